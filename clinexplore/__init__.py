@@ -1,0 +1,36 @@
+"""Explained mortality and length-of-stay predictions from admission notes. For research and teaching.
+
+The names below are the public interface, as docs/reference.md describes it. Every submodule is internal.
+"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from clinexplore.errors import InputError
+
+if TYPE_CHECKING:
+    from clinexplore.outcomes.ensemble import Ensemble
+    from clinexplore.similarity.encoder import Encoder
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "__version__", "load_encoder", "load_ensemble"]
+
+
+def load_ensemble(name_or_path: str | Path = "open") -> "Ensemble":
+    """Load `open`, `clinical`, a hub name, an ensemble file, a run or a checkpoint."""
+    from clinexplore.outcomes.ensemble_file import find_ensemble
+
+    file = find_ensemble(name_or_path)  # a bad file is refused before torch is imported
+    from clinexplore.outcomes.ensemble import Ensemble
+
+    return Ensemble(file)
+
+
+def load_encoder(name_or_path: str | Path | None = None) -> "Encoder":
+    """Load a sentence encoder from a hub name or a folder; with neither, the default one."""
+    from clinexplore.similarity.names import DEFAULT_ENCODER, find_encoder
+
+    source = find_encoder(DEFAULT_ENCODER if name_or_path is None else name_or_path)
+    from clinexplore.similarity.encoder import Encoder
+
+    return Encoder(source)

@@ -1,0 +1,5 @@
+import sys
+
+from clinexplore.cli import main
+
+sys.exit(main())

@@ -1,0 +1,37 @@
+"""The errors that a user can act on. Their messages are one line and never quote a note."""
+
+import traceback
+from pathlib import Path
+
+from pydantic import ValidationError
+
+
+class InputError(ValueError):
+    """A note, a setting or a file cannot be used."""
+
+
+class ModelError(InputError):
+    """A model cannot be fetched or loaded, or is not fit to predict."""
+
+
+def first_line(error: BaseException) -> str:
+    """A library's account of a failure, cut to one line. Only for errors that never saw a note."""
+    return next(iter(str(error).strip().splitlines()), type(error).__name__)[:300]
+
+
+def whereabouts(error: BaseException) -> str:
+    """An unforeseen error's type and place. Its message is withheld, since it may quote the note."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__} in {Path(frame.filename).name}, line {frame.lineno}"
+
+
+def invalid_fields(error: ValidationError) -> str:
+    """What pydantic found wrong with a file, on one line, with list items counted from 1."""
+    problems = []
+    for problem in error.errors():
+        place = " ".join(str(part + 1 if isinstance(part, int) else part) for part in problem["loc"])
+        message = problem["msg"].removeprefix("Value error, ")
+        if problem["type"] == "extra_forbidden":
+            message = "unknown setting"
+        problems.append(f"{place}: {message}" if place else message)
+    return "; ".join(problems)

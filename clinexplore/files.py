@@ -1,0 +1,26 @@
+"""Read a text file that a user named or uploaded."""
+
+import sys
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from clinexplore.errors import InputError
+
+MAX_BYTES = 1_000_000
+
+
+def read_text(path: Path | None) -> str:
+    """The text of a file, or of standard input for None, with its own line ends and no byte-order mark."""
+    try:
+        with open(path or sys.stdin.fileno(), "rb", closefd=path is not None) as stream:
+            data = stream.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path or 'standard input'}: {error.strerror}.") from None
+    if len(data) > MAX_BYTES:
+        raise InputError(f"The file is larger than the limit of {MAX_BYTES:,} bytes.")
+    # The library's test for messy text is relaxed: tables, symbols and placeholders are ordinary in a note.
+    decoded = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10.0).best()
+    if decoded is None or "\0" in str(decoded):
+        raise InputError("The file is binary, not text. Save it as plain text (.txt) first.")
+    return str(decoded)

@@ -1,0 +1,88 @@
+"""Bring a model's files to this computer once; after that nothing asks the network."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import constants, snapshot_download
+from huggingface_hub.utils import tqdm
+
+from clinexplore.errors import ModelError, first_line
+
+_SETTINGS = ["*.json", "*.txt", "*.model"]
+_WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")  # in order of preference; only one kind is fetched
+_EXPORTS = ["onnx/*", "openvino/*", "coreml/*", "checkpoint-*"]
+
+Report = Callable[[str, int], None]  # the model's name, and the bytes received so far
+_report: ContextVar[Report | None] = ContextVar("report", default=None)
+
+
+@contextmanager
+def reporting_downloads(report: Report) -> Iterator[None]:
+    """Call `report` as the downloads that start inside this block advance."""
+    token = _report.set(report)
+    try:
+        yield
+    finally:
+        _report.reset(token)
+
+
+def fetch(model: str, revision: str | None = None) -> Path:
+    """The folder that holds `model`, which is a folder already or a hub name."""
+    if Path(model).is_dir():
+        return Path(model)
+    with suppress(OSError):
+        folder = _snapshot(model, revision, "*.safetensors", local_files_only=True)
+        if _is_whole(folder):
+            return folder
+    try:
+        folder = _snapshot(model, revision, "*.safetensors", tqdm_class=_progress_bar(model))
+        if not any(folder.glob("*.safetensors")):
+            folder = _snapshot(model, revision, "*" + _WEIGHTS[1], tqdm_class=_progress_bar(model))
+    except Exception as error:
+        raise ModelError(f"{model} could not be downloaded: {_reason(error)}") from None
+    return folder
+
+
+def _snapshot(model: str, revision: str | None, weights: str, **options: Any) -> Path:
+    patterns = [*_SETTINGS, weights]
+    folder = snapshot_download(model, revision=revision, allow_patterns=patterns, ignore_patterns=_EXPORTS, **options)
+    return Path(str(folder))
+
+
+def _is_whole(folder: Path) -> bool:
+    """Another program may have left a part of the model in the cache."""
+    needs = (_WEIGHTS, ("config.json",), ("tokenizer.json", "vocab.*", "*.model"))
+    own_checkpoint = (folder / "heads.safetensors").exists()
+    return own_checkpoint or all(any(any(folder.glob(name)) for name in names) for names in needs)
+
+
+def _progress_bar(model: str) -> type[tqdm]:
+    report = _report.get()
+
+    class Bar(tqdm):
+        received = 0
+
+        def __init__(self, *args: Any, **options: Any) -> None:
+            self.counts_bytes = options.get("unit") == "B"
+            super().__init__(*args, **options | {"disable": None})  # drawn on a terminal only
+
+        def update(self, n: float | None = 1) -> None:
+            super().update(n)
+            if report and self.counts_bytes:
+                self.received += int(n or 0)
+                report(model, self.received)
+
+    return Bar
+
+
+def _reason(error: BaseException) -> str:
+    cause = error.__cause__ or error
+    status = getattr(getattr(cause, "response", None), "status_code", None)
+    if status in (401, 403, 404):
+        return f"the hub has no such model or revision, or refuses access to it (HTTP {status})."
+    if constants.HF_HUB_OFFLINE:
+        return "it is not on this computer yet, and HF_HUB_OFFLINE is set."
+    return f"{first_line(cause).rstrip('.')}. Check the network connection and the free disk space, then try again."

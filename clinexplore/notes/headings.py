@@ -1,0 +1,89 @@
+"""Find the places where a note has something typed like a heading. `sections` decides which of them count."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+_BLANK = r"[^\S\r\n]"
+_LINE_START = r"(?<![^\r\n])"
+_MARKER = r"(?P<marker>\#{1,6}|[-•●▪>]|\*(?!\*)|\(?(?:\d{1,2}|[IVX]{1,4})[.)])"
+_OPENING = (
+    rf"{_LINE_START}[\ufeff \t\xa0]{{0,40}}(?:{_MARKER}{_BLANK}{{0,8}})?(?:(?:[*_]{{1,2}}|={{2,}}+|\[){_BLANK}?)?"
+)
+_CLOSING = rf"(?:{_BLANK}?(?:[*_]{{1,2}}|={{2,}}+|\]))?"
+_ENDING = (
+    rf"{_CLOSING}{_BLANK}{{0,8}}(?:(?P<colon>[:：]-?)(?:\*\*|__(?!_))?|(?:[–—]|--?(?=\s|\Z)|(?<={_BLANK})-(?!\d))"
+    rf"|(?={_BLANK}*+(?:[\r\n]|\Z)))"
+)
+_ALONE = re.compile(rf"{_BLANK}*+(?:[\r\n]|\Z)")
+# A title that no list names, at the start of a line.
+_UNKNOWN = rf"(?-i:[A-Z][A-Za-z]{{2,20}}(?:[ /&-][A-Za-z]{{1,20}}){{0,4}})(?={_CLOSING}(?::|{_BLANK}*+[\r\n]))"
+_SENTENCE_END = re.compile(rf"(?:[.;!?|]{_BLANK}+|[.,;],|{_BLANK}{{2}}|\t)\Z")
+# The line before stops in the middle of a sentence.
+_DANGLING = re.compile(r"\b(?:an?|the|of|for|with|and|or|his|her|their|no|on|to|in|by|significant|saddle)[ \t]*\r?\n\Z")
+_EXAM_WORDS = re.compile(
+    r"\W*(?:(?-i:T|BP|HR|VS|NAD)\b|vital|gen\b|general|heent|afebrile|temp|alert|lungs|crackles)", re.I
+)
+
+
+@dataclass(frozen=True)
+class Heading:
+    start: int  # with its list marker or Markdown signs
+    end: int  # where the body starts
+    title: str
+    kind: str  # a section kind, a rule of headings.toml's [special], or "unknown"
+    generic: bool
+    marker: str  # "", "#", "##", "-", or "1." for any number
+    alone: bool  # on a line of its own
+    opens_paragraph: bool
+
+
+@cache
+def _titles() -> list[tuple[str, bool, re.Pattern[str]]]:
+    """(kind, generic, pattern), the sure ones first."""
+    tables = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+    rows = [(rule, rule != "one_line", titles) for rule, titles in tables.pop("special").items()]
+    rows += [(kind, level == "generic", titles) for kind, table in tables.items() for level, titles in table.items()]
+    return [
+        (kind, generic, re.compile(_with_any_spaces("|".join(titles)), re.I))
+        for kind, generic, titles in sorted(rows, key=lambda row: row[1])
+    ]
+
+
+def _with_any_spaces(pattern: str) -> str:
+    pattern = pattern.replace("[ -]", r"[\x20\xa0-]").replace(" ?", _BLANK + "{0,3}")
+    return pattern.replace(" ", _BLANK + "{1,3}")
+
+
+@cache
+def _finder() -> re.Pattern[str]:
+    known = "|".join(pattern.pattern for _, _, pattern in _titles())
+    return re.compile(
+        rf"(?:(?P<opening>{_OPENING})|(?<![\w/-])(?:\*\*)?(?=[a-z][^:\r\n]{{0,60}}:))"
+        rf"(?P<title>{known}|(?(opening){_UNKNOWN}|(?!)))(?:{_BLANK}\([^()\r\n]{{1,40}}\))?{_ENDING}",
+        re.I,
+    )
+
+
+def find_headings(text: str) -> Iterator[Heading]:
+    for match in _finder().finditer(text):
+        title, before = match["title"], text[max(match.start() - 40, 0) : match.start()]
+        kind, generic = next(((k, g) for k, g, pattern in _titles() if pattern.fullmatch(title)), ("unknown", True))
+        opens_paragraph = not before.strip() or bool(re.search(r"(?:\n\s*\n|\r\s*\r\n?)\Z", before))
+        if match["opening"] is None:
+            after_sentence = bool(_SENTENCE_END.search(before))
+            # "PE" is also pulmonary embolism.
+            evident = after_sentence or title == "PE" and bool(_EXAM_WORDS.match(text, match.end(), match.end() + 40))
+            typed_as_title = title[0].isupper() and (not generic or title.lower() in ("meds", "medications"))
+            if not match["colon"] or not (typed_as_title or evident and (title[0].isupper() or not generic)):
+                continue
+        elif _DANGLING.search(before) and not (match["marker"] or title[0].isupper() and not generic):
+            continue
+        elif not (match["colon"] or match["marker"] or title[0].isupper() or opens_paragraph or len(title) < 5):
+            continue
+        marker = re.sub(r".*[.)]$", "1.", match["marker"] or "")
+        alone = match["opening"] is not None and bool(_ALONE.match(text, match.end()))
+        yield Heading(match.start(), match.end(), title, kind, generic, marker, alone, opens_paragraph)

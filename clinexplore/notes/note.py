@@ -1,0 +1,77 @@
+"""A note, its sections, and which of them are read."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+from clinexplore.errors import InputError
+from clinexplore.notes.sections import AFTER_ADMISSION, BENCHMARK_KINDS, Section, split_sections
+from clinexplore.notes.sentences import split_sentences
+from clinexplore.notes.spans import Span, merge
+
+MAX_CHARACTERS = 200_000
+POLICIES = ("admission", "benchmark", "all")
+
+_NOTHING_LEFT = {
+    "admission": "the whole note is from after admission (hospital course, discharge or follow-up). "
+    "Choose the sections 'all' to read it anyway",
+    "benchmark": "the note has none of the benchmark's eight sections. Choose the sections 'admission' or 'all'",
+    "all": "the note has headings only",
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Note:
+    text: str
+    sections: tuple[Section, ...]
+    left_out: tuple[str | None, ...]  # for each section, why it is not read; None if it is
+
+    @cached_property
+    def read(self) -> tuple[Span, ...]:
+        return merge(section.span for section in self.read_sections)
+
+    @property
+    def read_sections(self) -> list[Section]:
+        return [section for section, reason in zip(self.sections, self.left_out, strict=True) if reason is None]
+
+    @cached_property
+    def sentences(self) -> tuple[Span, ...]:
+        """Those of the sections that are read."""
+        return split_sentences(self.text, self.read_sections)
+
+
+def check_text(text: object) -> str:
+    if not isinstance(text, str):
+        raise InputError(f"A note must be text, not {type(text).__name__}.")
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"The note has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}.")
+    if re.search(r"[\0\ud800-\udfff]", text):
+        raise InputError("The note holds binary data or broken Unicode, so it is not plain text.")
+    if not re.search(r"[^\W_]", text):
+        raise InputError("The note is empty: it has no words.")
+    return text
+
+
+def read_note(text: str, policy: str = "admission", chosen: Collection[int] | None = None) -> Note:
+    """Parse a note. `chosen`, the positions of the sections to read, overrides the policy."""
+    if policy not in POLICIES:
+        raise InputError(f"The sections must be one of {', '.join(POLICIES)}.")
+    sections = split_sections(check_text(text))
+    reasons = [_why_left_out(section, policy) for section in sections]
+    if chosen is not None:
+        reasons = [None if i in chosen else reason or "you left it out" for i, reason in enumerate(reasons)]
+    note = Note(text, sections, tuple(reasons))
+    if not any(re.search(r"[^\W_]", text[section.body : section.end]) for section in note.read_sections):
+        if chosen is not None:
+            raise InputError("Nothing is left to read: choose at least one section that holds text.")
+        raise InputError(f"Nothing is left to read: {_NOTHING_LEFT[policy if any(reasons) else 'all']}.")
+    return note
+
+
+def _why_left_out(section: Section, policy: str) -> str | None:
+    if policy != "all" and section.kind == AFTER_ADMISSION:
+        return "written after admission, so it may give the outcome away"
+    if policy == "benchmark" and section.kind not in BENCHMARK_KINDS:
+        return "not one of the benchmark's eight sections"
+    return None

@@ -1,0 +1,107 @@
+"""Split a note into sentences. Headings and separator lines are not sentences; each list item is one."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import sentencex
+
+from clinexplore.notes.formatting import PLACEHOLDER
+from clinexplore.notes.sections import Section
+from clinexplore.notes.spans import Span
+
+_LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
+_WORD = re.compile(r"[^\W_]")
+_LIST_ITEM = re.compile(r"\s*(?:[-*•●▪◦·–>+]\s|[-*](?=[A-Za-z])|[•●▪◦]|#+\s*[)\w]|\(?(?:\d{1,2}|[a-z])[.)]\s+\S)")
+_LABEL = re.compile(r"\s*[A-Z][\w/&-]{0,20}(?: [\w/&-]{1,20}){0,2}:(?!\d)")
+_DANGLING = re.compile(
+    r"(?:[,(/]|\b(?:an?|the|of|for|with|and|or|his|her|no|not|on|to|in|at|by|from|was|is|were|had|has|denies|Dr\.))\s*$"
+)
+# Ends that the library takes for an initial or an abbreviation: "38.5 C. She", "hepatitis B. No", "on 2 L. Lungs".
+_MISSED_END = re.compile(
+    r"(?:[\d°] ?[CFLKM]|(?i:hepatitis|hep|vitamin|type|class|stage|grade) [A-Z]{1,3}|\d ?(?:mg|ml|mL|min|sec|cm|mm|hr))"
+    r"\.\s+(?=[A-Z])"
+)
+_UNCAPITALISED_END = re.compile(r"(?:[a-z]{5}|\d)\.\s+(?=[a-z])")
+_LIST_KINDS = ("medications", "medical_history", "allergies")
+_NARROWEST_PROSE, _NARROWEST_LIST, _WIDEST_WRAP = 30, 55, 140  # characters a line
+_LONGEST_BLOCK = 4000  # the library's time grows faster than the text
+
+
+def split_sentences(text: str, sections: Sequence[Section]) -> tuple[Span, ...]:
+    masked = re.sub(PLACEHOLDER, lambda match: "X".ljust(len(match[0]), "x"), text)
+    return tuple(
+        sentence
+        for section in sections
+        for paragraph in _paragraphs(masked, section)
+        for block in _unwrap(masked, paragraph, section)
+        for sentence in _split_block(masked, block)
+    )
+
+
+def _paragraphs(text: str, section: Section) -> Iterator[list[Span]]:
+    """Runs of lines that hold words."""
+    lines: list[Span] = []
+    for match in _LINE.finditer(text, section.body, section.end):
+        if _WORD.search(match[1]):
+            lines.append(Span(*match.span(1)))
+        elif lines:
+            yield lines
+            lines = []
+    if lines:
+        yield lines
+
+
+def _unwrap(text: str, lines: list[Span], section: Section) -> Iterator[Span]:
+    """Join lines that were hard-wrapped: those where the next word would not have fitted."""
+    widths = [len(line.of(text).rstrip()) for line in lines]
+    if lines[0].start == section.body:
+        widths[0] += section.body - section.start
+    margin = max(widths)
+    several_reach_margin = sum(width > 0.8 * margin for width in widths) > 1
+    start = lines[0].start
+    for width, (line, following) in zip(widths, pairwise(lines), strict=False):
+        this, that = line.of(text).rstrip(), following.of(text)
+        word = that.split(maxsplit=1)[0]
+        full = width + 1 + len(word) > 0.8 * margin
+        if _LIST_ITEM.match(that) or _LABEL.match(that):
+            wrapped = False
+        elif _DANGLING.search(this[-12:]) or (this.endswith(":") and len(this) < 30):
+            wrapped = True
+        elif word[0].islower():
+            wrapped = full and margin >= (_NARROWEST_LIST if section.kind in _LIST_KINDS else _NARROWEST_PROSE)
+        else:
+            wrapped = full and several_reach_margin and _NARROWEST_LIST <= margin <= _WIDEST_WRAP
+        if not wrapped:
+            yield Span(start, line.end)
+            start = following.start
+    yield Span(start, lines[-1].end)
+
+
+def _split_block(text: str, block: Span) -> Iterator[Span]:
+    flat = re.sub(r"\s", " ", block.of(text))
+    cuts = {0, len(flat), *_library_cuts(flat), *(match.end() for match in _MISSED_END.finditer(flat))}
+    if flat.islower():
+        cuts |= {match.end() for match in _UNCAPITALISED_END.finditer(flat)}
+    start = 0
+    for end in sorted(cuts):
+        piece = flat[start:end]
+        words = piece.strip(" \ufeff")
+        if re.fullmatch(r"\(?(?:\d{1,2}|[a-z])[.)]", words) and end < len(flat):
+            continue  # a list's number belongs to the item after it
+        is_subheading = words.endswith(":") and len(words.split()) <= 3
+        if _WORD.search(words) and not is_subheading:
+            first = block.start + start + piece.index(words)
+            yield Span(first, first + len(words))
+        start = end
+
+
+def _library_cuts(flat: str) -> Iterator[int]:
+    at = 0
+    while at < len(flat):
+        piece = flat[at : at + _LONGEST_BLOCK]
+        starts = [at + found["start_index"] for found in sentencex.get_sentence_boundaries("en", piece)]
+        yield from starts[1:]
+        if at + len(piece) == len(flat):
+            return
+        at = starts[-1] if starts and starts[-1] > at + len(piece) // 2 else at + len(piece)

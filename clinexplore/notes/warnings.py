@@ -1,0 +1,126 @@
+"""Warn where a result should not be taken at face value. The patterns are in `warnings.toml`."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from clinexplore.notes.formatting import PLACEHOLDER
+from clinexplore.notes.note import Note
+from clinexplore.notes.sections import BENCHMARK_KINDS, Section
+from clinexplore.notes.spans import Span
+from clinexplore.notes.warning_rules import Rule, age_rule, phrase_rules, table, whole_words
+
+OUT_OF_SCOPE = "out_of_scope"
+_CONTEXT, _LATER = 200, 2000  # characters that a rule may look around a match, and ahead in its section
+_ADULT = 18
+_LEAST_CLINICAL_SHARE = 0.04
+
+
+@dataclass(frozen=True)
+class NoteWarning:
+    code: str
+    message: str
+    span: Span | None  # None where it is about the whole note
+
+
+@dataclass(frozen=True)
+class _Passage:
+    """A sentence with each run of white space as one space, so that patterns need not know about line wraps."""
+
+    text: str
+    offsets: list[int]  # each character's place in the note
+    section: Section
+    previous: str
+
+    def span(self, match: re.Match[str]) -> Span:
+        return Span(self.offsets[match.start()], self.offsets[match.end() - 1] + 1)
+
+
+def find_warnings(note: Note) -> tuple[NoteWarning, ...]:
+    passages = list(_passages(note))
+    found = [
+        NoteWarning(rule.code, rule.message, passage.span(match))
+        for passage in passages
+        for rule in phrase_rules()
+        for match in _matches(rule, passage, note.text)
+    ]
+    found.sort(key=lambda warning: warning.span or ())
+    distinct: list[NoteWarning] = []
+    for warning in found:
+        last = distinct[-1] if distinct else None
+        if not (
+            last and last.code == warning.code and last.span and warning.span and warning.span.start < last.span.end
+        ):
+            distinct.append(warning)
+    return (*distinct, *_child(passages, note.text), *_whole_note(note))
+
+
+def _passages(note: Note) -> Iterator[_Passage]:
+    sections = note.read_sections
+    starts = [section.start for section in sections]
+    last, previous = None, ""
+    for sentence in note.sentences:
+        section = sections[bisect_right(starts, sentence.start) - 1]
+        start = sentence.start
+        if section is not last:
+            previous = ""
+            if re.search(r"dispo|condition|destination|death", section.title, re.I):
+                start = section.start  # "Disposition: Expired" says nothing without its heading
+        pieces = list(re.finditer(r"\s+|\S", note.text[start : sentence.end]))
+        text = "".join(" " if piece[0].isspace() else piece[0] for piece in pieces)
+        yield _Passage(text, [start + piece.start() for piece in pieces], section, previous)
+        last, previous = section, text[-_CONTEXT:]
+
+
+def _matches(rule: Rule, passage: _Passage, text: str) -> Iterator[re.Match[str]]:
+    if passage.section.kind in rule.not_in:
+        return
+    for match in rule.pattern.finditer(passage.text):
+        before = passage.text[max(match.start() - _CONTEXT, 0) : match.start()]
+        after = passage.text[match.end() : match.end() + _CONTEXT]
+        end = passage.span(match).end
+        if not (
+            rule.unless_before.search(before)
+            or rule.unless_after.match(after)
+            or rule.unless_sentence.search(before + match[0] + after)
+            or rule.unless_lately.search(f"{passage.previous} {before}")
+            or rule.unless_later.search(text, end, min(end + _LATER, passage.section.end))
+        ):
+            yield match
+
+
+def _child(passages: list[_Passage], text: str) -> Iterator[NoteWarning]:
+    rule = age_rule()
+    for passage in passages:
+        for match in _matches(rule, passage, text):
+            years = (match["years"] or match["terse"] or "0").lower()
+            if float(years) < _ADULT if years[0].isdecimal() else years in table()["age"]["young"]:
+                yield NoteWarning(OUT_OF_SCOPE, rule.message, passage.span(match))
+            return
+
+
+def _whole_note(note: Note) -> Iterator[NoteWarning]:
+    text = " ".join(re.sub(PLACEHOLDER, " ", " ".join(span.of(note.text) for span in note.read)).split())
+    language = table()["language"]
+    words = re.findall(r"[^\W_]+", text)
+    letters = re.findall(r"[^\W\d_]", text)
+    other_script = sum(letter > "\u024f" for letter in letters) > len(letters) / 3
+    if len(words) < language["few_words"] and not other_script:
+        yield NoteWarning(OUT_OF_SCOPE, language["few_words_message"], None)
+        return
+
+    kinds = {section.kind for section in note.sections}.intersection(BENCHMARK_KINDS)
+    if len(kinds - {"physical_exam", "present_illness", "chief_complaint"}) == 0 or len(kinds) < 2:
+        for document in table()["documents"]:
+            if sum(bool(whole_words([sign]).search(text)) for sign in document["signs"]) >= 2 + (len(kinds) > 2):
+                yield NoteWarning(OUT_OF_SCOPE, document["message"], None)
+                return
+
+    def count(vocabulary: str) -> int:
+        return sum(1 for _ in whole_words(language[vocabulary]).finditer(text))
+
+    foreign = count("foreign") > max(2, count("english"))
+    clinical = len(kinds) >= 2 or count("clinical") >= _LEAST_CLINICAL_SHARE * len(words)
+    if other_script or foreign or not clinical:
+        yield NoteWarning(OUT_OF_SCOPE, language["message"], None)

@@ -1,0 +1,122 @@
+"""Cut the text that is read into one member's chunks. Training and serving both use this."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from clinexplore.notes.spans import Span, clip
+from clinexplore.outcomes.shorthand import Shorthand
+from clinexplore.outcomes.windows import Windows
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedTokenizerBase
+
+
+@dataclass(frozen=True, eq=False)
+class Chunk:
+    ids: list[int]  # with [CLS] and [SEP], or the tokenizer's equivalents
+    content: slice  # where the note's own tokens lie in `ids`
+    offsets: NDArray[np.int64]  # (tokens, 2): each token's span of the note
+    spans: tuple[Span, ...]
+    new_tokens: int  # those that the chunk before does not hold
+
+    @property
+    def tokens(self) -> int:
+        return len(self.offsets)
+
+
+class Chunker:
+    def __init__(self, tokenizer: "PreTrainedTokenizerBase", shorthand: Shorthand | None = None) -> None:
+        self.tokenizer = tokenizer
+        self.shorthand = shorthand
+        self.pad_id: int = tokenizer.pad_token_id or 0
+        probe = tokenizer("a", return_special_tokens_mask=True, split_special_tokens=True)
+        ids, special = probe["input_ids"], probe["special_tokens_mask"]
+        self._prefix: list[int] = ids[: special.index(0)]
+        self._suffix: list[int] = ids[len(ids) - special[::-1].index(0) :]
+
+    @property
+    def special_tokens(self) -> int:
+        return len(self._prefix) + len(self._suffix)
+
+    def chunks(self, text: str, read: Sequence[Span], windows: Windows) -> list[Chunk]:
+        """Overlapping chunks that between them hold every token, and every character, of the `read` spans."""
+        ids, offsets = self._tokenize(text, read)
+        chunks, seen = [], 0
+        for window in windows.cut(len(ids)):
+            start = int(offsets[window.start, 0]) if window.start else read[0].start
+            end = read[-1].end
+            if window.stop < len(ids):
+                end = int(max(offsets[window.stop - 1, 1], offsets[window.stop, 0]))
+            chunks.append(
+                Chunk(
+                    ids=self._prefix + ids[window.start : window.stop] + self._suffix,
+                    content=slice(len(self._prefix), len(self._prefix) + len(window)),
+                    offsets=offsets[window.start : window.stop],
+                    spans=clip(read, start, end),
+                    new_tokens=window.stop - seen,
+                )
+            )
+            seen = window.stop
+        return chunks
+
+    def pad(self, chunks: Sequence[Chunk]) -> tuple[torch.Tensor, torch.Tensor]:
+        """Token ids and attention mask, each (chunks, longest chunk)."""
+        longest = max(len(chunk.ids) for chunk in chunks)
+        ids = torch.tensor([chunk.ids + [self.pad_id] * (longest - len(chunk.ids)) for chunk in chunks])
+        lengths = torch.tensor([len(chunk.ids) for chunk in chunks])
+        return ids, (torch.arange(longest) < lengths[:, None]).long()
+
+    def _tokenize(self, text: str, read: Sequence[Span]) -> tuple[list[int], NDArray[np.int64]]:
+        pieces = list(self._pieces(text, read))
+        encoded = self.tokenizer(
+            "".join(piece for _, piece in pieces),
+            add_special_tokens=False,
+            split_special_tokens=True,  # "[SEP]" typed in a note is text
+            return_offsets_mapping=True,
+            verbose=False,
+        )
+        if not encoded["input_ids"]:
+            return [], np.empty((0, 2), dtype=np.int64)
+        origins = np.concatenate([_origins(text, span, piece) for span, piece in pieces])  # (characters, 2)
+        first, stop = np.array(encoded["offset_mapping"]).T
+        first = first.clip(max=len(origins) - 1)
+        return encoded["input_ids"], np.stack([origins[first, 0], origins[np.maximum(stop - 1, first), 1]], axis=1)
+
+    def _pieces(self, text: str, read: Sequence[Span]) -> Iterator[tuple[Span, str]]:
+        """What the tokenizer is given, piece by piece, each with the span of the note that it stands for."""
+        for number, span in enumerate(read):
+            if number:
+                yield Span(span.start, span.start), "\n"
+            at = span.start
+            for found, plain in self.shorthand.rewrites(span.of(text)) if self.shorthand else ():
+                start, end = span.start + found.start, span.start + found.end
+                yield Span(at, start), text[at:start]
+                yield Span(start, end), plain
+                at = end
+            yield Span(at, span.end), text[at : span.end]
+
+
+def _origins(text: str, span: Span, piece: str) -> NDArray[np.int64]:
+    """For each character of a piece, its span of the note. A rewritten piece comes from its span as a whole."""
+    if piece == span.of(text):
+        return np.arange(span.start, span.end)[:, None] + np.array([0, 1])
+    return np.tile(np.array(span), (len(piece), 1))
+
+
+def batches_by_length(chunks: Sequence[Chunk], budget: int) -> Iterator[list[int]]:
+    """Indices of chunks of like length, longest first, with at most `budget` tokens a batch, padding included."""
+    batch: list[int] = []
+    for index in sorted(range(len(chunks)), key=lambda i: -len(chunks[i].ids)):
+        if batch:
+            width = len(chunks[batch[0]].ids)
+            if (len(batch) + 1) * width > budget or len(chunks[index].ids) < 0.75 * width:
+                yield batch
+                batch = []
+        batch.append(index)
+    if batch:
+        yield batch

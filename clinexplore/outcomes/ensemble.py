@@ -1,0 +1,118 @@
+"""An ensemble: every member scores every chunk, and the scores are averaged."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import torch
+
+from clinexplore.notes.note import Note, read_note
+from clinexplore.notes.warnings import find_warnings
+from clinexplore.outcomes.aggregation import calibrate, chunk_shares, pool, shares
+from clinexplore.outcomes.chunking import Chunk
+from clinexplore.outcomes.ensemble_file import EnsembleFile, TaskEntry
+from clinexplore.outcomes.member import Member, load_member
+from clinexplore.outcomes.prediction import ChunkPrediction, MemberPrediction, Prediction, Probabilities, TaskPrediction
+from clinexplore.outcomes.tasks import LABELS, Task
+from clinexplore.outcomes.windows import Windows
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """One member's pass over one note."""
+
+    member: Member
+    windows: Windows
+    chunks: list[Chunk]
+    logits: dict[Task, torch.Tensor]  # (chunks, classes)
+
+
+class Ensemble:
+    """Made by `clinexplore.load_ensemble`. Its `name` and `predict` are public; the rest is internal."""
+
+    def __init__(self, file: EnsembleFile) -> None:
+        self.file = file
+        self.name = file.name or "ensemble"
+        self.members = {entry.title: load_member(entry) for entry in file.members}
+        self.tasks = [task for task in LABELS if any(task in member.tasks for member in self.members.values())]
+
+    def predict(self, text: str, sections: str = "admission", explain: bool = False) -> Prediction:
+        """Predict from a note. `sections` is "admission", "benchmark" or "all"; `explain` adds attributions."""
+        prediction = self.predict_note(read_note(text, sections))
+        if not explain:
+            return prediction
+        from clinexplore.explain.explainer import Explainer
+
+        return Explainer(self, prediction).explained()
+
+    def predict_note(self, note: Note, window: int | None = None, overlap: int | None = None) -> Prediction:
+        """`window` and `overlap` replace every member's own."""
+        plans = []
+        for member in self.members.values():
+            windows = member.windows_with(window, overlap)
+            plans.append((member, windows, member.chunks(note, windows)))
+        readings = [_Reading(member, windows, chunks, member.logits(chunks)) for member, windows, chunks in plans]
+        tasks = {task: self._combine(task, [r for r in readings if task in r.member.tasks]) for task in self.tasks}
+        return Prediction(self.name, note, find_warnings(note), tasks)
+
+    def setup(self, task: Task) -> str:
+        """All that a calibration depends on, in words. It is saved with the calibration, which lapses if this changes."""
+        members = [member for member in self.members.values() if task in member.tasks]
+        weights = shares([member.weight for member in members])
+        parts = (
+            f"{m.name} {w:.4g} {m.windows.size}/{m.windows.overlap}" for m, w in zip(members, weights, strict=True)
+        )
+        return f"{self.file.average}, {self.file.chunk_weights}: {', '.join(parts)}"
+
+    def _combine(self, task: Task, readings: Sequence[_Reading]) -> TaskPrediction:
+        average, entry = self.file.average, self.file.tasks.get(task, TaskEntry())
+        weights = shares([reading.member.weight for reading in readings])
+
+        def vote(logits: Sequence[torch.Tensor]) -> torch.Tensor:
+            return pool(torch.stack(list(logits)), weights, average)
+
+        members, member_logits = [], []
+        for reading, weight in zip(readings, weights, strict=True):
+            chunk_weights = chunk_shares(reading.chunks, self.file.chunk_weights)
+            logits = pool(reading.logits[task], chunk_weights, average)
+            chunks = tuple(
+                ChunkPrediction(chunk.spans, chunk.tokens, share, _probabilities(row))
+                for chunk, share, row in zip(reading.chunks, chunk_weights, reading.logits[task], strict=True)
+            )
+            member = reading.member
+            members.append(
+                MemberPrediction(
+                    member.name, weight, member.trained_on, reading.windows, _probabilities(logits), chunks
+                )
+            )
+            member_logits.append(logits)
+
+        shared: tuple[ChunkPrediction, ...] = ()
+        if len(members) > 1 and len({tuple((c.spans, c.weight) for c in member.chunks) for member in members}) == 1:
+            shared = tuple(
+                replace(chunk, probabilities=_probabilities(vote([reading.logits[task][i] for reading in readings])))
+                for i, chunk in enumerate(members[0].chunks)
+            )
+        calibration = entry.calibration
+        if calibration and (
+            calibration.fitted_with not in (None, self.setup(task))
+            or any(reading.windows != reading.member.windows for reading in readings)
+        ):
+            calibration = None
+        raw = vote(member_logits)
+        return TaskPrediction(
+            task=task,
+            probabilities=_probabilities(calibrate(raw, calibration) if calibration else raw),
+            raw_probabilities=_probabilities(raw),
+            first_window=_probabilities(vote([reading.logits[task][0] for reading in readings])),
+            average=average,
+            calibration=calibration,
+            calibration_lapsed=calibration is not entry.calibration,
+            population=entry.population,
+            caveat=entry.caveat,
+            members=tuple(members),
+            chunks=shared,
+        )
+
+
+def _probabilities(logits: torch.Tensor) -> Probabilities:
+    return tuple(logits.softmax(-1).tolist())

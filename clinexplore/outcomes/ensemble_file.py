@@ -1,0 +1,127 @@
+"""The TOML file that describes an ensemble, checked before any model loads."""
+
+import tomllib
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, ValidationError, model_validator
+
+from clinexplore.assets import asset
+from clinexplore.errors import InputError, invalid_fields
+from clinexplore.files import read_text
+from clinexplore.outcomes.tasks import LABELS, Task
+from clinexplore.outcomes.windows import Windows
+from clinexplore.sources import locate
+
+ENSEMBLE_FILE = "ensemble.toml"
+SHIPPED = ("open", "clinical")
+
+Average = Literal["logits", "probabilities"]
+ChunkWeights = Literal["equal", "new_tokens"]
+
+
+class Table(BaseModel):
+    """A table of a file that people edit, where a misspelt key is an error and not a silent default."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class MemberEntry(Table):
+    model: str = Field(min_length=1)
+    name: str | None = None
+    revision: str | None = None
+    weight: float = Field(1.0, gt=0, le=1e9)
+    tasks: list[Task] | None = Field(None, min_length=1)
+    window: StrictInt | None = Field(None, ge=1)
+    overlap: StrictInt | None = Field(None, ge=0)
+    lowercase: bool | None = None
+    died: StrictInt | str | None = None
+    stay: list[StrictInt | str] | None = Field(None, min_length=4, max_length=4)
+    trained_on: str | None = None
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.window is not None and self.overlap is not None:
+            Windows(self.window, self.overlap)
+        if self.died is not None and self.stay is not None:
+            raise ValueError("a classifier has one task: give `died` or `stay`, not both")
+        return self
+
+    @property
+    def title(self) -> str:
+        return self.name or Path(self.model).name or self.model
+
+
+class Calibration(Table):
+    """probabilities = softmax(scale * log(raw probabilities) + offsets)"""
+
+    population: str
+    base_rates: list[Annotated[float, Field(ge=0, le=1)]]
+    scale: float = Field(gt=0)
+    offsets: list[float]
+    fitted_with: str | None = None  # the averaging, weights and windows that it holds for; see `Ensemble.setup`
+
+
+class TaskEntry(Table):
+    population: str | None = None
+    caveat: str | None = None
+    calibration: Calibration | None = None
+
+
+class EnsembleFile(Table):
+    format: Literal[1] = 1
+    name: str | None = None
+    description: str | None = None
+    limits: list[str] = []
+    download_mb: int | None = Field(None, ge=0)
+    results: str | None = None  # a file of measured results, for the card
+    average: Average = "logits"
+    chunk_weights: ChunkWeights = "equal"
+    members: list[MemberEntry] = Field(min_length=1)
+    tasks: dict[Task, TaskEntry] = {}
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        title, count = Counter(member.title for member in self.members).most_common(1)[0]
+        if count > 1:
+            raise ValueError(f"two members are called {title!r}: give each its own `name`")
+        for task, entry in self.tasks.items():
+            calibration, classes = entry.calibration, len(LABELS[task])
+            if calibration and not len(calibration.offsets) == len(calibration.base_rates) == classes:
+                raise ValueError(f"the calibration of {task} needs {classes} `offsets` and {classes} `base_rates`")
+            if calibration and abs(sum(calibration.base_rates) - 1) > 0.02:
+                raise ValueError(f"the `base_rates` of {task} must add up to 1")
+        return self
+
+
+def find_ensemble(name_or_path: str | Path) -> EnsembleFile:
+    """The ensemble behind a shipped name, a file, a run, a checkpoint or a hub name, with its folders made absolute."""
+    if name_or_path in SHIPPED:
+        return _read(asset("ensembles", str(name_or_path), ENSEMBLE_FILE))
+    path = Path(name_or_path).expanduser()
+    if path.is_file():
+        return _read(path)
+    if (path / ENSEMBLE_FILE).is_file():
+        return _read(path / ENSEMBLE_FILE)
+    model = locate(str(name_or_path), Path.cwd(), shipped=SHIPPED)
+    member = MemberEntry(model=model)
+    return EnsembleFile(name=member.title if path.is_dir() else model, members=[member])
+
+
+def _read(path: Path) -> EnsembleFile:
+    try:
+        ensemble = EnsembleFile.model_validate(tomllib.loads(read_text(path)))
+        members = [
+            member.model_copy(update={"model": locate(member.model, path.parent), "name": member.title})
+            for member in ensemble.members
+        ]
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"The ensemble file {path} is not valid TOML: {error}") from None
+    except ValidationError as error:
+        raise InputError(f"The ensemble file {path} is not valid: {invalid_fields(error)}") from None
+    except InputError as error:
+        raise InputError(f"The ensemble file {path} cannot be used: {error}") from None
+    name = ensemble.name or (path.resolve().parent.name if path.name == ENSEMBLE_FILE else path.stem)
+    results = ensemble.results and str(path.parent.resolve() / ensemble.results)
+    return ensemble.model_copy(update={"members": members, "name": name, "results": results})

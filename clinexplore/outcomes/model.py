@@ -1,0 +1,35 @@
+"""This project's outcome model: one encoder, mean-pooled, with a linear head for each task."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from torch import nn
+
+from clinexplore.outcomes.tasks import LABELS, Task
+
+
+class OutcomeModel(nn.Module):
+    def __init__(self, encoder: Any, tasks: Iterable[Task]) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.tasks = tuple(tasks)
+        self.heads = nn.ModuleDict(
+            {task: nn.Linear(encoder.config.hidden_size, len(LABELS[task])) for task in self.tasks}
+        )
+
+    def embed(self, ids: torch.Tensor) -> torch.Tensor:
+        return self.encoder.get_input_embeddings()(ids)
+
+    def pooled(self, embeddings: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        """(chunks, tokens, width) -> (chunks, width)"""
+        states = self.encoder(inputs_embeds=embeddings, attention_mask=mask).last_hidden_state
+        return (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
+
+    def forward(self, ids: torch.Tensor, mask: torch.Tensor) -> dict[Task, torch.Tensor]:
+        """Each task's logits, (chunks, classes)."""
+        return self.from_embeddings(self.embed(ids), mask)
+
+    def from_embeddings(self, embeddings: torch.Tensor, mask: torch.Tensor) -> dict[Task, torch.Tensor]:
+        pooled = self.pooled(embeddings, mask)
+        return {task: self.heads[task](pooled) for task in self.tasks}

@@ -1,0 +1,73 @@
+"""Load transformers files safely and quietly: no remote code, weights only, no randomly filled gaps."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import AutoConfig, AutoTokenizer, BertConfig, PreTrainedConfig, PreTrainedTokenizerBase
+from transformers.utils import logging
+
+from clinexplore.errors import InputError, ModelError, first_line
+
+
+def best_device() -> torch.device:
+    if torch.cuda.is_available():
+        return torch.device("cuda")
+    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    """Keep the library's load reports off the terminal, and turn whatever a damaged file raises into one line."""
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    hook = logging.set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **{**kwargs, "disable": True}))
+    try:
+        yield
+    except InputError as error:
+        raise ModelError(f"{name}: {error}") from None
+    except Exception as error:
+        raise ModelError(f"{name} could not be loaded: {first_line(error)}") from None
+    finally:
+        logging.set_verbosity(verbosity)
+        logging.set_tqdm_hook(hook)
+
+
+def load_config(folder: Path) -> PreTrainedConfig:
+    if not (folder / "config.json").is_file():
+        raise ModelError("it has no config.json, so it is not a transformers model.")
+    settings, _ = PreTrainedConfig.get_config_dict(folder)
+    # Early BERT checkpoints name no model type.
+    return (
+        AutoConfig.from_pretrained(folder, trust_remote_code=False)
+        if "model_type" in settings
+        else BertConfig(**settings)
+    )
+
+
+def load_weights(auto_class: Any, folder: Path, config: PreTrainedConfig, optional: tuple[str, ...] = ()) -> Any:
+    """The model in fp32. Refused if any weight, but for those under the `optional` prefixes, would be random."""
+    model, report = auto_class.from_pretrained(
+        folder, config=config, dtype=torch.float32, output_loading_info=True, trust_remote_code=False, weights_only=True
+    )
+    if missing := sorted(key for key in report["missing_keys"] if not key.startswith(optional)):
+        raise ModelError(
+            f"its files hold no trained {missing[0]}, which would be freshly initialised at random. "
+            "Use a checkpoint that was fine-tuned for the outcome."
+        )
+    return model
+
+
+def load_tokenizer(folder: Path, config: PreTrainedConfig, lowercase: bool | None) -> PreTrainedTokenizerBase:
+    casing = {} if lowercase is None else {"do_lower_case": lowercase}
+    tokenizer = AutoTokenizer.from_pretrained(folder, config=config, trust_remote_code=False, **casing)
+    if not config.vocab_size / 2 < len(tokenizer) <= config.vocab_size or len(tokenizer) <= len(
+        tokenizer.all_special_ids
+    ):
+        raise ModelError(
+            f"its tokenizer has {len(tokenizer):,} tokens and its model {config.vocab_size:,}. "
+            "The vocabulary file is missing or belongs to another model."
+        )
+    return tokenizer

@@ -1,0 +1,40 @@
+"""Compare sentences by the cosine of their sentence-transformers vectors."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sentence_transformers import SentenceTransformer
+
+from clinexplore.hub import fetch
+from clinexplore.pretrained import best_device, loading
+from clinexplore.similarity.names import EncoderSource
+from clinexplore.similarity.similarity import Sentences, Similarity, find_sentences
+
+
+class Encoder:
+    """Made by `clinexplore.load_encoder`. Its `name` and `compare` are public; the rest is internal."""
+
+    def __init__(self, source: EncoderSource) -> None:
+        self.name = source.name
+        folder = fetch(source.model, source.revision)
+        with loading(self.name):
+            self.model = SentenceTransformer(
+                str(folder),
+                device=str(best_device()),
+                local_files_only=True,
+                trust_remote_code=False,
+                model_kwargs={"dtype": "float32"},
+                processor_kwargs={"split_special_tokens": True},
+            )
+
+    def compare(self, text_or_list_of_sentences: str | Sequence[str]) -> Similarity:
+        """The cosine of every pair of sentences, in a note or in a list."""
+        return self.compare_sentences(find_sentences(text_or_list_of_sentences))
+
+    def compare_sentences(self, sentences: Sentences) -> Similarity:
+        texts = sentences.texts
+        vectors = np.asarray(self.model.encode(texts, normalize_embeddings=True, show_progress_bar=False), np.float32)
+        lengths = map(len, self.model.tokenizer(texts, verbose=False)["input_ids"])
+        limit = self.model.max_seq_length
+        truncated = tuple(i for i, length in enumerate(lengths) if limit and length > limit)
+        return Similarity(self.name, sentences, (vectors @ vectors.T).clip(-1, 1), truncated)

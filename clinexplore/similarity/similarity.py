@@ -1,0 +1,71 @@
+"""Which sentences are compared, and the result of comparing them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clinexplore.errors import InputError
+from clinexplore.notes.note import check_text
+from clinexplore.notes.sections import Section, split_sections
+from clinexplore.notes.sentences import split_sentences
+from clinexplore.notes.spans import Span
+
+MAX_SENTENCES = 1000
+
+
+@dataclass(frozen=True, repr=False)
+class Sentences:
+    text: str
+    spans: tuple[Span, ...]
+    sections: tuple[Section, ...]  # none for a list
+
+    @property
+    def texts(self) -> list[str]:
+        return [" ".join(span.of(self.text).split()) for span in self.spans]
+
+
+def find_sentences(source: str | Sequence[str]) -> Sentences:
+    """Split a note, or take each item of a list as one sentence."""
+    if isinstance(source, list | tuple):
+        for number, item in enumerate(source, 1):
+            if not isinstance(item, str) or not item.strip():
+                raise InputError(f"Item {number} of the list is empty or is not text.")
+        ends = accumulate(len(item) + 1 for item in source)
+        spans = tuple(Span(end - len(item) - 1, end - 1) for item, end in zip(source, ends, strict=True))
+        found = Sentences(check_text("\n".join(source)), spans, ())
+    else:
+        text = check_text(source)
+        sections = split_sections(text)
+        found = Sentences(text, split_sentences(text, sections), sections)
+    if not found.spans:
+        raise InputError("The note has headings only, so there are no sentences to compare.")
+    if len(found.spans) > MAX_SENTENCES:
+        raise InputError(f"There are {len(found.spans):,} sentences; the limit for comparing is {MAX_SENTENCES:,}.")
+    return found
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Similarity:
+    encoder: str
+    sentences: Sentences
+    matrix: NDArray[np.float32]  # cosines, (sentences, sentences)
+    truncated: tuple[int, ...]  # sentences longer than the encoder reads
+
+    def closest_pairs(self, count: int = 5) -> list[tuple[int, int, float]]:
+        rows, columns = np.triu_indices(len(self.matrix), 1)
+        best = np.argsort(-self.matrix[rows, columns], kind="stable")[:count]
+        return [(int(rows[i]), int(columns[i]), float(self.matrix[rows[i], columns[i]])) for i in best]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `clinexplore similarity --json` prints."""
+        return {
+            "format": 1,
+            "encoder": self.encoder,
+            "sentences": [span._asdict() for span in self.sentences.spans],
+            "truncated": list(self.truncated),
+            "matrix": self.matrix.astype(float).round(6).tolist(),
+        }

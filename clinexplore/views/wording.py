@@ -1,0 +1,60 @@
+"""How numbers and outcomes are put into words, on the page and in the terminal alike."""
+
+from clinexplore.outcomes.prediction import TaskPrediction
+from clinexplore.outcomes.tasks import DIED
+
+NOTICE = "For research and teaching, not for patient care."
+WARNING_TITLES = {
+    "outcome_stated": "The outcome is stated",
+    "care_limited": "Treatment is limited",
+    "out_of_scope": "Outside what the models know",
+}
+
+
+def score(value: float) -> str:
+    """An uncalibrated number, which never gets a percent sign."""
+    return f"{value:.3f}" if value < 0.0095 or value > 0.99 else f"{value:.2f}"
+
+
+def percent(value: float) -> str:
+    if not 0.001 <= value <= 0.99:
+        return "<0.1%" if value < 0.001 else ">99%"
+    return f"{value:.1%}" if value < 0.0995 else f"{value:.0%}"
+
+
+def value(result: TaskPrediction, label: int) -> str:
+    return (percent if result.calibration else score)(result.probabilities[label])
+
+
+def signed(amount: float) -> str:
+    return f"{amount:+.{2 if abs(amount) >= 0.095 else 3}f}".replace("-", "−")
+
+
+def class_name(label: str) -> str:
+    return label.replace("<=", "≤ ").replace(">", "> ").replace("-", "–")
+
+
+def outcome_name(label: str) -> str:
+    return "death in hospital" if label == DIED else f"a stay of {class_name(label)}"
+
+
+def calibration(result: TaskPrediction) -> str:
+    if result.calibration:
+        return f"Calibrated on {result.calibration.population}."
+    cause = " The calibration does not hold for these windows or weights." if result.calibration_lapsed else ""
+    return f"Not calibrated: a score from 0 to 1 that ranks notes, not a risk.{cause}"
+
+
+def training(result: TaskPrediction) -> str:
+    """Which members ran, and what each learnt from."""
+    groups: dict[str | None, list[str]] = {}
+    for member in result.members:
+        groups.setdefault(member.trained_on, []).append(member.name)
+    return "; ".join(
+        f"{' and '.join(names)}, " + (f"trained on {data}" if data else "training data not stated")
+        for data, names in groups.items()
+    )
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
