@@ -19,6 +19,8 @@ def read_text(path: Path | None) -> str:
         raise InputError(f"Cannot read {path or 'standard input'}: {error.strerror}.") from None
     if len(data) > MAX_BYTES:
         raise InputError(f"The file is larger than the limit of {MAX_BYTES:,} bytes.")
+    if data.startswith((b"%PDF-", b"{\\rtf")):  # these can be all ASCII
+        raise InputError("The file is a PDF or RTF document, not plain text. Paste its text, or save it as .txt.")
     # The library's test for messy text is relaxed: tables, symbols and placeholders are ordinary in a note.
     decoded = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10.0).best()
     if decoded is None or "\0" in str(decoded):

@@ -78,6 +78,7 @@ class Explainer:
             target=target,
             label=result.labels[target.label],
             method=self.method.name,
+            method_description=self.method.description,
             unit="log-odds" if result.average == "logits" else "probability",
             note=self.prediction.note,
             spans=merge(span for part in parts for span in chunks[part.member][part.chunk].spans),

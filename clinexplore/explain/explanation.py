@@ -26,6 +26,7 @@ class Explanation:
     target: Target
     label: str
     method: str
+    method_description: str
     unit: str
     note: Note
     spans: tuple[Span, ...]  # the text that is explained

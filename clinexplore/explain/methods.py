@@ -24,6 +24,9 @@ class Method(Protocol):
     @property
     def name(self) -> str: ...
 
+    @property
+    def description(self) -> str: ...
+
     def attribute(self, member: Member, chunk: Chunk, quantity: Quantity) -> TokenScores: ...
 
 
@@ -33,6 +36,10 @@ class IntegratedGradients:
 
     steps: int = 12
     name: str = "integrated_gradients"
+
+    @property
+    def description(self) -> str:
+        return f"Integrated gradients (captum) on the input embeddings, in {self.steps} steps from a [PAD] baseline."
 
     def attribute(self, member: Member, chunk: Chunk, quantity: Quantity) -> TokenScores:
         ids = torch.tensor([chunk.ids], device=member.device)

@@ -22,6 +22,7 @@ _ALONE = re.compile(rf"{_BLANK}*+(?:[\r\n]|\Z)")
 # A title that no list names, at the start of a line.
 _UNKNOWN = rf"(?-i:[A-Z][A-Za-z]{{2,20}}(?:[ /&-][A-Za-z]{{1,20}}){{0,4}})(?={_CLOSING}(?::|{_BLANK}*+[\r\n]))"
 _SENTENCE_END = re.compile(rf"(?:[.;!?|]{_BLANK}+|[.,;],|{_BLANK}{{2}}|\t)\Z")
+_EMPTY_LINE = re.compile(r"(?:\n\s*\n|\r\s*\r\n?)\Z")
 # The line before stops in the middle of a sentence.
 _DANGLING = re.compile(r"\b(?:an?|the|of|for|with|and|or|his|her|their|no|on|to|in|by|significant|saddle)[ \t]*\r?\n\Z")
 _EXAM_WORDS = re.compile(
@@ -72,18 +73,32 @@ def find_headings(text: str) -> Iterator[Heading]:
     for match in _finder().finditer(text):
         title, before = match["title"], text[max(match.start() - 40, 0) : match.start()]
         kind, generic = next(((k, g) for k, g, pattern in _titles() if pattern.fullmatch(title)), ("unknown", True))
-        opens_paragraph = not before.strip() or bool(re.search(r"(?:\n\s*\n|\r\s*\r\n?)\Z", before))
-        if match["opening"] is None:
-            after_sentence = bool(_SENTENCE_END.search(before))
-            # "PE" is also pulmonary embolism.
-            evident = after_sentence or title == "PE" and bool(_EXAM_WORDS.match(text, match.end(), match.end() + 40))
-            typed_as_title = title[0].isupper() and (not generic or title.lower() in ("meds", "medications"))
-            if not match["colon"] or not (typed_as_title or evident and (title[0].isupper() or not generic)):
-                continue
-        elif _DANGLING.search(before) and not (match["marker"] or title[0].isupper() and not generic):
+        opens_paragraph = not before.strip() or bool(_EMPTY_LINE.search(before))
+        starts_line = match["opening"] is not None
+        if not starts_line and not _is_heading_within_line(match, before, generic):
             continue
-        elif not (match["colon"] or match["marker"] or title[0].isupper() or opens_paragraph or len(title) < 5):
+        if starts_line and not opens_paragraph and _is_wrapped_prose(match, before, generic):
             continue
         marker = re.sub(r".*[.)]$", "1.", match["marker"] or "")
-        alone = match["opening"] is not None and bool(_ALONE.match(text, match.end()))
+        alone = starts_line and bool(_ALONE.match(text, match.end()))
         yield Heading(match.start(), match.end(), title, kind, generic, marker, alone, opens_paragraph)
+
+
+def _is_heading_within_line(match: re.Match[str], before: str, generic: bool) -> bool:
+    """A paste that lost its line breaks still has capitals, colons and the ends of sentences."""
+    title = match["title"]
+    if not match["colon"]:
+        return False
+    if _SENTENCE_END.search(before):
+        return title[0].isupper() or not generic
+    if title == "PE":  # also pulmonary embolism
+        return bool(_EXAM_WORDS.match(match.string, match.end(), match.end() + 40))
+    return title[0].isupper() and (not generic or title.lower() in ("meds", "medications"))
+
+
+def _is_wrapped_prose(match: re.Match[str], before: str, generic: bool) -> bool:
+    """A hard wrap can put a heading's words at the start of a line."""
+    title = match["title"]
+    if match["marker"] or (title[0].isupper() and not generic):
+        return False
+    return bool(_DANGLING.search(before)) or not (match["colon"] or title[0].isupper() or len(title) < 5)

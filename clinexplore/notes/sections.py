@@ -85,7 +85,7 @@ def _kind_opened(
         return None
     if parent is None:
         return heading.kind
-    listed = bool(heading.marker) and (heading.marker != parent.marker or parent.alone and not heading.alone)
+    listed = bool(heading.marker) and (heading.marker != parent.marker or (parent.alone and not heading.alone))
     if after_admission and heading.kind != AFTER_ADMISSION:
         if title.startswith(("dispo", "instructions", "course", "final diagnos")):
             return AFTER_ADMISSION

@@ -29,7 +29,8 @@ _LONGEST_BLOCK = 4000  # the library's time grows faster than the text
 
 
 def split_sentences(text: str, sections: Sequence[Section]) -> tuple[Span, ...]:
-    masked = re.sub(PLACEHOLDER, lambda match: "X".ljust(len(match[0]), "x"), text)
+    masked = re.sub(PLACEHOLDER, lambda match: "X".ljust(len(match[0]), "x"), text)  # a word, to the library
+    masked = re.sub(r"(?m)^(?:Xx++[ \t]*+)++(?=\r?$)", lambda match: " " * len(match[0]), masked)
     return tuple(
         sentence
         for section in sections

@@ -55,7 +55,7 @@ class Ensemble:
         return Prediction(self.name, note, find_warnings(note), tasks)
 
     def setup(self, task: Task) -> str:
-        """All that a calibration depends on, in words. It is saved with the calibration, which lapses if this changes."""
+        """All that a calibration depends on, in words. A calibration saves this, and lapses if it changes."""
         members = [member for member in self.members.values() if task in member.tasks]
         weights = shares([member.weight for member in members])
         parts = (

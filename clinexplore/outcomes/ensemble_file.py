@@ -73,7 +73,7 @@ class EnsembleFile(Table):
     format: Literal[1] = 1
     name: str | None = None
     description: str | None = None
-    limits: list[str] = []
+    limits: tuple[str, ...] = ()
     download_mb: int | None = Field(None, ge=0)
     results: str | None = None  # a file of measured results, for the card
     average: Average = "logits"
@@ -102,7 +102,7 @@ def find_ensemble(name_or_path: str | Path) -> EnsembleFile:
     path = Path(name_or_path).expanduser()
     if path.is_file():
         return _read(path)
-    if (path / ENSEMBLE_FILE).is_file():
+    if name_or_path and (path / ENSEMBLE_FILE).is_file():
         return _read(path / ENSEMBLE_FILE)
     model = locate(str(name_or_path), Path.cwd(), shipped=SHIPPED)
     member = MemberEntry(model=model)

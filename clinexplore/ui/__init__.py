@@ -1,0 +1,5 @@
+"""The page: one file a tab, and the server's settings. Its event routes are internal."""
+
+from clinexplore.privacy import switch_off_telemetry
+
+switch_off_telemetry()  # before any module of this package imports gradio

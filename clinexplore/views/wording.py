@@ -58,3 +58,11 @@ def training(result: TaskPrediction) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def capitalised(words: str) -> str:
+    return words[:1].upper() + words[1:]
+
+
+def share(weight: float) -> str:
+    return "<1%" if weight < 0.005 else f"{weight:.0%}"

@@ -81,7 +81,8 @@ DISCHARGE = rx(
     r"\b(?:was|were|been|being|be|is|got|and|then|patient|he|she)(?: \w+ly| then| later| thus| therefore)? discharged\b"
     r"|\bdischarged (?:home|to|on|from|in|after|with)\b|\b(?:left|leave) (?:the |our )?hospital\b"
     r"|\b(?:went|sent|returned) (?:back )?home\b|\breleased from (?:the )?hospital"
-    r"|\b(?:after|at|upon|on|since|following|before|until|prior to|time of|day of) (?:his |her |the |hospital )?discharge\b"
+    r"|\b(?:after|at|upon|on|since|following|before|until|prior to|time of|day of) "
+    r"(?:his |her |the |hospital )?discharge\b"
 )
 
 

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import log_softmax
-from sklearn.metrics import roc_auc_score
 
 from clinexplore.outcomes.description import Interval
 
@@ -16,13 +15,9 @@ Labels = NDArray[np.int64]  # (notes,)
 RESAMPLES = 1000
 
 
-def auroc(labels: Labels, probabilities: Scores, weights: Labels | None = None) -> float:
+def auroc(labels: Labels, probabilities: Scores) -> float:
     """The macro average of one class against the rest; NaN where a class is absent."""
-    classes = probabilities.shape[1]
-    if not np.bincount(labels, weights, minlength=classes).all():
-        return float("nan")
-    scored = range(1 if classes == 2 else 0, classes)
-    return float(np.mean([roc_auc_score(labels == k, probabilities[:, k], sample_weight=weights) for k in scored]))
+    return float(_weighted_aurocs(labels, probabilities, np.ones((1, len(labels)), dtype=np.int64))[0])
 
 
 def resampled_aurocs(labels: Labels, probabilities: Scores, patients: Sequence[str]) -> NDArray[np.float64]:
@@ -30,7 +25,21 @@ def resampled_aurocs(labels: Labels, probabilities: Scores, patients: Sequence[s
     _, patient = np.unique(patients, return_inverse=True)
     count = patient.max() + 1
     draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), size=RESAMPLES)
-    return np.array([auroc(labels, probabilities), *(auroc(labels, probabilities, draw[patient]) for draw in draws)])
+    return np.append(auroc(labels, probabilities), _weighted_aurocs(labels, probabilities, draws[:, patient]))
+
+
+def _weighted_aurocs(labels: Labels, probabilities: Scores, weights: Labels) -> NDArray[np.float64]:
+    """One for each row of `weights`, (resamples, notes). It sorts once, where scikit-learn would for every row."""
+    areas = []
+    for k in range(probabilities.shape[1]):
+        order = probabilities[:, k].argsort()
+        _, ties = np.unique(probabilities[order, k], return_index=True)
+        positive = np.add.reduceat((weights * (labels == k))[:, order], ties, axis=1)
+        negative = np.add.reduceat((weights * (labels != k))[:, order], ties, axis=1)
+        wins = (positive * (negative.cumsum(1) - negative / 2)).sum(1)
+        with np.errstate(invalid="ignore"):
+            areas.append(wins / (positive.sum(1) * negative.sum(1)))
+    return np.mean(areas, axis=0)
 
 
 def interval(values: NDArray[np.float64]) -> Interval:

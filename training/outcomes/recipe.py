@@ -54,7 +54,7 @@ class Recipe(Table):
     trained_on: str
     calibrated_on: str  # what the first source holds, as in "805 held-out case reports"
     licence: str  # of the trained weights
-    limits: list[str] = []
+    limits: tuple[str, ...] = ()
     download_mb: int | None = None
     seed: int = 0
     average: Average = "logits"

@@ -1,0 +1,47 @@
+"""What every event handler shares: failures become one line on the page, and never a traceback in a log."""
+
+import logging
+from collections.abc import Callable, Generator, Iterator
+from functools import wraps
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+from clinexplore.errors import InputError, whereabouts
+
+STATIC = Path(__file__).with_name("static")
+# `Shelf.turn` gives the models to one handler at a time; this bounds how many may wait for it.
+EVENT: dict[str, Any] = {
+    "concurrency_id": "models",
+    "concurrency_limit": 16,
+    "show_progress": "hidden",
+    "trigger_mode": "multiple",
+    "api_visibility": "private",
+}
+
+Updates = dict[Any, Any]  # by component
+Arguments = ParamSpec("Arguments")
+Loaded = TypeVar("Loaded")
+Handler = Callable[Arguments, Iterator[Updates]]
+
+
+def guarded(handler: Handler[Arguments], on_failure: Callable[[str], Updates]) -> Handler[Arguments]:
+    @wraps(handler)
+    def run(*arguments: Arguments.args, **options: Arguments.kwargs) -> Iterator[Updates]:
+        try:
+            yield from handler(*arguments, **options)
+        except InputError as error:
+            yield on_failure(str(error))
+        except Exception as error:
+            logging.getLogger("clinexplore").error("A request failed: %s", whereabouts(error))
+            yield on_failure(f"Something went wrong ({type(error).__name__}). The app is still running.")
+
+    return run
+
+
+def showing(loading: Generator[str, None, Loaded], show: Callable[[str], Updates]) -> Generator[Updates, None, Loaded]:
+    """Put each line of a load's progress on the page, then return what was loaded."""
+    while True:
+        try:
+            yield show(next(loading))
+        except StopIteration as finished:
+            return finished.value

@@ -1,0 +1,152 @@
+"""The Note tab's events: predict, then explain chunk by chunk until the visitor asks for something else."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import gradio as gr
+
+from clinexplore.errors import InputError
+from clinexplore.explain.explanation import Target
+from clinexplore.outcomes.windows import Windows
+from clinexplore.ui.handlers import EVENT, Updates, guarded, showing
+from clinexplore.ui.note_form import NoteForm, read_settings, read_upload
+from clinexplore.ui.note_results import OUTCOMES, NoteResults
+from clinexplore.ui.shelf import Shelf
+from clinexplore.ui.visit import Request, Shown, Visit, nearest_target
+
+
+class NoteTab:
+    def __init__(self, shelf: Shelf, whereabouts: str) -> None:
+        self.shelf = shelf
+        self.clinical = next((i for i, file in enumerate(shelf.ensembles) if file.name == "clinical"), None)
+        self.visit = gr.State(Visit())
+        self.form = form = NoteForm(shelf.ensembles, whereabouts)
+        self.results = results = NoteResults(
+            None if self.clinical is None else shelf.ensembles[self.clinical].download_mb
+        )
+
+        def on(triggers: list[Any], handler: Callable[..., Iterator[Updates]], inputs: list[Any], failed: Any) -> None:
+            outputs = [form.text, form.ensemble, *results.components]
+            gr.on(triggers, guarded(handler, failed), [self.visit, *inputs], outputs, **EVENT)
+
+        asked = [form.predict.click, form.text.submit, form.window.submit, form.overlap.submit]
+        on(asked, self.predict, [form.text, *form.settings], results.failed)
+        on([form.ensemble.input, form.sections.input], self.predict_again, [form.text, *form.settings], results.failed)
+        for button, text in form.examples.items():
+            on([button.click], partial(self.fill, text), form.settings, results.failed)
+        on([form.upload.upload], self.open_file, [form.upload, *form.settings], results.failed)
+        on([results.use_clinical.click], self.use_clinical, [], results.interrupted)
+        on([results.lanes.select, results.note.select], self.act, [], results.interrupted)
+        on([results.outcome.input], self.pick_outcome, [results.outcome], results.interrupted)
+        on([results.stop.click], self.stop, [], results.interrupted)
+        on([results.resume.click], self.resume, [], results.interrupted)
+
+    def predict(self, visit: Visit, text: str | None, *settings: Any) -> Iterator[Updates]:
+        return self._until_superseded(visit, self._predict_anew(visit, text or "", settings))
+
+    def predict_again(self, visit: Visit, text: str | None, *settings: Any) -> Iterator[Updates]:
+        yield from self.predict(visit, text, *settings) if text and visit.latest else [self._nothing()]
+
+    def fill(self, text: str, visit: Visit, *settings: Any) -> Iterator[Updates]:
+        yield {self.form.text: text}
+        yield from self.predict(visit, text, *settings)
+
+    def open_file(self, visit: Visit, path: str, *settings: Any) -> Iterator[Updates]:
+        yield from self.fill(read_upload(path), visit, *settings)
+
+    def use_clinical(self, visit: Visit) -> Iterator[Updates]:
+        """If the download fails, the picker goes back, so that the next note is read by models that work."""
+        assert self.clinical is not None
+        shown = visit.result()
+        request = replace(shown.request, settings=shown.request.settings._replace(ensemble=self.clinical))
+        yield {self.form.ensemble: self.clinical}
+        try:
+            yield from self._until_superseded(visit, self._predict(visit, request, None))
+        except InputError as error:
+            back = {self.form.ensemble: shown.request.settings.ensemble}
+            yield (
+                self.results.failed(str(error))
+                | back
+                | self.results.explanation(shown, stopped=True)
+                | {self.results.panel: gr.update(visible=True)}
+            )
+
+    def act(self, visit: Visit, event: gr.EventData) -> Iterator[Updates]:
+        """A click on a chunk, a model or a section. What the browser sends is checked against the prediction."""
+        shown, sent = visit.result(), event._data
+        if sent.get("action") == "toggle":
+            request = shown.with_section_toggled(int(sent["section"]))
+            request.note()  # a refusal leaves the explanation running
+            return self._until_superseded(
+                visit, self._predict(visit, request, shown.target._replace(chunk=None), False)
+            )
+        chunk = int(sent["chunk"]) if "chunk" in sent else None
+        return self._show(visit, shown.target._replace(member=sent.get("member"), chunk=chunk))
+
+    def pick_outcome(self, visit: Visit, name: str) -> Iterator[Updates]:
+        task, label, *_ = OUTCOMES[name]
+        return self._show(visit, visit.result().target._replace(task=task, label=label))
+
+    def stop(self, visit: Visit) -> Iterator[Updates]:
+        visit.latest += 1
+        yield self.results.explanation(visit.result(), stopped=True)
+
+    def resume(self, visit: Visit) -> Iterator[Updates]:
+        return self._show(visit, visit.result().target)
+
+    def _show(self, visit: Visit, wanted: Target) -> Iterator[Updates]:
+        visit.shown = replace(visit.result(), target=nearest_target(visit.result().prediction, wanted))
+        return self._until_superseded(visit, self._explain(visit.shown))
+
+    def _predict_anew(self, visit: Visit, text: str, typed: tuple[Any, ...]) -> Iterator[Updates]:
+        settings = read_settings(*typed)
+        if settings.window is not None and settings.overlap is not None:
+            Windows(settings.window, settings.overlap)  # refused before any model loads
+        request = Request(text, settings)
+        if visit.shown and (visit.shown.request.text, visit.shown.request.settings.sections) == (
+            text,
+            settings.sections,
+        ):
+            request = replace(request, chosen=visit.shown.request.chosen)
+        yield from self._predict(visit, request, None)
+
+    def _predict(self, visit: Visit, request: Request, wanted: Target | None, clear: bool = True) -> Iterator[Updates]:
+        note, settings, mine = request.note(), request.settings, visit.latest
+        ensemble = yield from showing(self.shelf.ensemble(settings.ensemble), self.results.waiting)
+        if clear:
+            yield self.results.waiting("Reading the note…")
+        from clinexplore.explain.explainer import Explainer
+
+        with self.shelf.turn:
+            prediction = ensemble.predict_note(note, settings.window, settings.overlap)
+        shown = Shown(request, Explainer(ensemble, prediction), nearest_target(prediction, wanted))
+        if visit.latest == mine:
+            visit.shown = shown
+        offer_clinical = self.clinical is not None and ensemble.name == "open"
+        yield self.results.prediction(shown, offer_clinical) | self.results.explanation(shown)
+        yield from self._explain(shown)
+
+    def _explain(self, shown: Shown) -> Iterator[Updates]:
+        yield self.results.explanation(shown)
+        while not shown.explainer.so_far(shown.target).is_complete:
+            try:
+                with self.shelf.turn:
+                    shown.explainer.advance(shown.target)
+            except InputError as error:
+                yield self.results.interrupted(str(error))
+                return
+            yield self.results.explanation(shown)
+
+    def _until_superseded(self, visit: Visit, steps: Iterator[Updates]) -> Iterator[Updates]:
+        mine = visit.latest = visit.latest + 1
+        for updates in steps:
+            if visit.latest == mine:
+                yield updates
+            if visit.latest != mine:
+                break
+        yield self._nothing()  # Gradio sends a handler's last updates once more as it ends, however stale they are
+
+    def _nothing(self) -> Updates:
+        return {self.results.status: gr.skip()}

@@ -1,0 +1,30 @@
+"""Put the tabs together."""
+
+import gradio as gr
+
+from clinexplore.outcomes.card import read_card
+from clinexplore.ui.note_tab import NoteTab
+from clinexplore.ui.shelf import Shelf
+from clinexplore.ui.similarity_tab import similarity_tab
+from clinexplore.views import messages
+from clinexplore.views.cards import encoder_card, ensemble_card
+from clinexplore.views.markup import join
+
+
+def build_page(shelf: Shelf, whereabouts: str) -> gr.Blocks:
+    with gr.Blocks(title="clinexplore", analytics_enabled=False, delete_cache=(600, 600)) as page:
+        gr.HTML(messages.masthead())
+        with gr.Tab("Note"):
+            note = NoteTab(shelf, whereabouts)
+        with gr.Tab("Similarity", render_children=True) as tab:
+            similarity_tab(tab, shelf, note.form.text)
+        with gr.Tab("Models"):
+            cards = (ensemble_card(read_card(file)) for file in shelf.ensembles)
+            gr.HTML(join(cards, encoder_card(shelf.encoder_name)), elem_id="models")
+
+        def forget(request: gr.Request) -> None:
+            """Gradio would keep the last note and results of a closed page until 10,000 newer visitors came."""
+            page.state_holder.session_data.pop(request.session_hash or "", None)
+
+        page.unload(forget)
+    return page.queue(max_size=64, api_open=False)

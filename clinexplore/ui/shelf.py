@@ -1,0 +1,67 @@
+"""The models that this server offers. Each loads once, in the background, and is shared by all visitors."""
+
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import Future, wait
+from threading import Lock, Thread
+from typing import TYPE_CHECKING, Any
+
+from clinexplore import load_encoder
+from clinexplore.hub import reporting_downloads
+from clinexplore.outcomes.ensemble_file import EnsembleFile
+
+if TYPE_CHECKING:
+    from clinexplore.outcomes.ensemble import Ensemble
+    from clinexplore.similarity.encoder import Encoder
+
+_POLL_SECONDS = 0.4
+
+
+class Shelf:
+    def __init__(self, ensembles: Sequence[EnsembleFile], encoder: str) -> None:
+        """The first ensemble is the default. A browser can only ever pick by position in this list."""
+        self.ensembles, self.encoder_name = list(ensembles), encoder
+        # Held for one prediction or one chunk's attribution, so that a long explanation blocks nobody.
+        self.turn = Lock()
+        self._loads: dict[int | str, Future[Any]] = {}
+        self._one_load, self._bookkeeping = Lock(), Lock()
+        self._downloading = ""
+
+    def ensemble(self, position: int) -> Generator[str, None, "Ensemble"]:
+        """Yields lines of progress until the ensemble is there."""
+        return self._await(self.start(position), f"Loading the {self.ensembles[position].name} models…")
+
+    def encoder(self) -> Generator[str, None, "Encoder"]:
+        return self._await(self._start("encoder", lambda: load_encoder(self.encoder_name)), "Loading the encoder…")
+
+    def start(self, position: int) -> "Future[Ensemble]":
+        def load() -> "Ensemble":
+            from clinexplore.outcomes.ensemble import Ensemble
+
+            return Ensemble(self.ensembles[position])
+
+        return self._start(position, load)
+
+    def _start(self, key: int | str, load: Callable[[], Any]) -> Future[Any]:
+        with self._bookkeeping:
+            future = self._loads.get(key)
+            if future is None or (future.done() and future.exception()):  # a failed download may be tried again
+                future = self._loads[key] = Future()
+                Thread(target=self._run, args=(future, load), daemon=True).start()
+            return future
+
+    def _run(self, future: Future[Any], load: Callable[[], Any]) -> None:
+        def report(model: str, received: int) -> None:
+            self._downloading = f"Downloading {model}: {received / 1e6:,.0f} MB so far. This happens only once."
+
+        with self._one_load, reporting_downloads(report):
+            try:
+                future.set_result(load())
+            except Exception as error:
+                future.set_exception(error)
+            self._downloading = ""
+
+    def _await(self, future: Future[Any], message: str) -> Generator[str, None, Any]:
+        while not future.done():
+            yield self._downloading or message
+            wait([future], _POLL_SECONDS)
+        return future.result()

@@ -1,0 +1,142 @@
+"""The chunk x model picture: a lane for each member along the length of the note."""
+
+from collections.abc import Sequence
+from math import sqrt
+
+from clinexplore.explain.explanation import Target
+from clinexplore.notes.note import Note
+from clinexplore.outcomes.prediction import ChunkPrediction, Prediction, TaskPrediction
+from clinexplore.views import wording
+from clinexplore.views.markup import Content, Html, action, tag
+
+_PALE, _DEEP = (240, 236, 250), (63, 29, 140)  # one hue, so lightness alone orders the scores
+_PIXELS_A_CHUNK = 64
+
+
+def lanes(prediction: Prediction, target: Target) -> Html:
+    note, result = prediction.note, prediction.tasks[target.task]
+    several = result.has_several_chunks
+    rows = [
+        _lane(note, result, target, member.name, member.chunks, member.probabilities, member.chunks[0].probabilities)
+        for member in result.members
+    ]
+    if len(result.members) > 1:
+        rows.append(_lane(note, result, target, None, result.chunks, result.raw_probabilities, result.first_window))
+    heads = tag(
+        "div.lane.heads",
+        tag("span"),
+        tag("div.track", _section_marks(note)),
+        tag("span.total", "Whole note"),
+        tag("span.total", "First window") if several else None,
+    )
+    most = max(len(member.chunks) for member in result.members)
+    return tag(
+        "div.picture",
+        tag("div.scroll", tag("div.lanes", heads, rows, style=f"min-width:{max(most * _PIXELS_A_CHUNK, 160) + 260}px")),
+        tag("p.aside", _caption(result, target.label), _legend()),
+    )
+
+
+def _lane(
+    note: Note,
+    result: TaskPrediction,
+    target: Target,
+    member: str | None,
+    chunks: Sequence[ChunkPrediction],
+    whole: Sequence[float],
+    first: Sequence[float],
+) -> Html:
+    name = member or "Ensemble"
+    shown = target.member == member or len(result.members) == 1
+    vote = next((f"vote {m.weight:.0%}" for m in result.members if m.name == member), "average")
+    rows = _stagger(chunks)
+    boxes: Content = [
+        action(
+            ".chunk",
+            "show",
+            tag("b", wording.score(chunk.probabilities[target.label])),
+            tag("small", f"vote {wording.share(chunk.weight)}") if len(chunks) > 1 else None,
+            data_member=member,
+            data_chunk=i,
+            aria_pressed=str(shown and target.chunk == i).lower(),
+            aria_label=(label := _describe(name, i, chunk, target.label)),
+            title=label,
+            style=f"{_place(note, chunk.spans[0].start, chunk.spans[-1].end)};--row:{row};"
+            + _colours(chunk.probabilities[target.label]),
+        )
+        for i, (chunk, row) in enumerate(zip(chunks, rows, strict=True))
+    ] or tag("span.aside", "The models cut the note in different places, so they share no chunks.")
+    return tag(
+        "div.lane" if member else "div.lane.ensemble",
+        action(
+            ".member",
+            "show",
+            tag("b", name),
+            tag("small", vote),
+            data_member=member,
+            aria_pressed=str(shown and target.chunk is None).lower(),
+            title=name,
+        ),
+        tag("div.track", _guides(note), boxes, style=f"--rows:{max(rows, default=0) + 1}"),
+        tag("b.total", wording.score(whole[target.label])),
+        tag("span.total", wording.score(first[target.label])) if result.has_several_chunks else None,
+    )
+
+
+def _describe(name: str, index: int, chunk: ChunkPrediction, label: int) -> str:
+    score = wording.score(chunk.probabilities[label])
+    return f"{name}, chunk {index + 1}: score {score}, {chunk.tokens} tokens, {wording.share(chunk.weight)} of the vote"
+
+
+def _stagger(chunks: Sequence[ChunkPrediction]) -> list[int]:
+    """A row for each chunk such that overlapping chunks never share one."""
+    ends: list[int] = []
+    rows = []
+    for chunk in chunks:
+        row = next((i for i, end in enumerate(ends) if end <= chunk.spans[0].start), len(ends))
+        ends[row : row + 1] = [chunk.spans[-1].end]
+        rows.append(row)
+    return rows
+
+
+def _section_marks(note: Note) -> Content:
+    return (
+        tag(
+            "span.mark.unread" if reason else "span.mark",
+            tag("span", s.title),
+            style=_place(note, *s.span),
+            title=s.title,
+        )
+        for s, reason in zip(note.sections, note.left_out, strict=True)
+    )
+
+
+def _guides(note: Note) -> Content:
+    return (
+        tag("i.guide.unread" if reason else "i.guide", style=_place(note, *section.span))
+        for section, reason in zip(note.sections, note.left_out, strict=True)
+    )
+
+
+def _place(note: Note, start: int, end: int) -> str:
+    return f"left:{start / len(note.text):.3%};width:{(end - start) / len(note.text):.3%}"
+
+
+def _colours(probability: float) -> str:
+    depth = sqrt(probability)  # most scores for death are small; the root tells them apart
+    red, green, blue = (round(pale + depth * (deep - pale)) for pale, deep in zip(_PALE, _DEEP, strict=True))
+    return f"background:rgb({red},{green},{blue});--ink:{'#fff' if depth > 0.6 else '#000'}"
+
+
+def _legend() -> Html:
+    return tag("span.ramp", (tag("i", f"{p:g}", style=_colours(p)) for p in (0, 0.05, 0.2, 0.5, 1)), aria_hidden="true")
+
+
+def _caption(result: TaskPrediction, label: int) -> str:
+    caption = f"Each box is a chunk, with its score for {wording.outcome_name(result.labels[label])}."
+    if result.calibration:
+        raw = wording.score(result.raw_probabilities[label])
+        caption += f" Calibration turns the average, {raw}, into {wording.value(result, label)}."
+    if result.has_several_chunks:
+        caption += " “First window” is what a model that stops after one chunk would say."
+    return caption + " Click a chunk or a model to see its words. "

@@ -1,0 +1,39 @@
+"""HTML in which a plain string is always text. Only `tag` makes markup, so nothing can be left unescaped by mistake."""
+
+import html
+from collections.abc import Iterable
+
+# Beyond HTML's own, the signs that Gradio's templates give a meaning to.
+_TEMPLATE_SIGNS = {ord(sign): f"&#{ord(sign)};" for sign in "${}`@"}
+
+
+class Html(str):
+    """Markup that is safe as it stands."""
+
+
+Content = str | None | Iterable["Content"]
+
+
+def join(*contents: Content) -> Html:
+    return Html("".join(_render(content) for content in contents))
+
+
+def tag(selector: str, *contents: Content, **attributes: object) -> Html:
+    """`tag("p.note", text, aria_label="x")` is <p class="note" aria-label="x">text</p>. None leaves a thing out."""
+    name, *classes = selector.split(".")
+    settings = {"class": " ".join(classes) or None} | {k.replace("_", "-"): v for k, v in attributes.items()}
+    written = "".join(f' {key}="{_render(str(value))}"' for key, value in settings.items() if value is not None)
+    return Html(f"<{name}{written}>{join(*contents)}</{name}>")
+
+
+def action(selector: str, name: str, *contents: Content, **attributes: object) -> Html:
+    """A button whose `data-` attributes reach the server when it is pressed."""
+    return tag(f"button{selector}", *contents, type="button", data_action=name, **attributes)
+
+
+def _render(content: Content) -> str:
+    if isinstance(content, Html):
+        return content
+    if isinstance(content, str):
+        return html.escape(content).translate(_TEMPLATE_SIGNS)
+    return "" if content is None else join(*content)

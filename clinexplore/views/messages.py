@@ -1,0 +1,28 @@
+"""The page's masthead, and its one-line messages."""
+
+from clinexplore.views.markup import Html, tag
+from clinexplore.views.wording import NOTICE
+
+
+def masthead() -> Html:
+    return tag(
+        "header.masthead",
+        tag(
+            "div",
+            tag("h1", "clin", tag("span", "explore")),
+            tag("p", "What a model makes of an admission note, and why."),
+        ),
+        tag("p.notice", NOTICE),
+    )
+
+
+def problem(message: str) -> Html:
+    return tag("p.problem", message, role="alert")
+
+
+def working(message: str, done: int | None = None, total: int | None = None) -> Html:
+    return tag("p.working", tag("progress", value=done, max=total, aria_label=message), message, role="status")
+
+
+def aside(message: str) -> Html:
+    return tag("p.aside", message)

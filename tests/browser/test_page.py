@@ -1,0 +1,158 @@
+import os
+import re
+import time
+from pathlib import Path
+from threading import Semaphore
+
+import pytest
+from playwright.sync_api import expect
+
+from clinexplore import load_ensemble
+from clinexplore.explain.methods import IntegratedGradients
+from clinexplore.views import wording
+from tests import tiny
+
+LONG = (
+    f"HPI: {tiny.filler(40)}.\nThe patient has no fever.\n\nPMH: {tiny.filler(40, 1)}.\n\n"
+    f"Exam: {tiny.PLANTED}.\n\nHospital Course: The patient expired."
+)
+
+
+def predict(page, text):
+    page.get_by_label("Admission note").fill(text)
+    page.get_by_role("button", name="Predict").click()
+
+
+def explained(page):
+    expect(page.locator("[data-complete=true]")).to_be_visible()
+    return page.locator(".explained")
+
+
+def test_a_long_note_from_paste_to_heatmap(page, run):
+    expected = load_ensemble(run).predict(LONG).tasks["mortality"]
+    expect(page.get_by_text("stays on this computer")).to_be_visible()
+    predict(page, LONG)
+    expect(page.locator(".figure b")).to_have_text(wording.percent(expected.probabilities[1]))
+    expect(page.locator(".stay")).to_have_count(4)
+    expect(page.locator(".chunk")).to_have_count(3 * len(expected.chunks))
+    expect(explained(page).locator("[data-direction=up] li").first).to_contain_text(tiny.PLANTED)
+
+    last = len(expected.chunks)
+    page.get_by_role("button", name=f"tuned, chunk {last}:").click()
+    expect(page.locator(".explained h2")).to_have_text(f"Chunk {last} of {last}, as tuned read it")
+    expect(explained(page).locator(".text span.up", has_text=re.compile("septic|shock")).first).to_be_visible()
+    expect(page.locator(".text")).not_to_contain_text("HPI")
+
+    page.get_by_text("Stay > 14 days").click()
+    expect(page.locator(".explained")).to_contain_text("a stay of > 14 days")
+    page.get_by_role("button", name="Whole note, all models").click()
+    expect(page.locator(".text")).to_contain_text("HPI")
+    page.get_by_text("Methods and checks").click()
+    expect(page.get_by_text("The scores add up to")).to_be_visible()
+
+    page.get_by_role("tab", name="Similarity").click()
+    cells = page.locator("#heatmap .hm image")
+    expect(cells).to_be_visible()
+    assert cells.bounding_box()["width"] > 500
+    page.locator("#heatmap .nsewdrag").hover(position={"x": 10, "y": 200}, force=True)
+    expect(page.locator(".hovertext")).to_contain_text("2. The patient has no fever.")
+
+    page.get_by_role("tab", name="Models").click()
+    expect(page.get_by_role("cell", name="Synthetic ward").first).to_be_visible()
+
+
+def test_a_section_can_be_put_in_and_out(page):
+    predict(page, LONG)
+    expect(explained(page).locator(".unread")).to_contain_text("written after admission")
+    page.get_by_role("button", name="Read it").click()
+    expect(page.locator("[data-code=outcome_stated] q")).to_have_text("patient expired")
+    page.get_by_role("checkbox", name="PMH").click()
+    expect(page.locator(".text .unread")).to_contain_text("you left it out")
+
+
+def test_stop_keeps_what_is_done_and_continue_finishes(page, monkeypatch):
+    attribute, permits = IntegratedGradients.attribute, Semaphore(1)
+    monkeypatch.setattr(
+        IntegratedGradients, "attribute", lambda *args: permits.acquire(timeout=60) and attribute(*args)
+    )
+    predict(page, LONG)
+    expect(page.get_by_text("Explaining: 1 of")).to_be_visible()
+    expect(page.locator(".figure b")).to_be_visible()
+    page.get_by_role("button", name="Stop").click()
+    expect(page.get_by_text("Stopped after 1 of")).to_be_visible()
+    permits.release(100)
+    page.wait_for_timeout(1000)
+    expect(page.get_by_text("Stopped after 1 of")).to_be_visible()
+    page.get_by_role("button", name="Continue").click()
+    expect(explained(page).locator("[data-direction=up] li").first).to_contain_text(tiny.PLANTED)
+
+
+def test_settings_and_their_refusals(page):
+    predict(page, " ")
+    expect(page.get_by_role("alert")).to_contain_text("empty")
+    page.get_by_role("button", name="Settings").click()
+    page.get_by_label("Overlap").fill("30")
+    predict(page, LONG)
+    expect(page.get_by_role("alert")).to_contain_text("smaller than the window (30)")
+    page.get_by_label("Window, in tokens").fill("60")
+    predict(page, LONG)
+    expect(page.locator(".figure")).to_contain_text("score")
+    expect(page.locator(".figure")).not_to_contain_text("%")
+
+
+def test_a_failed_download_gives_its_reason_and_leaves_the_app_working(page):
+    page.get_by_role("button", name="Septic shock").click()
+    explained(page)
+    page.get_by_role("button", name="Use clinical (about 950 MB").click()
+    expect(page.get_by_role("alert")).to_contain_text("could not be downloaded")
+    predict(page, LONG)
+    expect(page.locator(".text")).to_contain_text(tiny.PLANTED)
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
+@pytest.mark.parametrize(
+    ("content", "shown"), [("Temp 39 °C".encode("utf-16"), ".text"), (b"\0\1\2\0\0\0\xff" * 9, ".problem")]
+)
+def test_an_upload_is_read_or_refused_and_is_not_kept(page, content, shown):
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Open a .txt").click()
+    chooser.value.set_files({"name": "note.TXT", "mimeType": "text/plain", "buffer": content})
+    expect(page.locator(shown)).to_contain_text("Temp 39 °C" if shown == ".text" else "binary")
+    assert not list(Path(os.environ["GRADIO_TEMP_DIR"]).rglob("note.*"))
+
+
+def test_a_note_stays_text_and_is_forgotten(page, app, capfd, caplog, monkeypatch):
+    text = "HPI: zqmarker <img src=x onerror=alert(1)> ${6*7} {{x}} *a* @children"
+    predict(page, text)
+    expect(explained(page).locator(".text")).to_have_text(text)
+    page.get_by_role("tab", name="Similarity").click()
+    expect(page.locator("#heatmap .hm image")).to_be_visible()
+    page.get_by_role("tab", name="Note").click()
+
+    def fail(note):
+        raise RuntimeError(note.text)
+
+    monkeypatch.setattr("clinexplore.outcomes.ensemble.find_warnings", fail)
+    predict(page, text)
+    expect(page.get_by_role("alert")).to_contain_text("RuntimeError")
+    assert "zqmarker" not in page.evaluate("JSON.stringify([localStorage, sessionStorage])")
+    assert "zqmarker" not in "".join(capfd.readouterr()) + caplog.text
+    assert page.request.get(app.local_url + "gradio_api/deep_link?session_hash=a").status == 404
+    assert "default-src 'self'" in page.request.get(app.local_url).headers["content-security-policy"]
+
+    def remembered():
+        return any("zqmarker" in str(s.config_values) for s in list(app.state_holder.session_data.values()))
+
+    assert remembered()
+    page.close()
+    for _ in range(600):
+        if remembered():
+            time.sleep(0.1)
+    assert not remembered()
+
+
+def test_nothing_overflows_a_phone(page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    predict(page, LONG)
+    explained(page)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390

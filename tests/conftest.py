@@ -1,0 +1,40 @@
+import os
+
+os.environ["HF_HUB_OFFLINE"] = "1"  # read once, at import: no test may reach the hub
+
+import pytest
+from hypothesis import settings
+from transformers import BertModel
+
+from tests import tiny
+from training.__main__ import main as training
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def classifier(tmp_path_factory):
+    return tiny.bert(tmp_path_factory.mktemp("models") / "first")
+
+
+@pytest.fixture(scope="session")
+def base(tmp_path_factory):
+    return tiny.bert(tmp_path_factory.mktemp("models") / "base", BertModel)
+
+
+@pytest.fixture(scope="session")
+def data(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("data")
+    tiny.write_cases(folder / "ward")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def run(tmp_path_factory, base, data):
+    """A tiny ensemble, really trained by `python -m training`."""
+    folder = tmp_path_factory.mktemp("training")
+    recipe = tiny.write_recipe(folder / "recipe.toml", base)
+    assert training(["train", str(recipe), "--data", str(data), "--output", str(folder / "run")]) == 0
+    assert training(["evaluate", str(folder / "run"), "--data", str(data), "--split", "test"]) == 0
+    return folder / "run"

@@ -1,0 +1,89 @@
+import pytest
+
+from clinexplore import InputError
+from clinexplore.notes.note import MAX_CHARACTERS, read_note
+from clinexplore.notes.sections import split_sections
+
+
+def kind_of(text, phrase="MARK"):
+    return next(s.kind for s in split_sections(text) if s.start <= text.index(phrase) < s.end)
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("PC - fall\nHPC - MARK", "present_illness"),
+        ("HPI: cough\nPMHx- MARK", "medical_history"),
+        ("HPI: cough\nDHx: MARK", "medications"),
+        ("HPI: cough\nO/E – MARK", "physical_exam"),
+        ("hpi: cough\npast medical history: MARK", "medical_history"),
+        ("HPI: cough\rSocial History:\rMARK", "social_history"),
+        ("**Family History:** MARK", "family_history"),
+        ("=== ALLERGIES ===\nMARK", "allergies"),
+        ("CC: dyspnea HPI: three days PMH: asthma Meds: MARK", "medications"),
+        ("SHx: lives alone PE: T 38 MARK", "physical_exam"),
+        ("HPI: cough\nVitals: MARK", "physical_exam"),
+        ("HPI: She has a long and complicated\nmedical history\nof MARK", "present_illness"),
+        ("HPI: His medications: MARK", "present_illness"),
+        ("PMH:\nCOPD: MARK", "medical_history"),
+        ("Assessment and Plan:\n# PE: MARK", "other"),
+        ("Plan:\n- Follow up: MARK", "other"),
+        ("Plan: fluids\nDisposition: MARK", "other"),
+        ("Plan: fluids\nDischarge planning: MARK", "other"),
+        ("Exam:\nEyes: red\nDischarge: MARK", "physical_exam"),
+        ("HPI: cough\nED Course: MARK", "other"),
+        ("HPI: cough. Outside Hospital Course: MARK", "other"),
+        ("HPI: cough\n\nHOSPITAL COURSE:\n# Sepsis: better\n# Social: MARK", "after_admission"),
+        ("HPI: cough\nHOSPITAL COURSE: better\nLabs: MARK", "after_admission"),
+        ("HPI: cough\nHospital course: better\nDisposition: MARK", "after_admission"),
+        ("HPI: cough\nDischarge Instructions:\nRest.\nMedications:\nMARK", "after_admission"),
+        ("HPI: cough\nDISCHARGE EXAM:\nVitals: MARK", "after_admission"),
+        ("Physical Exam:\nADMISSION:\nill\n\nDISCHARGE:\nMARK", "after_admission"),
+        ("Physical Exam:\nOn discharge: well\nOn admission: MARK", "physical_exam"),
+        ("Admission Date: 1/2   Discharge Date: MARK\n\n78M with cough", "after_admission"),
+        ("Admission Date: 1/2   Discharge Date: 1/9\n\n78M with MARK", "other"),
+        ("DISCHARGE DIAGNOSES: pneumonia\n\nCLINICAL RESUME: MARK", "other"),
+    ],
+)
+def test_kind(text, kind):
+    assert kind_of(text) == kind
+
+
+def test_titles_are_as_typed_and_spans_hold_their_headings():
+    text = "90M, fell.\n\n## past Medical history\ngout"
+    assert [(s.title, s.span.of(text)) for s in split_sections(text)] == [
+        ("Opening text", "90M, fell.\n\n"),
+        ("past Medical history", "## past Medical history\ngout"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("policy", "read"), [("admission", "Seen. HPI: a. Labs: b. "), ("benchmark", "HPI: a. "), ("all", None)]
+)
+def test_policies(policy, read):
+    text = "Seen. HPI: a. Labs: b. Hospital Course: c."
+    assert [span.of(text) for span in read_note(text, policy).read] == [read or text]
+
+
+def test_a_choice_of_sections_overrides_the_policy_and_gives_reasons():
+    assert read_note("HPI: a\nHospital Course: b", chosen={1}).left_out == ("you left it out", None)
+
+
+@pytest.mark.parametrize(
+    ("text", "policy", "cause"),
+    [
+        (" \n", "admission", "empty"),
+        (None, "admission", "must be text"),
+        ("a\0b", "admission", "binary"),
+        ("a" * (MAX_CHARACTERS + 1), "admission", "limit"),
+        ("Hospital Course: secret", "admission", "after admission"),
+        ("secret story", "benchmark", "eight sections"),
+        ("HPI:\nPMH:", "all", "headings only"),
+        ("secret", "some", "one of admission"),
+    ],
+    ids=range(8),
+)
+def test_refusals_name_the_cause_and_not_the_note(text, policy, cause):
+    with pytest.raises(InputError, match=cause) as refusal:
+        read_note(text, policy)
+    assert "secret" not in str(refusal.value)

@@ -1,0 +1,87 @@
+import pytest
+
+from clinexplore.assets import asset
+from clinexplore.notes.note import read_note
+from clinexplore.notes.warnings import find_warnings
+
+OPENING = "HPI: 70M with fever, cough and hypotension, found to have pneumonia. "
+
+
+def warned(text, policy="admission"):
+    return [(w.code, w.span and w.span.of(text)) for w in find_warnings(read_note(text, policy))]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "code", "words"),
+    [
+        ("The patient\nexpired overnight.", "outcome_stated", "patient\nexpired"),
+        ("With his wife at the bedside he passed away.", "outcome_stated", "he passed away"),
+        ("He arrested and died on day 3.", "outcome_stated", "died"),
+        ("Time of death 04:10.", "outcome_stated", "Time of death"),
+        ("He improved and was discharged home on day 5.", "outcome_stated", "discharged home"),
+        ("\nDisposition: Expired", "outcome_stated", "Disposition: Expired"),
+        ("\nCode status: DNR/DNI", "care_limited", "DNR/DNI"),
+        ("His daughter requests comfort care.", "care_limited", "comfort care"),
+        ("He is on home hospice.", "care_limited", "hospice"),
+        ("No chest pain, DNR.", "care_limited", "DNR"),
+        ("Not for resuscitation.", "care_limited", "Not for resuscitation"),
+    ],
+)
+def test_a_warning_is_tied_to_its_words(sentence, code, words):
+    assert warned(OPENING + sentence) == [(code, words)]
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "His father had cancer. He died at 60.",
+        "The patient's wife died in May.",
+        "Two brothers, both died young.",
+        "He nearly died of sepsis once.",
+        "His pacemaker battery died.",
+        "He was discharged home last week after a hip repair.",
+        "He was discharged to rehab on 3/2. Today he is confused.",
+        "He will be discharged home when afebrile.",
+        "There is purulent discharge from the wound.",
+        "He is not DNR.",
+        "He declined hospice.",
+        "He was previously DNR but is now full code.",
+        "He was DNR during his last admission.",
+        "His wife is in hospice.",
+        "He works as a hospice nurse.",
+        "His daughter is 30 weeks pregnant.",
+        "He lives with his 4-year-old grandson.",
+        "A 3-day-old wound is red.",
+        "\nFindings: CT shows an infiltrate.\nImpression: pneumonia.\nPMH: gout",
+    ],
+)
+def test_ordinary_statements_raise_nothing(sentence):
+    assert warned(OPENING + sentence) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("A 15-year-old boy presents with abdominal pain and fever since yesterday.", "15-year-old"),
+        ("Six year old girl with a barking cough, fever and stridor at rest.", "Six year old"),
+        ("29F, G2P1 at 32 weeks, presents with headache and a blood pressure of 170/110.", "G2P1 at 32 weeks"),
+        ("chest pain", None),
+        ("EXAM: CT chest. TECHNIQUE: axial images. FINDINGS: small effusion. IMPRESSION: no embolism.", None),
+        ("Paciente de 70 años con dolor abdominal y fiebre desde hace tres días, sin vómitos.", None),
+        ("患者男性七十岁，发热咳嗽三天，血压偏低。", None),
+        ("The committee met on Tuesday to agree the budget for the new library and its gardens.", None),
+    ],
+)
+def test_out_of_scope(text, words):
+    assert warned(text) == [("out_of_scope", words)]
+
+
+def test_only_text_that_is_read_can_state_the_outcome():
+    text = OPENING + "\nHospital Course: The patient expired."
+    assert warned(text) == []
+    assert warned(text, "all") == [("outcome_stated", "patient expired")]
+
+
+def test_of_the_examples_only_the_dnr_note_warns():
+    found = {path.name[0]: warned(path.read_text(encoding="utf-8")) for path in asset("examples").glob("*.txt")}
+    assert found == {"1": [], "2": [], "3": [], "4": [("care_limited", "DNR/DNI")], "5": []}

@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+from sentence_transformers import SentenceTransformer
+
+from clinexplore import InputError, load_encoder
+from clinexplore.similarity.names import DEFAULT_ENCODER, find_encoder
+from tests import tiny
+
+
+@pytest.fixture(scope="module")
+def encoder(base):
+    return load_encoder(base)
+
+
+def test_the_matrix_holds_the_cosines_of_a_notes_sentences(encoder, base):
+    result = encoder.compare("HPI: Mild cough. No fever.\nPMH:\nknee pain").to_dict()
+    plain = SentenceTransformer(str(base))
+    vectors = plain.encode(["Mild cough.", "No fever.", "knee pain"])
+    assert result["sentences"] == [{"start": 5, "end": 16}, {"start": 17, "end": 26}, {"start": 32, "end": 41}]
+    assert np.allclose(result["matrix"], plain.similarity(vectors, vectors), atol=1e-5)
+    assert (result["format"], result["encoder"]) == (1, "base")
+
+
+def test_each_item_of_a_list_is_one_sentence_repeats_included(encoder):
+    result = encoder.compare(["Cough. Fever.", "HPI:", "Cough. Fever."])
+    assert result.sentences.spans == ((0, 13), (14, 18), (19, 32))
+    assert result.closest_pairs(1) == [(0, 2, pytest.approx(1))]
+
+
+def test_a_sentence_too_long_for_the_encoder_is_flagged(encoder):
+    assert encoder.compare(["cough", tiny.filler(600)]).to_dict()["truncated"] == [1]
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [([], "empty"), (["a", ""], "Item 2"), (["a", 3], "Item 2"), ("HPI:", "headings"), (["a"] * 1001, "limit")],
+)
+def test_refusals(encoder, source, cause):
+    with pytest.raises(InputError, match=cause):
+        encoder.compare(source)
+
+
+def test_crpt_says_what_runs_in_its_place():
+    with pytest.warns(UserWarning, match="No CRPT encoder"):
+        assert find_encoder("crpt").name == DEFAULT_ENCODER

@@ -1,0 +1,79 @@
+"""Tiny models and synthetic cases, so that no test needs a download."""
+
+import gzip
+import json
+import string
+from random import Random
+
+import tomli_w
+import torch
+from transformers import BertConfig, BertForSequenceClassification, BertTokenizer
+
+FILLER = "the patient walks daily and eats well at home with family has mild cough knee pain no fever".split()
+PLANTED = "septic shock"
+STAY_WORDS = ["sprain", "pneumonia", "fracture", "burns"]
+_CHARACTERS = string.ascii_lowercase + string.digits
+VOCABULARY = [
+    *["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *FILLER, *PLANTED.split(), *STAY_WORDS, "Fever"],
+    *[*_CHARACTERS, *(f"##{character}" for character in _CHARACTERS), *string.punctuation],
+]
+SIZES = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
+
+
+def filler(words, seed=0):
+    """One token a word."""
+    return " ".join(Random(seed).choices(FILLER, k=words))
+
+
+def tokenizer():
+    return BertTokenizer(vocab={token: i for i, token in enumerate(VOCABULARY)})
+
+
+def bert(folder, model_class=BertForSequenceClassification, labels=("survived", "died"), seed=0, **settings):
+    torch.manual_seed(seed)
+    settings = {"vocab_size": len(VOCABULARY), "initializer_range": 0.3, "id2label": dict(enumerate(labels))} | settings
+    model_class(BertConfig(**SIZES, **settings)).save_pretrained(folder)
+    tokenizer().save_pretrained(folder)
+    return folder
+
+
+def ensemble_file(folder, *members, **settings):
+    entries = [entry if isinstance(entry, dict) else {"model": entry} for entry in members]
+    entries = [entry | {"model": str(entry["model"])} for entry in entries]
+    path = folder / "mine.toml"
+    path.write_text(tomli_w.dumps(settings | {"members": entries}))
+    return path
+
+
+def write_cases(folder, count=400, seed=0):
+    """Those who die have the planted phrase; a survivor's stay follows from one word."""
+    random = Random(seed)
+    folder.mkdir(parents=True)
+    with gzip.open(folder / "cases.jsonl.gz", "wt") as lines:
+        for i in range(count):
+            died, stay = int(i % 3 == 0), random.randrange(4)
+            words = random.choices(FILLER, k=random.randint(8, 40))
+            words.insert(random.randrange(len(words)), PLANTED if died else STAY_WORDS[stay])
+            split = {7: "val", 8: "val", 9: "test"}.get(i % 10, "train")
+            row = {"id": f"c{i}", "patient": f"p{i}", "split": split, "text": " ".join(words), "died": died}
+            print(json.dumps(row | {"los_class": None if died else stay}), file=lines)
+
+
+def write_recipe(path, base, **optimisation):
+    source = {"title": "Synthetic ward", "licence": "CC0", "credit": "the tests", "labels": "rule-labelled"}
+    member = {"base": str(base), "window": 30, "overlap": 6}
+    recipe = {
+        "name": "tiny",
+        "description": "Made by the tests.",
+        "trained_on": "synthetic cases",
+        "calibrated_on": "synthetic cases",
+        "licence": "CC0",
+        "chunk_weights": "new_tokens",
+        "shorthand": True,
+        "tasks": {"mortality": {"population": "synthetic cases", "caveat": "A toy."}, "length_of_stay": {}},
+        "sources": [source | {"name": "ward"}],
+        "members": [member | {"name": "tuned", "adapted_layers": 1}, member | {"name": "frozen"}],
+        "optimisation": {"epochs": 5, "adapter_rank": 4, "adapter_rate": 0.02, "head_rate": 0.05} | optimisation,
+    }
+    path.write_text(tomli_w.dumps(recipe))
+    return path

@@ -1,0 +1,64 @@
+from html.parser import HTMLParser
+
+import pytest
+
+from clinexplore import load_encoder, load_ensemble
+from clinexplore.outcomes.card import read_card
+from clinexplore.outcomes.ensemble_file import find_ensemble
+from clinexplore.views.cards import ensemble_card
+from clinexplore.views.coloured_note import coloured_note
+from clinexplore.views.heatmap import closest_pairs, heatmap
+from clinexplore.views.lanes import lanes
+from clinexplore.views.summary import summary
+from clinexplore.views.terminal import prediction_text
+from tests import tiny
+
+HOSTILE = '<img src=x onerror="1"> ${6*7} {{x}}'
+
+
+def text_of(markup):
+    parser, pieces = HTMLParser(), []
+    parser.handle_data = pieces.append
+    parser.feed(markup)
+    return "".join(pieces)
+
+
+def views(source, text):
+    prediction = load_ensemble(source).predict(text, explain=True)
+    explanation = prediction.tasks["mortality"].explanation
+    return summary(prediction), lanes(prediction, explanation.target), coloured_note(prediction, explanation)
+
+
+def test_a_note_and_a_models_name_stay_text(tmp_path, classifier):
+    file = tiny.ensemble_file(tmp_path, {"model": classifier, "name": HOSTILE}, description=HOSTILE)
+    text = f"HPI: cough {HOSTILE}\n  second line\nPMH: gout"
+    shown = [*views(file, text), ensemble_card(read_card(find_ensemble(file)))]
+    for markup in shown:
+        assert HOSTILE in text_of(markup)
+        assert not any(sign in markup for sign in ("<img", "${", "{{", 'onerror="'))
+    assert text in text_of(shown[2])
+
+
+def test_heatmap_labels_stay_text_and_distinct(base):
+    similarity = load_encoder(base).compare([HOSTILE, HOSTILE])
+    labels = heatmap(similarity).data[0].x
+    assert len(set(labels)) == 2
+    assert "<img" not in "".join(labels) + closest_pairs(similarity)
+
+
+def test_a_note_cannot_steer_the_terminal(classifier):
+    prediction = load_ensemble(classifier).predict("cough \x1b[2J fever", explain=True)
+    assert "[2J" in prediction_text(prediction)
+    assert "\x1b" not in prediction_text(prediction)
+
+
+def test_only_a_calibrated_number_has_a_percent_sign_and_a_base_rate(run, classifier):
+    calibrated, uncalibrated = (text_of(views(source, "cough")[0]) for source in (run, classifier))
+    assert all(words in calibrated for words in ("against a base rate of 32%", "trained on synthetic cases", "A toy."))
+    assert "%" not in uncalibrated
+    assert "Not calibrated" in uncalibrated
+
+
+@pytest.mark.parametrize(("words", "shown"), [(20, False), (80, True)])
+def test_the_first_window_is_shown_only_for_a_note_of_several_chunks(run, words, shown):
+    assert ("First window" in views(run, tiny.filler(words))[1]) == shown
