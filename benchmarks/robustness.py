@@ -23,7 +23,7 @@ ABBREVIATIONS = {
     "history of": "h/o", "presented with": "p/w", "with": "w/", "patient": "pt", "hypertension": "HTN",
     "diabetes mellitus": "DM", "blood pressure": "BP", "heart rate": "HR", "emergency department": "ED",
     "shortness of breath|dyspnea": "SOB", "abdominal": "abd", "hemoglobin": "Hgb", "atrial fibrillation": "AF",
-    "left": "L", "right": "R", "cancer|carcinoma": "ca", "chest pain": "CP", "weeks": "wks", "physical examination": "PE",
+    "left": "L", "right": "R", "cancer|carcinoma": "ca", "chest pain": "CP", "weeks": "wks", "examination": "exam",
 }  # fmt: skip
 
 

@@ -75,15 +75,15 @@ class NoteTab:
 
     def act(self, visit: Visit, event: gr.EventData) -> Iterator[Updates]:
         """A click on a chunk, a model or a section. What the browser sends is checked against the prediction."""
-        shown, sent = visit.result(), event._data
-        if sent.get("action") == "toggle":
-            request = shown.with_section_toggled(int(sent["section"]))
+        shown = visit.result()
+        if event.action == "toggle":
+            request = shown.with_section_toggled(int(event.section))
             request.note()  # a refusal leaves the explanation running
             return self._until_superseded(
                 visit, self._predict(visit, request, shown.target._replace(chunk=None), False)
             )
-        chunk = int(sent["chunk"]) if "chunk" in sent else None
-        return self._show(visit, shown.target._replace(member=sent.get("member"), chunk=chunk))
+        chunk = int(event.chunk) if hasattr(event, "chunk") else None
+        return self._show(visit, shown.target._replace(member=getattr(event, "member", None), chunk=chunk))
 
     def pick_outcome(self, visit: Visit, name: str) -> Iterator[Updates]:
         task, label, *_ = OUTCOMES[name]

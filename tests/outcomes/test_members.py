@@ -120,8 +120,8 @@ def bigbird_layout(folder):
     """config.json, pytorch_model.bin and a SentencePiece model."""
     pieces = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=(tiny.filler(20, seed) for seed in range(50)), model_writer=pieces, vocab_size=45, minloglevel=2,
-        pad_id=0, eos_id=1, bos_id=2, unk_id=3, user_defined_symbols=["[CLS]", "[SEP]", "[MASK]"],
+        sentence_iterator=(tiny.filler(20, seed) for seed in range(50)), model_writer=pieces, vocab_size=45,
+        minloglevel=2, pad_id=0, eos_id=1, bos_id=2, unk_id=3, user_defined_symbols=["[CLS]", "[SEP]", "[MASK]"],
     )  # fmt: skip
     config = transformers.BigBirdConfig(vocab_size=45, sep_token_id=5, **tiny.SIZES)
     config.save_pretrained(folder)

@@ -15,7 +15,7 @@ from clinexplore.outcomes.tasks import LABELS
 from training.data.cases import Case, read_cases
 from training.data.hindsight import hindsight_cases
 from training.outcomes.evaluate import RESULTS_FILE, score_cases
-from training.outcomes.metrics import base_rates, fit_calibration
+from training.outcomes.metrics import auroc, base_rates, fit_calibration
 from training.outcomes.recipe import RECIPE_FILE, Recipe, read_recipe
 from training.outcomes.train import train_member
 
@@ -74,6 +74,7 @@ def _assemble(recipe: Recipe, validation: Sequence[Case], run: Path) -> None:
     located = [MemberEntry(model=str((run / member.name).resolve())) for member in recipe.members]
     ensemble = Ensemble(file.model_copy(update={"members": located}))
     for task, scored in score_cases(ensemble, validation).items():
+        print(f"ensemble: validation AUROC for {task} {auroc(scored.labels, scored.ensemble):.4f}")
         scale, offsets = fit_calibration(scored.labels, np.log(scored.ensemble))
         file.tasks[task] = file.tasks[task].model_copy(
             update={
