@@ -19,6 +19,9 @@ from clinexplore.views.terminal import prediction_text, printable, similarity_te
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        if message.startswith("unrecognized arguments"):  # they may be the words of a note
+            flags = [word for word in message.split() if word.startswith("--")]
+            message = f"unknown option {flags[0]}" if flags else "too many arguments; a note goes in a file"
         raise InputError(f"{message} (see {self.prog} --help)")
 
 

@@ -14,6 +14,13 @@ class ModelError(InputError):
     """A model cannot be fetched or loaded, or is not fit to predict."""
 
 
+def quoted(name: object) -> str:
+    """A name or path for a message. A note passed in its place by mistake is withheld."""
+    text = str(name)
+    looks_like_a_name = len(text) <= 250 and text.isprintable() and text.count(" ") <= (4 if "/" in text else 1)
+    return repr(text) if looks_like_a_name and ": " not in text else "the value given"
+
+
 def first_line(error: BaseException) -> str:
     """A library's account of a failure, cut to one line. Only for errors that never saw a note."""
     return next(iter(str(error).strip().splitlines()), type(error).__name__)[:300]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
-from clinexplore.errors import InputError
+from clinexplore.errors import InputError, quoted
 
 MAX_BYTES = 1_000_000
 
@@ -16,7 +16,7 @@ def read_text(path: Path | None) -> str:
         with open(path or sys.stdin.fileno(), "rb", closefd=path is not None) as stream:
             data = stream.read(MAX_BYTES + 1)
     except OSError as error:
-        raise InputError(f"Cannot read {path or 'standard input'}: {error.strerror}.") from None
+        raise InputError(f"Cannot read {quoted(path) if path else 'standard input'}: {error.strerror}.") from None
     if len(data) > MAX_BYTES:
         raise InputError(f"The file is larger than the limit of {MAX_BYTES:,} bytes.")
     if data.startswith((b"%PDF-", b"{\\rtf")):  # these can be all ASCII

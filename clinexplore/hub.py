@@ -42,7 +42,7 @@ def fetch(model: str, revision: str | None = None) -> Path:
         if not any(folder.glob("*.safetensors")):
             folder = _snapshot(model, revision, "*" + _WEIGHTS[1], tqdm_class=_progress_bar(model))
     except Exception as error:
-        raise ModelError(f"{model} could not be downloaded: {_reason(error)}") from None
+        raise ModelError(f"{model} is no folder here, and could not be downloaded: {_reason(error)}") from None
     return folder
 
 

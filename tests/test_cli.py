@@ -70,6 +70,14 @@ def test_bad_input_exits_with_2_and_one_line(tmp_path, capsys, content, argument
     assert cause in error
 
 
+@pytest.mark.parametrize(
+    "arguments", [[NOTE], NOTE.split(), [__file__, "--ensemble", NOTE], [__file__, "--ensemble", "~x9/" * 99]]
+)
+def test_a_note_given_in_place_of_a_name_is_not_echoed(arguments, capsys):
+    assert main(["predict", *arguments]) == 2
+    assert "cough" not in capsys.readouterr().err
+
+
 def test_an_unforeseen_error_does_not_quote_the_note(note, run, capsys, monkeypatch):
     def fail(note):
         raise RuntimeError(note.text)

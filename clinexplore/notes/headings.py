@@ -23,8 +23,12 @@ _ALONE = re.compile(rf"{_BLANK}*+(?:[\r\n]|\Z)")
 _UNKNOWN = rf"(?-i:[A-Z][A-Za-z]{{2,20}}(?:[ /&-][A-Za-z]{{1,20}}){{0,4}})(?={_CLOSING}(?::|{_BLANK}*+[\r\n]))"
 _SENTENCE_END = re.compile(rf"(?:[.;!?|]{_BLANK}+|[.,;],|{_BLANK}{{2}}|\t)\Z")
 _EMPTY_LINE = re.compile(r"(?:\n\s*\n|\r\s*\r\n?)\Z")
+_ANOTHER_STAY = re.compile(r"\b(?:osh|outside|referring|prior|previous|last|ed|er)\b", re.I)
 # The line before stops in the middle of a sentence.
-_DANGLING = re.compile(r"\b(?:an?|the|of|for|with|and|or|his|her|their|no|on|to|in|by|significant|saddle)[ \t]*\r?\n\Z")
+_DANGLING = re.compile(
+    r"\b(?:an?|the|of|for|with|and|or|his|her|their|no|on|to|in|by|significant|saddle"
+    r"|outside|prior|previous|last|recent)[ \t]*\r?\n\Z"
+)
 _EXAM_WORDS = re.compile(
     r"\W*(?:(?-i:T|BP|HR|VS|NAD)\b|vital|gen\b|general|heent|afebrile|temp|alert|lungs|crackles)", re.I
 )
@@ -38,6 +42,7 @@ class Heading:
     kind: str  # a section kind, a rule of headings.toml's [special], or "unknown"
     generic: bool
     marker: str  # "", "#", "##", "-", or "1." for any number
+    starts_line: bool
     alone: bool  # on a line of its own
     opens_paragraph: bool
 
@@ -46,7 +51,7 @@ class Heading:
 def _titles() -> list[tuple[str, bool, re.Pattern[str]]]:
     """(kind, generic, pattern), the sure ones first."""
     tables = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-    rows = [(rule, rule != "one_line", titles) for rule, titles in tables.pop("special").items()]
+    rows = [(rule, rule != "field", titles) for rule, titles in tables.pop("special").items()]
     rows += [(kind, level == "generic", titles) for kind, table in tables.items() for level, titles in table.items()]
     return [
         (kind, generic, re.compile(_with_any_spaces("|".join(titles)), re.I))
@@ -64,7 +69,8 @@ def _finder() -> re.Pattern[str]:
     known = "|".join(pattern.pattern for _, _, pattern in _titles())
     return re.compile(
         rf"(?:(?P<opening>{_OPENING})|(?<![\w/-])(?:\*\*)?(?=[a-z][^:\r\n]{{0,60}}:))"
-        rf"(?P<title>{known}|(?(opening){_UNKNOWN}|(?!)))(?:{_BLANK}\([^()\r\n]{{1,40}}\))?{_ENDING}",
+        rf"(?P<title>{known}|(?(opening){_UNKNOWN}|(?!)))"
+        rf"(?P<remark>{_BLANK}?\([^()\r\n]{{1,40}}\))?{_ENDING}",
         re.I,
     )
 
@@ -73,6 +79,8 @@ def find_headings(text: str) -> Iterator[Heading]:
     for match in _finder().finditer(text):
         title, before = match["title"], text[max(match.start() - 40, 0) : match.start()]
         kind, generic = next(((k, g) for k, g, pattern in _titles() if pattern.fullmatch(title)), ("unknown", True))
+        if kind == "after_admission" and _ANOTHER_STAY.search(match["remark"] or ""):
+            kind = "other"
         opens_paragraph = not before.strip() or bool(_EMPTY_LINE.search(before))
         starts_line = match["opening"] is not None
         if not starts_line and not _is_heading_within_line(match, before, generic):
@@ -81,7 +89,7 @@ def find_headings(text: str) -> Iterator[Heading]:
             continue
         marker = re.sub(r".*[.)]$", "1.", match["marker"] or "")
         alone = starts_line and bool(_ALONE.match(text, match.end()))
-        yield Heading(match.start(), match.end(), title, kind, generic, marker, alone, opens_paragraph)
+        yield Heading(match.start(), match.end(), title, kind, generic, marker, starts_line, alone, opens_paragraph)
 
 
 def _is_heading_within_line(match: re.Match[str], before: str, generic: bool) -> bool:

@@ -1,6 +1,7 @@
 """Group words into short phrases that mean the same when quoted alone.
 
-A phrase keeps its negation ("denies ... fever") and a value keeps its name ("lactate 6.1").
+A phrase is an unbroken quote. It keeps its negation ("denies chills or fever") and a value
+keeps its name ("lactate 6.1").
 """
 
 import re
@@ -18,9 +19,18 @@ _NEGATION = re.compile(
     re.I,
 )
 _LATE_NEGATION = re.compile(
-    r"\b(?:(?:is|are|was|were|all)\s+|:\s*)(?:all\s+|both\s+)?(?:negative|absent|denied|none|ruled\s+out)\W*$", re.I
+    r"\b(?:is|are|was|were|all)\s+(?:all\s+|both\s+)?(?:negative|absent|denied|ruled\s+out|not\s+\w+)\W*$", re.I
 )
-_ENDS_NEGATION = frozenset("but however except although though he she endorses reports presents presented who".split())
+_NEGATED_LIST = re.compile(r"(?:denie[sd]|negative\s+for|no):\s*\n", re.I)
+_NEXT_LINE = re.compile(r"[ \t\r]*\n[ \t]*")
+_ENDS_NEGATION = re.compile(
+    r"\b(?:but|however|except|(?:al)?though|s?he|who|has|endorses|reports|present(?:s|ed)|positive|admits|complains)\b"
+    r"|\s\d[\d./%]*\W*$",  # a measurement is not one of the things denied
+    re.I,
+)
+_BARE_VALUE = re.compile(r"[<>≤≥]?\d[\d.,/%]*(?:\s*\S+)?\W*")
+_SIGN_BEFORE = re.compile(r"(?:\([-+−]\) ?|(?<!\S)[-+−])\Z")
+_SIGN_AFTER = re.compile(r" ?\([-+−]\)")
 _JOINERS = frozenset("and or nor with who which that but then when while after because since however p/w w/".split())
 _WEAK_JOINERS = frozenset("for from in on at to by due".split())  # they end a phrase only once it is long
 _FUNCTION_WORDS = (
@@ -37,49 +47,75 @@ _LONG, _LONGEST = 4, 9  # words
 @dataclass(frozen=True)
 class Phrase:
     words: range  # positions in the list of words
-    parts: tuple[Span, ...]  # the phrase, with its negation as a part of its own where other words lie between
+    span: Span  # without the joining words at its ends
 
     def of(self, text: str) -> str:
-        return " … ".join(" ".join(part.of(text).split()) for part in self.parts)
+        return " ".join(self.span.of(text).split())
 
 
 def split_phrases(note: Note, words: Sequence[Word]) -> list[Phrase]:
-    starts = [word.span.start for word in words]
-    return [
-        phrase
-        for sentence in note.sentences
-        for phrase in _in_sentence(note.text, words, range(*(bisect_left(starts, at) for at in sentence)), sentence)
-    ]
+    text, starts = note.text, [word.span.start for word in words]
+    phrases = []
+    for statement in _statements(note):
+        positions = range(bisect_left(starts, statement.start), bisect_left(starts, statement.end))
+        for group in _groups(text, words, positions, statement):
+            content = [
+                words[i].span
+                for i in group
+                if not words[i].is_formatting and words[i].span.of(text).lower() not in _FUNCTION_WORDS
+            ]
+            if content:
+                phrases.append(Phrase(group, _with_signs(text, content[0].start, content[-1].end)))
+    return phrases
 
 
-def _in_sentence(text: str, words: Sequence[Word], positions: range, sentence: Span) -> Iterator[Phrase]:
-    late = _LATE_NEGATION.search(text, max(sentence.start, sentence.end - 40), sentence.end)
-    negation: Span | None = None
+def _statements(note: Note) -> list[Span]:
+    """The sentences, but with a list under "Denies:" as one."""
+    statements: list[Span] = []
+    for sentence in note.sentences:
+        last = statements[-1] if statements else None
+        listed = last and _NEGATED_LIST.match(note.text, last.start) and sentence.end - sentence.start < 30
+        if (
+            last
+            and listed
+            and _NEXT_LINE.fullmatch(note.text, last.end, sentence.start)
+            and ":" not in sentence.of(note.text)
+        ):
+            statements[-1] = Span(last.start, sentence.end)
+        else:
+            statements.append(sentence)
+    return statements
+
+
+def _groups(text: str, words: Sequence[Word], positions: range, statement: Span) -> list[range]:
+    """Join the runs that a negation may reach. Quoting them whole leaves it to the reader how far it does."""
+    groups: list[range] = []
+    negated, previous = False, ""
     for run in _runs(text, words, positions):
-        lowered = [words[i].span.of(text).lower() for i in run]
-        if _ENDS_NEGATION.intersection(lowered) or (run[0] > positions[0] and words[run[0] - 1].span.of(text) == ";"):
-            negation = None
-        content = [i for i, word in zip(run, lowered, strict=True) if word not in _FUNCTION_WORDS]
-        content = [i for i in content if not words[i].is_formatting]
-        if not content:
-            continue
-        span = Span(words[content[0]].span.start, words[content[-1]].span.end)
-        if span.of(text).count("(") > span.of(text).count(")") and text.startswith(")", span.end):
-            span = Span(span.start, span.end + 1)
-        parts = [span]
-        if cue := _NEGATION.search(text, span.start, words[run[-1]].span.end):
-            negation = Span(*cue.span())
-            if named := re.match(
-                r"\s+(?:(?:known|family|prior)\s+)?(?:history\s+of|evidence\s+of|for|of)\b",
-                text[cue.end() : cue.end() + 30],
-                re.I,
-            ):
-                negation = Span(cue.start(), cue.end() + named.end())
-        elif negation and not any(word[0].isdigit() for word in lowered):
-            parts.insert(0, negation)
-        elif late and span.end <= late.start() and not late[0].startswith(":"):
-            parts.append(Span(late.start(), late.start() + len(late[0].rstrip(" .;"))))
-        yield Phrase(range(run[0], run[-1] + 1), tuple(parts))
+        said = text[words[run[0]].span.start : words[run[-1]].span.end]
+        after_semicolon = run[0] > positions[0] and words[run[0] - 1].span.of(text) == ";"
+        goes_on = re.match(r"n?or\b", said, re.I) or not (after_semicolon or _ENDS_NEGATION.search(said))
+        nameless = _BARE_VALUE.fullmatch(said) and not re.search(r"\d", previous)
+        if groups and ((negated and goes_on) or nameless):
+            groups[-1] = range(groups[-1].start, run[-1] + 1)
+        else:
+            groups.append(range(run[0], run[-1] + 1))
+            negated = False
+        negated, previous = negated or bool(_NEGATION.search(said)), said
+    if groups and _LATE_NEGATION.search(text, max(statement.start, statement.end - 40), statement.end):
+        return [range(groups[0].start, groups[-1].stop)]
+    return groups
+
+
+def _with_signs(text: str, start: int, end: int) -> Span:
+    """Keep the marks of "-fever" and "fever (-)", and close an open bracket."""
+    if sign := _SIGN_BEFORE.search(text, max(start - 4, 0), start):
+        start = sign.start()
+    if sign := _SIGN_AFTER.match(text, end):
+        end = sign.end()
+    if text.count("(", start, end) > text.count(")", start, end) and text.startswith(")", end):
+        end += 1
+    return Span(start, end)
 
 
 def _runs(text: str, words: Sequence[Word], positions: range) -> Iterator[list[int]]:

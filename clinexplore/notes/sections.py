@@ -22,7 +22,13 @@ OTHER = "other"
 _PLAN = re.compile(r"assessment|impression|plan|recommend|^a ?[/&] ?p$|problem", re.I)
 _ADVICE = re.compile(r"instruction|advice|follow|plan|transitional", re.I)
 _PART_OF_A_DIAGNOSIS = re.compile(r"primary|principal|secondary|additional|axis|mental status|level of|activity", re.I)
-_VALUE_END = re.compile(r"[\r\n]|(?<=\d)\. |\Z")
+_COURSE = re.compile(r"course|stay$|inpatient", re.I)
+_SEQUEL = re.compile(r"dispo|instructions|(?:clinical )?course|final diagnos|complications", re.I)
+_VALUE_END = re.compile(r"\r\n?|\n|\. ")
+_ITEM_END = re.compile(r"(?:\r\n?+|\n)(?![a-z])")
+_PARAGRAPH_END = re.compile(r"\S[^\S\n]*+\n[^\S\n]*+\n")
+_STORY_START = re.compile(r"\n[^\S\n]*+\n(?=[^\n:]{0,80}(?:year.old|y/o|\d ?yo\b|present(?:s|ed)\b|was admitted))")
+_LONGEST_ASIDE = 1000  # characters
 
 
 @dataclass(frozen=True)
@@ -41,25 +47,27 @@ class Section:
 def split_sections(text: str) -> tuple[Section, ...]:
     opened = [Section(OTHER, "Opening text", 0, 0, 0)]
     parent: Heading | None = None
-    interrupted = OTHER  # the kind in force before the latest text from after admission
+    interrupted: tuple[str, Heading | None] = OTHER, None  # what the latest text from after admission broke into
+    returns_at: int | None = None  # where that text ends, if it is only an aside
     story_began = False
-    for heading in find_headings(text):
-        if opened[-1].start > heading.start:  # the line of a one-value field holds another heading
-            opened.pop()
+    for heading in [*find_headings(text), None]:
+        if returns_at is not None and (heading is None or heading.start >= returns_at):
+            kind, parent = interrupted
+            title = f"{parent.title}, continued" if parent else "Text under no heading"
+            opened.append(Section(kind, title, returns_at, returns_at, 0))
+            returns_at = None
         current = opened[-1]
-        kind = _kind_opened(heading, parent, current, story_began, text)
-        if kind is None:
+        if heading is None or (opens := _kind_opened(heading, parent, current, story_began, text)) is None:
             continue
-        if kind == AFTER_ADMISSION and current.kind != AFTER_ADMISSION:
-            interrupted = current.kind
-        opened.append(Section(interrupted if kind == "resumes" else kind, heading.title, heading.start, heading.end, 0))
+        if opens != AFTER_ADMISSION:
+            returns_at = None
+        elif current.kind != AFTER_ADMISSION or returns_at is not None:
+            interrupted = interrupted if current.kind == AFTER_ADMISSION else (current.kind, parent)
+            returns_at = _end_of_aside(heading, story_began, text)
+        kind = interrupted[0] if opens == "resumes" else opens
+        opened.append(Section(kind, heading.title, heading.start, heading.end, 0))
         parent = heading
-        story_began = story_began or kind in BENCHMARK_KINDS or "course" in heading.title.lower()
-        if heading.kind == "one_line" and current.kind != AFTER_ADMISSION:
-            value_end = _VALUE_END.search(text, heading.end, heading.end + 80)
-            assert value_end
-            opened.append(Section(current.kind, "Text under no heading", value_end.end(), value_end.end(), 0))
-            parent = None
+        story_began = story_began or kind in BENCHMARK_KINDS or bool(_COURSE.search(heading.title))
     return _close(opened, text)
 
 
@@ -67,49 +75,77 @@ def _kind_opened(
     heading: Heading, parent: Heading | None, current: Section, story_began: bool, text: str
 ) -> str | None:
     """The kind of section that a heading opens, or None where it is a sub-heading or a plain word."""
-    after_admission, title = current.kind == AFTER_ADMISSION, heading.title.lower()
-    if heading.kind == "one_line":
-        return AFTER_ADMISSION
-    if heading.kind == "resumes":
-        return "resumes" if after_admission and "discharge" in current.title.lower() and story_began else None
-    if heading.kind == "vitals":
-        return None if after_admission or current.kind == "physical_exam" else "physical_exam"
+    title = heading.title.lower()
     if heading.kind == "unknown":
         return OTHER if parent and _ends_section(heading, parent, story_began) else None
-    if not heading.generic:
-        return heading.kind
     if title == "discharge":  # also a wound's or an eye's; it is a heading as the twin of "Admission:"
         earlier = text[max(current.start, heading.start - 3000) : heading.start].lower()
         return AFTER_ADMISSION if heading.alone and "admission" in earlier else None
     if title == "all" and heading.alone:
         return None
-    if parent is None:
+    if parent and current.kind == AFTER_ADMISSION:
+        return _kind_after_admission(heading, parent, story_began)
+    if heading.kind == "field":  # in a history it tells of an earlier stay, or of a relative
+        casual = current.kind in BENCHMARK_KINDS and not (heading.opens_paragraph or heading.title.isupper())
+        return None if casual else AFTER_ADMISSION
+    if heading.kind == "vitals":
+        return None if current.kind == "physical_exam" else "physical_exam"
+    if heading.kind == "resumes":
+        return None
+    if not heading.generic or parent is None:
         return heading.kind
-    listed = bool(heading.marker) and (heading.marker != parent.marker or (parent.alone and not heading.alone))
-    if after_admission and heading.kind != AFTER_ADMISSION:
-        if title.startswith(("dispo", "instructions", "course", "final diagnos")):
-            return AFTER_ADMISSION
-        lesser = (
-            listed or (parent.title.isupper() and not heading.title.isupper()) or (parent.alone and not heading.alone)
-        )
-        return None if story_began and (lesser or _ADVICE.search(parent.title)) else heading.kind
+    listed = _is_listed(heading, parent)
     if current.kind == OTHER and _PLAN.search(parent.title) and (listed or title in ("pe", "social", "on discharge")):
         return None  # an item of the problem list
-    if listed and not heading.alone and not heading.marker.startswith("#") and heading.kind != AFTER_ADMISSION:
+    if heading.kind == AFTER_ADMISSION:
+        return None if current.kind == "medical_history" and (listed or not heading.starts_line) else heading.kind
+    return None if listed and not heading.alone and not heading.marker.startswith("#") else heading.kind
+
+
+def _kind_after_admission(heading: Heading, parent: Heading, story_began: bool) -> str | None:
+    """Within text from after admission, only a heading that clearly stands level with its own ends it."""
+    if heading.kind in (AFTER_ADMISSION, "field") or _SEQUEL.match(heading.title):
+        return AFTER_ADMISSION
+    if heading.kind == "resumes":
+        return "resumes" if "discharge" in parent.title.lower() and story_began else None
+    if heading.kind == "vitals":
         return None
-    return heading.kind
+    if not story_began or not (heading.generic or "status" in heading.title.lower()):
+        return heading.kind
+    lesser = (
+        _is_listed(heading, parent)
+        or (parent.title.isupper() and not heading.title.isupper())
+        or (parent.alone and not heading.alone)
+        or (heading.kind == OTHER and not heading.opens_paragraph and not heading.title.isupper())
+    )
+    return None if lesser or _ADVICE.search(parent.title) else heading.kind
+
+
+def _is_listed(heading: Heading, parent: Heading) -> bool:
+    return bool(heading.marker) and (heading.marker != parent.marker or (parent.alone and not heading.alone))
+
+
+def _end_of_aside(heading: Heading, story_began: bool, text: str) -> int | None:
+    """Where the note takes up again, if this heading holds only a little and must not swallow what follows."""
+    if heading.kind == "field":
+        ending = _PARAGRAPH_END if heading.alone else _VALUE_END
+    elif heading.generic and not (heading.alone or heading.opens_paragraph):
+        ending = _ITEM_END
+    elif not story_began and not _COURSE.search(heading.title):
+        ending = _STORY_START
+    else:
+        return None
+    found = ending.search(text, heading.end, heading.end + _LONGEST_ASIDE)
+    return found.end() if found else None
 
 
 def _ends_section(heading: Heading, parent: Heading, story_began: bool) -> bool:
     """Whether a title that no list names stands level with the heading before it."""
     level = heading.opens_paragraph and heading.marker == parent.marker
-    if parent.kind == AFTER_ADMISSION and not story_began:
+    if parent.kind in (AFTER_ADMISSION, "field"):
         # Discharge diagnoses at the top of a summary must not swallow the story below them.
-        return (
-            level
-            and heading.title.isupper() == parent.title.isupper()
-            and not _PART_OF_A_DIAGNOSIS.match(heading.title)
-        )
+        alike = heading.title.isupper() == parent.title.isupper()
+        return level and alike and not story_began and not _PART_OF_A_DIAGNOSIS.match(heading.title)
     return level and heading.alone and heading.marker.startswith("#") and parent.kind != "physical_exam"
 
 

@@ -65,9 +65,10 @@ def _unwrap(text: str, lines: list[Span], section: Section) -> Iterator[Span]:
         this, that = line.of(text).rstrip(), following.of(text)
         word = that.split(maxsplit=1)[0]
         full = width + 1 + len(word) > 0.8 * margin
+        dangling = bool(_DANGLING.search(this, max(len(this) - 12, 0)))
         if _LIST_ITEM.match(that) or _LABEL.match(that):
-            wrapped = False
-        elif _DANGLING.search(this[-12:]) or (this.endswith(":") and len(this) < 30):
+            wrapped = dangling and full and word[0].isalnum()  # "an EF of" / "20. He", and not a new item
+        elif dangling or (this.endswith(":") and len(this) < 30):
             wrapped = True
         elif word[0].islower():
             wrapped = full and margin >= (_NARROWEST_LIST if section.kind in _LIST_KINDS else _NARROWEST_PROSE)
@@ -84,6 +85,7 @@ def _split_block(text: str, block: Span) -> Iterator[Span]:
     cuts = {0, len(flat), *_library_cuts(flat), *(match.end() for match in _MISSED_END.finditer(flat))}
     if flat.islower():
         cuts |= {match.end() for match in _UNCAPITALISED_END.finditer(flat)}
+    cuts.update(_numbered_items(flat))
     start = 0
     for end in sorted(cuts):
         piece = flat[start:end]
@@ -95,6 +97,15 @@ def _split_block(text: str, block: Span) -> Iterator[Span]:
             first = block.start + start + piece.index(words)
             yield Span(first, first + len(words))
         start = end
+
+
+def _numbered_items(flat: str) -> Iterator[int]:
+    """The starts of "1. CHF 2. COPD 3. CKD" on one line."""
+    expected = 1
+    for match in re.finditer(r"(?<!\S)(\d{1,2})[.)] +(?=[^\W\d])", flat):
+        if int(match[1]) == expected and (expected > 1 or flat[: match.start()].rstrip()[-1:] in ("", ":")):
+            yield match.start()
+            expected += 1
 
 
 def _library_cuts(flat: str) -> Iterator[int]:

@@ -94,7 +94,7 @@ def _child(passages: list[_Passage], text: str) -> Iterator[NoteWarning]:
     rule = age_rule()
     for passage in passages:
         for match in _matches(rule, passage, text):
-            years = (match["years"] or match["terse"] or "0").lower()
+            years = (match["years"] or match["terse"] or match["stated"] or "0").lower()
             if float(years) < _ADULT if years[0].isdecimal() else years in table()["age"]["young"]:
                 yield NoteWarning(OUT_OF_SCOPE, rule.message, passage.span(match))
             return
@@ -111,11 +111,11 @@ def _whole_note(note: Note) -> Iterator[NoteWarning]:
         return
 
     kinds = {section.kind for section in note.sections}.intersection(BENCHMARK_KINDS)
-    if len(kinds - {"physical_exam", "present_illness", "chief_complaint"}) == 0 or len(kinds) < 2:
-        for document in table()["documents"]:
-            if sum(bool(whole_words([sign]).search(text)) for sign in document["signs"]) >= 2 + (len(kinds) > 2):
-                yield NoteWarning(OUT_OF_SCOPE, document["message"], None)
-                return
+    for document in table()["documents"]:
+        signs = sum(bool(whole_words([sign]).search(text)) for sign in document["signs"])
+        if signs >= 2 + len(kinds - {"physical_exam"}):  # imaging reports have an "Exam:" too
+            yield NoteWarning(OUT_OF_SCOPE, document["message"], None)
+            return
 
     def count(vocabulary: str) -> int:
         return sum(1 for _ in whole_words(language[vocabulary]).finditer(text))

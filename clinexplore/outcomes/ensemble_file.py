@@ -1,5 +1,6 @@
 """The TOML file that describes an ensemble, checked before any model loads."""
 
+import os
 import tomllib
 from collections import Counter
 from pathlib import Path
@@ -99,10 +100,10 @@ def find_ensemble(name_or_path: str | Path) -> EnsembleFile:
     """The ensemble behind a shipped name, a file, a run, a checkpoint or a hub name, with its folders made absolute."""
     if name_or_path in SHIPPED:
         return _read(asset("ensembles", str(name_or_path), ENSEMBLE_FILE))
-    path = Path(name_or_path).expanduser()
-    if path.is_file():
+    path = Path(os.path.expanduser(str(name_or_path)))
+    if os.path.isfile(path):
         return _read(path)
-    if name_or_path and (path / ENSEMBLE_FILE).is_file():
+    if name_or_path and os.path.isfile(path / ENSEMBLE_FILE):
         return _read(path / ENSEMBLE_FILE)
     model = locate(str(name_or_path), Path.cwd(), shipped=SHIPPED)
     member = MemberEntry(model=model)

@@ -18,8 +18,10 @@ _AGE = (
     # "78 y/o F", "78yoM"
     rf"(?<![\w.])(?P<years>\d{{1,3}}){_YEARS_OLD}(?:\s{{0,2}}(?P<sex>[MFmf])(?![\w/]))?(?!\w)"
     # "78M", but only where a sentence about the patient can start: "T 101F" and "a 16F catheter" are no ages.
-    r"|(?:(?<![^\n])|(?<=[.:] )|(?<=\bis a )|(?<=\bis an ))(?<!\bT: )(?<![Tt]emp: )(?<![Tt]emp\. )(?<!ure: )(?<!max: )"
+    r"|(?:(?<![^\n])|(?<=[.:] )|(?<=\bis a )|(?<=\bis an ))"
+    r"(?i:(?<!\bT: )(?<!\bT[cm]: )(?<!temp[:.] )(?<!ure: )(?<!max: )(?<!foley: ))"
     r"(?P<bare_years>1[89]|[2-8]\d|9[0-5]) ?(?P<bare_sex>[MF])(?![\w/])"
+    r"(?!(?i: (?:foley|cath|sheath|tube|chest tube|drain|placed|inserted|oral|rectal)))"
 )
 _SEXES = {"m": " man", "f": " woman", "": ""}
 

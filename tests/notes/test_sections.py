@@ -42,6 +42,29 @@ def kind_of(text, phrase="MARK"):
         ("Physical Exam:\nOn discharge: well\nOn admission: MARK", "physical_exam"),
         ("Admission Date: 1/2   Discharge Date: MARK\n\n78M with cough", "after_admission"),
         ("Admission Date: 1/2   Discharge Date: 1/9\n\n78M with MARK", "other"),
+        ("Discharge date: pending. 70M with MARK", "other"),
+        ("Discharge Diagnosis: pneumonia\n\nA 70-year-old man had MARK\n\nHospital course: well", "other"),
+        ("DISCHARGE SUMMARY:\nMARK", "other"),
+        ("HPI: cough\nFollow-up: MARK", "after_admission"),
+        ("Plan:\n# Sepsis\nFollow up: cultures\n# AKI: MARK", "other"),
+        ("PMH: COPD\nFollow up: chest clinic\nObs: MARK", "physical_exam"),
+        ("PMH:\n- Cancer. Follow-up: lost\n- MARK", "medical_history"),
+        ("Family History:\nFather. Cause of death: MARK", "family_history"),
+        ("HPI: Recent CHF. Discharge weight: 80 kg. Today MARK", "present_illness"),
+        ("HPI: Last admitted 3/2.\nDischarged on: 3/9.\nNow MARK", "present_illness"),
+        ("Hospital Course (OSH):\nMARK", "other"),
+        ("HPI: Summary of his outside\nhospital course:\nMARK", "present_illness"),
+        ("Hospital Course: ICU.\nLabs: MARK", "after_admission"),
+        ("HPI: a\nTRANSITIONAL ISSUES:\n# Code status: full\n- MARK", "after_admission"),
+        ("**Hospital Course:** well\n\n**Complications:** MARK", "after_admission"),
+        ("## Hospital Course\nwell\n\n## Outcome\nMARK", "after_admission"),
+        *(
+            (f"HPI: cough\n{title}: MARK", "after_admission")
+            for title in (
+                *("Discharge Condition/Disposition", "Discharge Diagnosis(es)", "Discharge Exam and Labs", "D/C Meds"),
+                *("Labs prior to discharge", "ICU Course", "Hospital Course/Plan", "Actions for GP"),
+            )
+        ),
         ("DISCHARGE DIAGNOSES: pneumonia\n\nCLINICAL RESUME: MARK", "other"),
     ],
 )

@@ -12,6 +12,12 @@ from clinexplore.similarity.similarity import find_sentences
         ("Meds:\naspirin 81 mg daily\nmetformin 500 mg daily", ["aspirin 81 mg daily", "metformin 500 mg daily"]),
         ("Exam:\nVitals:\n\nHEENT: dry\nLUNGS: clear", ["HEENT: dry", "LUNGS: clear"]),
         ("Seen by [**Name. A. Smith**] today. Well.", ["Seen by [**Name. A. Smith**] today.", "Well."]),
+        ("PMH: 1. CHF 2. COPD 3. CKD", ["1. CHF", "2. COPD", "3. CKD"]),
+        ("His vitals were T: 101.2, HR: 120,\nBP: 88/50.", ["His vitals were T: 101.2, HR: 120, BP: 88/50."]),
+        (
+            "An echo last year showed an EF of\n20. He was well.",
+            ["An echo last year showed an EF of 20.", "He was well."],
+        ),
         ("pt has a cough. denies fever.", ["pt has a cough.", "denies fever."]),
         ("🙂 She is well. He is ill.", ["🙂 She is well.", "He is ill."]),
         ("# Sepsis: fluids\n# AKI: hold drugs\n=====\n____", ["# Sepsis: fluids", "# AKI: hold drugs"]),

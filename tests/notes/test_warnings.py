@@ -34,6 +34,21 @@ def test_a_warning_is_tied_to_its_words(sentence, code, words):
 @pytest.mark.parametrize(
     "sentence",
     [
+        "He was admitted 3/1 and discharged home on levofloxacin. He has had fevers for 2 days.",
+        "He is s/p CABG, discharged to rehab on POD 5. He was found unresponsive there.",
+        "Likely discharged home in 2 days.",
+        "The patient has dead bowel on CT.",
+        "The patient has expired inhalers at home.",
+        "No advance directive or DNR on file.",
+        "DNACPR: not in place.",
+        "DNACPR in place: No",
+        "Code status: full (was DNR in 2019).",
+        "Will address DNR status with family.",
+        "His wife of 50 years is on hospice.",
+        "Ischaemic CMO with EF 20%.",
+        "\nPMH: preeclampsia at 34 weeks gestation",
+        "Currently pregnant: No",
+        "Exam: crackles. CXR findings: consolidation. Impression: pneumonia. Plan: admit.",
         "His father had cancer. He died at 60.",
         "The patient's wife died in May.",
         "Two brothers, both died young.",
@@ -66,6 +81,7 @@ def test_ordinary_statements_raise_nothing(sentence):
         ("Six year old girl with a barking cough, fever and stridor at rest.", "Six year old"),
         ("29F, G2P1 at 32 weeks, presents with headache and a blood pressure of 170/110.", "G2P1 at 32 weeks"),
         ("chest pain", None),
+        ("CHEST X-RAY\n\nFINDINGS\nThe lungs are clear.\n\nIMPRESSION\nNo acute disease.", None),
         ("EXAM: CT chest. TECHNIQUE: axial images. FINDINGS: small effusion. IMPRESSION: no embolism.", None),
         ("Paciente de 70 años con dolor abdominal y fiebre desde hace tres días, sin vómitos.", None),
         ("患者男性七十岁，发热咳嗽三天，血压偏低。", None),
@@ -74,6 +90,44 @@ def test_ordinary_statements_raise_nothing(sentence):
 )
 def test_out_of_scope(text, words):
     assert warned(text) == [("out_of_scope", words)]
+
+
+@pytest.mark.parametrize(
+    ("code", "sentences"),
+    {
+        "care_limited": [
+            "After discussion he is DNR/DNI.",
+            "Discussed with daughter: DNACPR.",
+            "After discussion with family, made CMO.",
+            "DNR/DNI discussed and confirmed with HCP.",
+            "DNR but not DNI.",
+            "He is DNR and not a surgical candidate.",
+            "Initially full code, now DNR/DNI.",
+            "Family declined surgery and chose hospice.",
+        ],
+        "outcome_stated": [
+            "Mr. [**Known lastname 123**] expired at 3am.",
+            "Mr. John Smith died on day 3.",
+            "The 70-year-old man died two days later.",
+            "The patient expired two days later.",
+            "The patient did not respond and died on day 4.",
+            "The family was at the bedside when he passed away.",
+            "On 3 May he died.",
+            "Death occurred on day 5.",
+            "He was discharged two days later.",
+            "He improved and was discharged on the fifth day.",
+            "He had no complications and was discharged home.",
+        ],
+        "out_of_scope": [
+            *("16F, fever.", "Age: 7 years.", "A boy aged 7.", "3 mo M with fever.", "6-week-old admitted with fever."),
+            *("28F with no PMH, 32 weeks pregnant.", "28F at 32 weeks gestation in her first pregnancy."),
+            *("32/40 pregnant.", "G2P1 @ 32 weeks.", "Pregnant 28-year-old."),
+        ],
+    }.items(),
+)
+def test_plain_statements_are_not_missed(code, sentences):
+    opening = "HPI: Fever, cough and hypotension, found to have pneumonia on the chest film.\n"
+    assert [s for s in sentences if {found for found, _ in warned(opening + s)} != {code}] == []
 
 
 def test_only_text_that_is_read_can_state_the_outcome():

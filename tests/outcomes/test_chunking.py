@@ -47,7 +47,11 @@ def test_shorthand_is_spelt_out_and_keeps_its_place():
 
 @pytest.mark.parametrize(
     ("text", "plain"),
-    [("78M", ["78-year-old man"]), ("a 71 y/o F", ["71-year-old woman"]), ("T 101F, a 16F catheter, Temp: 95 F", [])],
+    [
+        ("78M", ["78-year-old man"]),
+        ("a 71 y/o F", ["71-year-old woman"]),
+        ("T 101F, a 16F catheter, Temp: 95 F. 18F placed. Tc: 95F", []),
+    ],
 )
 def test_ages_are_spelt_out_and_temperatures_are_not(text, plain):
     assert [words.strip() for _, words in Shorthand().rewrites(text)] == plain

@@ -13,6 +13,7 @@ from clinexplore.outcomes.ensemble_file import find_ensemble
 from tests import tiny
 from training.__main__ import main
 from training.data.cases import read_cases
+from training.outcomes import loop
 from training.outcomes import train as trainer
 from training.outcomes.metrics import auroc, fit_calibration
 
@@ -45,9 +46,9 @@ def test_what_is_served_is_what_was_validated(tmp_path, base, data, monkeypatch)
 
 
 def test_a_killed_run_resumes_and_ends_where_an_unbroken_one_does(tmp_path, base, data, monkeypatch):
-    recipe = tiny.write_recipe(tmp_path / "r.toml", base, epochs=2, save_every=10, augment_words=30)
+    recipe = tiny.write_recipe(tmp_path / "r.toml", base, epochs=2, save_every=10, augment_words=30, steadying_notes=64)
     assert train(recipe, data, tmp_path / "whole", "--member", "tuned") == 0
-    save, saved = trainer._save_state, []
+    save, saved = loop._save_state, []
 
     def killed_at_30(accelerator, work, step):
         saved.append(step)
@@ -55,11 +56,11 @@ def test_a_killed_run_resumes_and_ends_where_an_unbroken_one_does(tmp_path, base
             raise KeyboardInterrupt
         save(accelerator, work, step)
 
-    monkeypatch.setattr(trainer, "_save_state", killed_at_30)
+    monkeypatch.setattr(loop, "_save_state", killed_at_30)
     with pytest.raises(KeyboardInterrupt):
         train(recipe, data, tmp_path / "broken", "--member", "tuned")
     assert train(recipe, data, tmp_path / "broken", "--member", "tuned") == 0
-    assert saved == [10, 20, 30, 30, 36]
+    assert saved == [10, 20, 30, 30, 36, 4]
     for name in ("heads.safetensors", "adapter_model.safetensors"):
         torch.testing.assert_close(*(load_file(tmp_path / run / "tuned" / name) for run in ("whole", "broken")))
 

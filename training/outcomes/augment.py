@@ -33,16 +33,22 @@ def augment(text: str, max_words: int, random: Random) -> str:
     """`text` with some filler, and cut to about `max_words` by leaving out sentences other than the first."""
     if random.random() < 0.3:
         text = _GLOSS.sub("", text)
-    sentences = _SENTENCE_END.split(text)
+    sentences = split_sentences(text)
     while len(sentences) > 1 and sum(len(sentence.split()) for sentence in sentences) > max_words:
         del sentences[max(random.randrange(1, len(sentences)) for _ in range(2))]  # later ones go first
     if random.random() < 0.35:
         for _ in range(random.randint(1, 2)):
-            sentences.insert(random.randint(1, len(sentences)), _filler(random))
+            sentences.insert(random.randint(1, len(sentences)), filler(random))
     return " ".join(sentences)
 
 
-def _filler(random: Random) -> str:
+def split_sentences(text: str) -> list[str]:
+    return _SENTENCE_END.split(text)
+
+
+def filler(random: Random) -> str:
+    """A sentence that should change no prediction."""
+
     def some(findings: tuple[str, ...]) -> str:
         *first, last = random.sample(findings, random.randint(1, 3))
         return f"{', '.join(first)} or {last}" if first else last

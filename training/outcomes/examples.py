@@ -29,13 +29,17 @@ def example(case: Case, text: str, chunker: Chunker, windows: Windows) -> Exampl
 def epoch_examples(
     cases: Mapping[str, Sequence[Case]], recipe: Recipe, chunker: Chunker, windows: Windows, random: Random
 ) -> list[Example]:
-    """In training order: each run of `batch_size` examples is a batch of like lengths."""
-    words, size = recipe.optimisation.augment_words, recipe.optimisation.batch_size
+    words = recipe.optimisation.augment_words
     examples = [
         example(case, augment(case.text, words, random) if words else case.text, chunker, windows)
         for source in recipe.sources
         for case in _draw(cases[source.name], source.sample, random)
     ]
+    return in_batches(examples, recipe.optimisation.batch_size, random)
+
+
+def in_batches(examples: list[Example], size: int, random: Random) -> list[Example]:
+    """In training order: each run of `size` examples is a batch of like lengths."""
     random.shuffle(examples)
     whole = len(examples) - len(examples) % size
     batches = []

@@ -44,6 +44,7 @@ class Optimisation(Table):
     weight_decay: float = 0.01
     warmup: float = Field(0.08, ge=0, lt=1)  # share of the steps
     augment_words: int | None = None  # augment, and shorten to about this many words; off if absent
+    steadying_notes: int = Field(0, ge=0, multiple_of=2)  # see training.outcomes.steadying
     save_every: int = Field(50, ge=1)  # steps
     validate_every: int = Field(400, ge=1)
 

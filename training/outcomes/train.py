@@ -1,22 +1,14 @@
-"""Train one member, on Accelerate. A run that is killed resumes from its last saved state."""
+"""Train one member, stage by stage, and save it as a checkpoint."""
 
-import json
-import shutil
 import tomllib
 from collections.abc import Mapping, Sequence
-from math import ceil
 from pathlib import Path
 from random import Random
-from typing import Any
 
-import numpy as np
 import torch
 from accelerate import Accelerator
 from accelerate.utils import set_seed
 from torch import nn
-from torch.utils.data import DataLoader
-from tqdm import tqdm
-from transformers import get_linear_schedule_with_warmup
 
 from clinexplore.outcomes.checkpoint import load_base, save_checkpoint
 from clinexplore.outcomes.chunking import Chunker
@@ -28,10 +20,12 @@ from clinexplore.outcomes.windows import Windows
 from clinexplore.pretrained import loading
 from clinexplore.sources import locate
 from training.data.cases import Case
-from training.outcomes.examples import Example, epoch_examples, example
+from training.outcomes.examples import Example, epoch_examples, example, in_batches
 from training.outcomes.learner import Learner, add_adapter
-from training.outcomes.metrics import Labels, Scores, auroc, fit_calibration
-from training.outcomes.recipe import MemberRecipe, Optimisation, Recipe
+from training.outcomes.loop import aurocs, fit, validate
+from training.outcomes.metrics import Labels, Scores, fit_calibration
+from training.outcomes.recipe import MemberRecipe, Recipe
+from training.outcomes.steadying import steadying_examples
 
 SHORTHAND_TABLE = Path(__file__).parents[1] / "data" / "shorthand.toml"
 
@@ -46,62 +40,35 @@ def train_member(
 ) -> None:
     settings, windows = recipe.optimisation, Windows(member.window, member.overlap)
     work = run / "work" / member.name
-    work.mkdir(parents=True, exist_ok=True)
     set_seed(recipe.seed)
     learner = _learner(recipe, member).to(accelerator.device)
     held_out = [example(case, case.text, learner.chunker, windows) for case in validation]
+    used = {source.name: len(cases[source.name][: source.sample]) for source in recipe.sources}
 
     def examples(epoch: int) -> list[Example]:
         return epoch_examples(cases, recipe, learner.chunker, windows, Random(f"{recipe.seed} {member.name} {epoch}"))
 
-    used = {source.name: len(cases[source.name][: source.sample]) for source in recipe.sources}
-    steps_an_epoch = ceil(sum(used.values()) / settings.batch_size)
-    steps = steps_an_epoch * settings.epochs
-    saved = max(work.glob("step-*"), default=None)
-    if saved is None:
+    if not any(work.glob("step-*")):
         learner.start_from(examples(0))
-    optimizer = _optimizer(learner, settings)
-    schedule = get_linear_schedule_with_warmup(optimizer, round(settings.warmup * steps), steps)
-    prepared, optimizer, schedule = accelerator.prepare(learner, optimizer, schedule)
-    step = 0
-    if saved:
-        accelerator.load_state(str(saved))
-        step = int(saved.name.removeprefix("step-"))
+    fit(accelerator, learner, settings, examples, sum(used.values()), held_out, work)
 
-    progress = tqdm(
-        desc=member.name, total=steps, initial=step, mininterval=10, disable=not accelerator.is_main_process
-    )
-    for epoch in range(step // steps_an_epoch, settings.epochs):
-        remaining: Any = examples(epoch)[step % steps_an_epoch * settings.batch_size :]
-        loader = DataLoader(remaining, batch_size=settings.batch_size, collate_fn=list)
-        for batch in accelerator.prepare(loader):
-            loss = prepared(batch)
-            accelerator.backward(loss)
-            accelerator.clip_grad_norm_(prepared.parameters(), 5.0)
-            optimizer.step()
-            schedule.step()
-            optimizer.zero_grad()
-            step += 1
-            progress.update()
-            record = {"step": step, "loss": round(loss.item(), 4)}
-            if accelerator.is_main_process:
-                if step % settings.validate_every == 0 or step == steps:
-                    for task, (labels, logits) in _validate(learner, held_out).items():
-                        record[task] = round(auroc(labels, torch.tensor(logits).softmax(1).numpy()), 4)
-                    progress.write(f"{member.name}: validation AUROC {record}")
-                with (work / "curve.jsonl").open("a", encoding="utf-8") as curve:
-                    print(json.dumps(record), file=curve)
-            if step % settings.save_every == 0 or step == steps:
-                _save_state(accelerator, work, step)
-    progress.close()
+    if settings.steadying_notes and member.adapted_layers:
+        random = Random(f"{recipe.seed} {member.name} steadying")
+        pool = [case for source in recipe.sources for case in cases[source.name][: source.sample]]
+        twins = steadying_examples(learner, pool, settings.steadying_notes, windows, random)
+        twins = in_batches(twins, settings.batch_size, random)
+        # Only the adapter moves: the heads and offsets were fitted to real outcomes.
+        gentle = settings.model_copy(update={"epochs": 1, "head_rate": 0.0, "offset_rate": 0.0})
+        fit(accelerator, learner, gentle, lambda _: twins, len(twins), held_out, work / "steadying")
 
     if accelerator.is_main_process:
-        scored = _validate(learner, held_out)
+        scored = validate(learner, held_out)
+        for task, area in aurocs(scored).items():
+            print(f"{member.name}: final validation AUROC for {task} {area}")
         model = learner.finish()
         _calibrate_heads(model, scored)
         save_checkpoint(run / member.name, model, learner.chunker.shorthand, _description(recipe, member, used))
     accelerator.wait_for_everyone()
-    accelerator.free_memory()
 
 
 def _learner(recipe: Recipe, member: MemberRecipe) -> Learner:
@@ -115,25 +82,6 @@ def _learner(recipe: Recipe, member: MemberRecipe) -> Learner:
     return Learner(OutcomeModel(encoder, recipe.tasks), Chunker(tokenizer, shorthand), recipe).eval()
 
 
-def _optimizer(learner: Learner, settings: Optimisation) -> torch.optim.Optimizer:
-    adapter = [parameter for parameter in learner.model.encoder.parameters() if parameter.requires_grad]
-    groups = [
-        {"params": list(learner.model.heads.parameters()), "lr": settings.head_rate},
-        {"params": list(learner.offsets.parameters()), "lr": settings.offset_rate, "weight_decay": 0.0},
-        {"params": adapter, "lr": settings.adapter_rate},
-    ]
-    return torch.optim.AdamW(groups, weight_decay=settings.weight_decay)
-
-
-@torch.no_grad()
-def _validate(learner: Learner, examples: Sequence[Example]) -> dict[Task, tuple[Labels, Scores]]:
-    scored = {}
-    for task, logits in learner.logits(examples).items():
-        known = [i for i, item in enumerate(examples) if task in item.case.targets]
-        scored[task] = np.array([examples[i].case.label(task) for i in known]), logits[known].cpu().double().numpy()
-    return scored
-
-
 @torch.no_grad()
 def _calibrate_heads(model: OutcomeModel, scored: Mapping[Task, tuple[Labels, Scores]]) -> None:
     """Undo the sampling's and the teacher's inflated death rate, so that members' scores share the ensemble's scale."""
@@ -143,18 +91,6 @@ def _calibrate_heads(model: OutcomeModel, scored: Mapping[Task, tuple[Labels, Sc
         assert isinstance(head, nn.Linear)
         head.weight *= scale
         head.bias.copy_(scale * head.bias + head.bias.new_tensor(offsets))
-
-
-def _save_state(accelerator: Accelerator, work: Path, step: int) -> None:
-    """The state gets its name only once it is whole, so a kill during a save leaves the one before."""
-    accelerator.save_state(str(work / "saving"))
-    accelerator.wait_for_everyone()
-    if accelerator.is_main_process:
-        earlier = list(work.glob("step-*"))
-        (work / "saving").rename(work / f"step-{step:09d}")
-        for folder in earlier:
-            shutil.rmtree(folder)
-    accelerator.wait_for_everyone()
 
 
 def _description(recipe: Recipe, member: MemberRecipe, used: Mapping[str, int]) -> Description:
