@@ -32,13 +32,13 @@ class MemberEntry(Table):
     model: str = Field(min_length=1)
     name: str | None = None
     revision: str | None = None
-    weight: float = Field(1.0, gt=0, le=1e9)
-    tasks: list[Task] | None = Field(None, min_length=1)
-    window: StrictInt | None = Field(None, ge=1)
-    overlap: StrictInt | None = Field(None, ge=0)
+    weight: float = Field(default=1.0, gt=0, le=1e9)
+    tasks: list[Task] | None = Field(default=None, min_length=1)
+    window: StrictInt | None = Field(default=None, ge=1)
+    overlap: StrictInt | None = Field(default=None, ge=0)
     lowercase: bool | None = None
     died: StrictInt | str | None = None
-    stay: list[StrictInt | str] | None = Field(None, min_length=4, max_length=4)
+    stay: list[StrictInt | str] | None = Field(default=None, min_length=4, max_length=4)
     trained_on: str | None = None
 
     @model_validator(mode="after")
@@ -75,7 +75,7 @@ class EnsembleFile(Table):
     name: str | None = None
     description: str | None = None
     limits: tuple[str, ...] = ()
-    download_mb: int | None = Field(None, ge=0)
+    download_mb: int | None = Field(default=None, ge=0)
     results: str | None = None  # a file of measured results, for the card
     average: Average = "logits"
     chunk_weights: ChunkWeights = "equal"

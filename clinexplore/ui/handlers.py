@@ -14,7 +14,6 @@ EVENT: dict[str, Any] = {
     "concurrency_id": "models",
     "concurrency_limit": 16,
     "show_progress": "hidden",
-    "trigger_mode": "multiple",
     "api_visibility": "private",
 }
 

@@ -1,4 +1,8 @@
-"""The lower part of the Note tab: its components, and the updates that put a result into them."""
+"""The lower part of the Note tab: its components, and the updates that put a result into them.
+
+Nothing here sets `visible`, because Gradio can lose such an update when several come in quick succession. The style
+sheet shows each part according to what it holds.
+"""
 
 import gradio as gr
 
@@ -23,13 +27,12 @@ class NoteResults:
     def __init__(self, clinical_mb: int | None) -> None:
         clicks = (STATIC / "actions.js").read_text(encoding="utf-8")
         self.status = gr.HTML(elem_id="status", js_on_load=(STATIC / "reveal.js").read_text(encoding="utf-8"))
-        with gr.Column(visible="hidden", elem_id="results") as self.panel:
-            self.summary = gr.HTML(js_on_load=None)
-            with gr.Row(visible=False, elem_id="offer") as self.offer:
-                gr.HTML(messages.aside(_OFFER))
-                self.use_clinical = gr.Button(
-                    f"Use clinical (about {clinical_mb} MB, once)", size="sm", scale=0, min_width=260
-                )
+        with gr.Column(elem_id="results"):
+            self.summary = gr.HTML()
+            with gr.Row(elem_id="offer"):
+                self.offer = gr.HTML()
+                label = f"Use clinical (about {clinical_mb} MB, once)"
+                self.use_clinical = gr.Button(label, size="sm", scale=0, min_width=260)
             with gr.Column(elem_classes="card"):
                 gr.HTML(tag("h2", "Chunk by chunk, model by model"))
                 self.outcome = gr.Radio(
@@ -37,56 +40,44 @@ class NoteResults:
                 )
                 self.lanes = gr.HTML(js_on_load=clicks, elem_id="lanes")
             with gr.Column(elem_classes="card"):
-                with gr.Row(visible=False, elem_id="progress") as self.progress_row:
+                with gr.Row(elem_id="progress"):
                     self.progress = gr.HTML()
-                    self.stop = gr.Button("Stop", size="sm", scale=0, min_width=96)
-                    self.resume = gr.Button("Continue", size="sm", scale=0, min_width=96, visible=False)
+                    self.stop = gr.Button("Stop", size="sm", scale=0, min_width=96, elem_id="stop")
+                    self.resume = gr.Button("Continue", size="sm", scale=0, min_width=96, elem_id="resume")
                 self.note = gr.HTML(js_on_load=clicks, elem_id="explained")
             with gr.Accordion("Methods and checks", open=False):
                 self.methods = gr.HTML()
 
     @property
-    def components(self) -> list[gr.blocks.Block]:
-        return list(vars(self).values())
+    def outputs(self) -> list[gr.components.Component]:
+        return [self.status, self.summary, self.offer, self.outcome, self.lanes, self.progress, self.note, self.methods]
 
     def waiting(self, message: str) -> Updates:
         """An earlier note's numbers must not stand under a new note."""
-        return {self.status: messages.working(message), self.panel: gr.update(visible="hidden")}
+        return {self.status: messages.working(message), self.summary: ""}
 
     def failed(self, message: str) -> Updates:
-        return {self.status: messages.problem(message), self.panel: gr.update(visible="hidden")}
+        return {self.status: messages.problem(message), self.summary: ""}
 
     def interrupted(self, message: str) -> Updates:
         """The result stands, but what was asked of it failed."""
-        hidden = gr.update(visible=False)
-        shown = {self.progress: messages.problem(message), self.progress_row: gr.update(visible=True)}
-        return shown | {self.stop: hidden, self.resume: dict(hidden)}
+        return {self.progress: messages.problem(message)}
 
     def prediction(self, shown: Shown, offer_clinical: bool) -> Updates:
         offered = {name: target for name, target in OUTCOMES.items() if target.task in shown.prediction.tasks}
         chosen = next(name for name, target in offered.items() if target[:2] == shown.target[:2])
         return {
             self.status: "",
-            self.panel: gr.update(visible=True),
             self.summary: summary(shown.prediction),
-            self.offer: gr.update(visible=offer_clinical),
+            self.offer: messages.aside(_OFFER) if offer_clinical else "",
             self.outcome: gr.update(choices=list(offered), value=chosen),
         }
 
     def explanation(self, shown: Shown, stopped: bool = False) -> Updates:
         explanation = shown.explainer.so_far(shown.target)
-        done, total = explanation.chunks_done, explanation.chunks
-        progress = messages.working(f"Explaining: {done} of {wording.count(total, 'chunk')} done", done, total)
-        if stopped:
-            progress = messages.aside(
-                f"Stopped after {done} of {wording.count(total, 'chunk')}: the colours are incomplete."
-            )
         return {
             self.lanes: lanes(shown.prediction, shown.target),
+            self.progress: "" if explanation.is_complete else messages.progress(explanation, stopped),
             self.note: coloured_note(shown.prediction, explanation),
             self.methods: methods(shown.prediction, explanation),
-            self.progress_row: gr.update(visible=not explanation.is_complete),
-            self.progress: progress,
-            self.stop: gr.update(visible=not stopped),
-            self.resume: gr.update(visible=stopped),
         }

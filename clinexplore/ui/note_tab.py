@@ -15,6 +15,7 @@ from clinexplore.ui.note_form import NoteForm, read_settings, read_upload
 from clinexplore.ui.note_results import OUTCOMES, NoteResults
 from clinexplore.ui.shelf import Shelf
 from clinexplore.ui.visit import Request, Shown, Visit, nearest_target
+from clinexplore.views import messages
 
 
 class NoteTab:
@@ -28,8 +29,8 @@ class NoteTab:
         )
 
         def on(triggers: list[Any], handler: Callable[..., Iterator[Updates]], inputs: list[Any], failed: Any) -> None:
-            outputs = [form.text, form.ensemble, *results.components]
-            gr.on(triggers, guarded(handler, failed), [self.visit, *inputs], outputs, **EVENT)
+            outputs = [form.text, form.ensemble, *results.outputs]
+            gr.on(triggers, guarded(handler, failed), [self.visit, *inputs], outputs, trigger_mode="multiple", **EVENT)
 
         asked = [form.predict.click, form.text.submit, form.window.submit, form.overlap.submit]
         on(asked, self.predict, [form.text, *form.settings], results.failed)
@@ -65,13 +66,9 @@ class NoteTab:
         try:
             yield from self._until_superseded(visit, self._predict(visit, request, None))
         except InputError as error:
-            back = {self.form.ensemble: shown.request.settings.ensemble}
-            yield (
-                self.results.failed(str(error))
-                | back
-                | self.results.explanation(shown, stopped=True)
-                | {self.results.panel: gr.update(visible=True)}
-            )
+            back: Updates = {self.form.ensemble: shown.request.settings.ensemble}
+            earlier = self.results.prediction(shown, True) | self.results.explanation(shown, stopped=True)
+            yield back | earlier | {self.results.status: messages.problem(str(error))}
 
     def act(self, visit: Visit, event: gr.EventData) -> Iterator[Updates]:
         """A click on a chunk, a model or a section. What the browser sends is checked against the prediction."""
@@ -98,7 +95,7 @@ class NoteTab:
 
     def _show(self, visit: Visit, wanted: Target) -> Iterator[Updates]:
         visit.shown = replace(visit.result(), target=nearest_target(visit.result().prediction, wanted))
-        return self._until_superseded(visit, self._explain(visit.shown))
+        return self._until_superseded(visit, self._explain(visit.shown, {}))
 
     def _predict_anew(self, visit: Visit, text: str, typed: tuple[Any, ...]) -> Iterator[Updates]:
         settings = read_settings(*typed)
@@ -125,11 +122,10 @@ class NoteTab:
         if visit.latest == mine:
             visit.shown = shown
         offer_clinical = self.clinical is not None and ensemble.name == "open"
-        yield self.results.prediction(shown, offer_clinical) | self.results.explanation(shown)
-        yield from self._explain(shown)
+        yield from self._explain(shown, self.results.prediction(shown, offer_clinical))
 
-    def _explain(self, shown: Shown) -> Iterator[Updates]:
-        yield self.results.explanation(shown)
+    def _explain(self, shown: Shown, first: Updates) -> Iterator[Updates]:
+        yield first | self.results.explanation(shown)
         while not shown.explainer.so_far(shown.target).is_complete:
             try:
                 with self.shelf.turn:

@@ -43,4 +43,4 @@ def similarity_tab(tab: gr.Tab, shelf: Shelf, note: gr.Textbox) -> None:
         yield {heading: caption(similarity), figure: heatmap(similarity).to_json(), pairs: closest_pairs(similarity)}
 
     handler = guarded(compare, lambda message: only(messages.problem(message)))
-    tab.select(handler, note, [heading, figure, pairs], **EVENT | {"trigger_mode": "always_last"})
+    tab.select(handler, note, [heading, figure, pairs], trigger_mode="always_last", **EVENT)

@@ -1,7 +1,8 @@
 """The page's masthead, and its one-line messages."""
 
+from clinexplore.explain.explanation import Explanation
 from clinexplore.views.markup import Html, tag
-from clinexplore.views.wording import NOTICE
+from clinexplore.views.wording import NOTICE, count
 
 
 def masthead() -> Html:
@@ -22,6 +23,13 @@ def problem(message: str) -> Html:
 
 def working(message: str, done: int | None = None, total: int | None = None) -> Html:
     return tag("p.working", tag("progress", value=done, max=total, aria_label=message), message, role="status")
+
+
+def progress(explanation: Explanation, stopped: bool) -> Html:
+    chunks = f"{explanation.chunks_done} of {count(explanation.chunks, 'chunk')}"
+    if stopped:
+        return tag("p.aside.stopped", f"Stopped after {chunks}: the colours are incomplete.", role="status")
+    return working(f"Explaining: {chunks} done, over all models", explanation.chunks_done, explanation.chunks)
 
 
 def aside(message: str) -> Html:

@@ -87,7 +87,7 @@ class Learner(nn.Module):
         for task, head in self.model.heads.items():
             assert isinstance(head, nn.Linear)
             head.weight /= self.spread
-            head.bias += self.offsets[task][0] - head.weight @ self.mean
+            head.bias.add_(self.offsets[task][0] - head.weight @ self.mean)
         return self.model
 
     def _vectors(self, examples: Sequence[Example]) -> torch.Tensor:

@@ -20,7 +20,7 @@ class SourceRecipe(Table):
     licence: str
     credit: str
     labels: str
-    sample: int | None = Field(None, ge=1)  # notes drawn for each member and epoch; all if absent
+    sample: int | None = Field(default=None, ge=1)  # notes drawn for each member and epoch; all if absent
     hindsight: bool = False  # train on a teacher's targets: see training.data.hindsight
 
 
@@ -31,22 +31,22 @@ class MemberRecipe(Table):
     lowercase: bool | None = None
     window: int = PAPER_WINDOW
     overlap: int = PAPER_OVERLAP
-    adapted_layers: int = Field(0, ge=0)  # LoRA on this many top layers; 0 keeps the encoder frozen
+    adapted_layers: int = Field(default=0, ge=0)  # LoRA on this many top layers; 0 keeps the encoder frozen
 
 
 class Optimisation(Table):
-    epochs: int = Field(1, ge=1)
-    batch_size: int = Field(16, ge=1)  # notes a step, over all processes
-    adapter_rank: int = Field(16, ge=1)
+    epochs: int = Field(default=1, ge=1)
+    batch_size: int = Field(default=16, ge=1)  # notes a step, over all processes
+    adapter_rank: int = Field(default=16, ge=1)
     adapter_rate: float = 3e-4
     head_rate: float = 3e-4
     offset_rate: float = 1e-2
     weight_decay: float = 0.01
-    warmup: float = Field(0.08, ge=0, lt=1)  # share of the steps
+    warmup: float = Field(default=0.08, ge=0, lt=1)  # share of the steps
     augment_words: int | None = None  # augment, and shorten to about this many words; off if absent
-    steadying_notes: int = Field(0, ge=0, multiple_of=2)  # see training.outcomes.steadying
-    save_every: int = Field(50, ge=1)  # steps
-    validate_every: int = Field(400, ge=1)
+    steadying_notes: int = Field(default=0, ge=0, multiple_of=2)  # see training.outcomes.steadying
+    save_every: int = Field(default=50, ge=1)  # steps
+    validate_every: int = Field(default=400, ge=1)
 
 
 class Recipe(Table):
