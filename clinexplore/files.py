@@ -8,6 +8,7 @@ from charset_normalizer import from_bytes
 from clinexplore.errors import InputError, quoted
 
 MAX_BYTES = 1_000_000
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the strictest first: almost any bytes pass for the last
 
 
 def read_text(path: Path | None) -> str:
@@ -22,7 +23,8 @@ def read_text(path: Path | None) -> str:
     if data.startswith((b"%PDF-", b"{\\rtf")):  # these can be all ASCII
         raise InputError("The file is a PDF or RTF document, not plain text. Paste its text, or save it as .txt.")
     # The library's test for messy text is relaxed: tables, symbols and placeholders are ordinary in a note.
-    decoded = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10.0).best()
+    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10.0)
+    decoded = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
     if decoded is None or "\0" in str(decoded):
         raise InputError("The file is binary, not text. Save it as plain text (.txt) first.")
     return str(decoded)

@@ -87,3 +87,10 @@ def test_an_unforeseen_error_does_not_quote_the_note(note, run, capsys, monkeypa
     error = capsys.readouterr().err
     assert "RuntimeError" in error
     assert "cough" not in error
+
+
+@pytest.mark.parametrize("foreign", ["茨脆廉橙", "Нила", "🙂"])
+def test_utf_8_is_not_taken_for_windows_1252(tmp_path, foreign):
+    text = f"{NOTE}\n{foreign}\n{NOTE}"
+    (tmp_path / "note.txt").write_bytes(text.encode())
+    assert read_text(tmp_path / "note.txt") == text

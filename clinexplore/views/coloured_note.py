@@ -22,7 +22,7 @@ def coloured_note(prediction: Prediction, explanation: Explanation) -> Html:
             tag("span.up.strong", "Raises", style="--depth:.6"),
             " or ",
             tag("span.down.strong", "lowers", style="--depth:.6"),
-            f" the score for {wording.outcome_name(explanation.label)}. "
+            f" the score for {wording.outcome_name(explanation.label)}, compared with a blank note. "
             "This shows what the model used, not what causes the outcome.",
         ),
         tag(

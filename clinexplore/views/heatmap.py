@@ -76,7 +76,7 @@ def closest_pairs(similarity: Similarity) -> Html:
     texts = similarity.sentences.texts
     items = [
         tag(
-            "li", tag("b", f"{cosine:.2f}"), tag("div", (tag("p", tag("small", f"{i + 1} "), texts[i]) for i in (a, b)))
+            "li", tag("b", f"{cosine:.2f}"), tag("div", (tag("p", tag("small", f"[{i + 1}] "), texts[i]) for i in (a, b)))
         )
         for a, b, cosine in similarity.closest_pairs()
     ]
@@ -85,7 +85,7 @@ def closest_pairs(similarity: Similarity) -> Html:
 
 def _label(index: int, sentence: str) -> str:
     """Numbered, because plotly merges equal labels into one row."""
-    return "<br>".join(map(_text, textwrap.wrap(f"{index + 1}. {sentence[:400]}", 70, max_lines=4, placeholder=" …")))
+    return "<br>".join(map(_text, textwrap.wrap(f"[{index + 1}] {sentence[:400]}", 70, max_lines=4, placeholder=" …")))
 
 
 def _text(words: str) -> str:

@@ -55,7 +55,7 @@ def test_a_long_note_from_paste_to_heatmap(page, run):
     expect(cells).to_be_visible()
     assert cells.bounding_box()["width"] > 500
     page.locator("#heatmap .nsewdrag").hover(position={"x": 10, "y": 200}, force=True)
-    expect(page.locator(".hovertext")).to_contain_text("2. The patient has no fever.")
+    expect(page.locator(".hovertext")).to_contain_text("[2] The patient has no fever.")
 
     page.get_by_role("tab", name="Models").click()
     expect(page.get_by_role("cell", name="Synthetic ward").first).to_be_visible()
