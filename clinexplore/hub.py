@@ -42,7 +42,7 @@ def fetch(model: str, revision: str | None = None) -> Path:
         if not any(folder.glob("*.safetensors")):
             folder = _snapshot(model, revision, "*" + _WEIGHTS[1], tqdm_class=_progress_bar(model))
     except Exception as error:
-        raise ModelError(f"{model} is no folder here, and could not be downloaded: {_reason(error)}") from None
+        raise ModelError(f"{model} could not be downloaded: {_reason(error)}") from None
     return folder
 
 
@@ -82,7 +82,7 @@ def _reason(error: BaseException) -> str:
     cause = error.__cause__ or error
     status = getattr(getattr(cause, "response", None), "status_code", None)
     if status in (401, 403, 404):
-        return f"the hub has no such model or revision, or refuses access to it (HTTP {status})."
+        return f"the hub lacks it or refuses access (HTTP {status}), and no folder has that name."
     if constants.HF_HUB_OFFLINE:
         return "it is not on this computer yet, and HF_HUB_OFFLINE is set."
     return f"{first_line(cause).rstrip('.')}. Check the network connection and the free disk space, then try again."

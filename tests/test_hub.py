@@ -75,7 +75,7 @@ def test_a_download_reports_progress_takes_no_code_and_is_not_repeated(server):
 
 def test_a_failed_download_gives_its_reason_and_can_be_tried_again(server):
     server.status = 403
-    with pytest.raises(InputError, match=r"owner/model .* could not be downloaded.*HTTP 403"):
+    with pytest.raises(InputError, match=r"owner/model could not be downloaded.*HTTP 403"):
         hub.fetch("owner/model")
     server.status = 200
     assert (hub.fetch("owner/model") / "pytorch_model.bin").exists()

@@ -22,6 +22,7 @@ _LATE_NEGATION = re.compile(
     r"\b(?:is|are|was|were|all)\s+(?:all\s+|both\s+)?(?:negative|absent|denied|ruled\s+out|not\s+\w+)\W*$", re.I
 )
 _NEGATED_LIST = re.compile(r"(?:denie[sd]|negative\s+for|no):\s*\n", re.I)
+_LIST_NUMBER = re.compile(r"\d{1,2}[.)] +(?=[A-Za-z])")
 _NEXT_LINE = re.compile(r"[ \t\r]*\n[ \t]*")
 _ENDS_NEGATION = re.compile(
     r"\b(?:but|however|except|(?:al)?though|s?he|who|has|endorses|reports|present(?:s|ed)|positive|admits|complains)\b"
@@ -57,7 +58,10 @@ def split_phrases(note: Note, words: Sequence[Word]) -> list[Phrase]:
     text, starts = note.text, [word.span.start for word in words]
     phrases = []
     for statement in _statements(note):
-        positions = range(bisect_left(starts, statement.start), bisect_left(starts, statement.end))
+        number = _LIST_NUMBER.match(text, statement.start)
+        positions = range(
+            bisect_left(starts, number.end() if number else statement.start), bisect_left(starts, statement.end)
+        )
         for group in _groups(text, words, positions, statement):
             content = [
                 words[i].span

@@ -20,7 +20,7 @@ _DANGLING = re.compile(
 # Ends that the library takes for an initial or an abbreviation: "38.5 C. She", "hepatitis B. No", "on 2 L. Lungs".
 _MISSED_END = re.compile(
     r"(?:[\d°] ?[CFLKM]|(?i:hepatitis|hep|vitamin|type|class|stage|grade) [A-Z]{1,3}|\d ?(?:mg|ml|mL|min|sec|cm|mm|hr))"
-    r"\.\s+(?=[A-Z])"
+    r"\.\s+(?=[A-Z])|/(?:h|hr|min|d?L|dl|day|kg)\.\s+(?=[A-Z])"
 )
 _UNCAPITALISED_END = re.compile(r"(?:[a-z]{5}|\d)\.\s+(?=[a-z])")
 _LIST_KINDS = ("medications", "medical_history", "allergies")

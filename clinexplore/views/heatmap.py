@@ -76,7 +76,9 @@ def closest_pairs(similarity: Similarity) -> Html:
     texts = similarity.sentences.texts
     items = [
         tag(
-            "li", tag("b", f"{cosine:.2f}"), tag("div", (tag("p", tag("small", f"[{i + 1}] "), texts[i]) for i in (a, b)))
+            "li",
+            tag("b", f"{cosine:.2f}"),
+            tag("div", (tag("p", tag("small", f"[{i + 1}] "), texts[i]) for i in (a, b))),
         )
         for a, b, cosine in similarity.closest_pairs()
     ]

@@ -16,6 +16,7 @@ from clinexplore.notes.words import split_words
         ("Troponin and lipase were negative.", ["Troponin and lipase were negative"]),
         ("Denies:\nfever\nchills\n\nCough", ["Denies: fever chills", "Cough"]),
         ("Fever (-), cough (+), -chills", ["Fever (-)", "cough (+)", "-chills"]),
+        ("1. Sepsis\n2. AKI", ["Sepsis", "AKI"]),
         ("Lactate, 6.1; pH, 7.1.", ["Lactate, 6.1", "pH, 7.1"]),
         ("Labs show a lactate of 6.1, WBC: 14", ["Labs show a lactate of 6.1", "WBC: 14"]),
         ("T 38.9 C HR 120 BP 88/50 lactate 6.1 mmol/L", ["T 38.9 C", "HR 120", "BP 88/50", "lactate 6.1 mmol/L"]),

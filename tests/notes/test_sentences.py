@@ -18,6 +18,7 @@ from clinexplore.similarity.similarity import find_sentences
             "An echo last year showed an EF of\n20. He was well.",
             ["An echo last year showed an EF of 20.", "He was well."],
         ),
+        ("ESR is 103 mm/h. Pulse is 66/min. He is well.", ["ESR is 103 mm/h.", "Pulse is 66/min.", "He is well."]),
         ("pt has a cough. denies fever.", ["pt has a cough.", "denies fever."]),
         ("🙂 She is well. He is ill.", ["🙂 She is well.", "He is ill."]),
         ("# Sepsis: fluids\n# AKI: hold drugs\n=====\n____", ["# Sepsis: fluids", "# AKI: hold drugs"]),
