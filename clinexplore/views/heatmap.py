@@ -87,7 +87,7 @@ def closest_pairs(similarity: Similarity) -> Html:
 
 def _label(index: int, sentence: str) -> str:
     """Numbered, because plotly merges equal labels into one row."""
-    return "<br>".join(map(_text, textwrap.wrap(f"[{index + 1}] {sentence[:400]}", 70, max_lines=4, placeholder=" …")))
+    return "<br>".join(map(_text, textwrap.wrap(f"[{index + 1}] {sentence[:400]}", 46, max_lines=6, placeholder=" …")))
 
 
 def _text(words: str) -> str:

@@ -11,6 +11,7 @@ from clinexplore.views.markup import Content, Html, action, tag
 
 _PALE, _DEEP = (240, 236, 250), (63, 29, 140)  # one hue, so lightness alone orders the scores
 _PIXELS_A_CHUNK = 64
+_NARROWEST_TITLE = 0.03  # of the note; a shorter section is named on hovering only
 
 
 def lanes(prediction: Prediction, target: Target) -> Html:
@@ -32,7 +33,7 @@ def lanes(prediction: Prediction, target: Target) -> Html:
     most = max(len(member.chunks) for member in result.members)
     return tag(
         "div.picture",
-        tag("div.scroll", tag("div.lanes", heads, rows, style=f"min-width:{max(most * _PIXELS_A_CHUNK, 160) + 260}px")),
+        tag("div.scroll", tag("div.lanes", heads, rows, style=f"min-width:{most * _PIXELS_A_CHUNK + 240}px")),
         tag("p.aside", _caption(result, target.label), _legend()),
     )
 
@@ -103,7 +104,7 @@ def _section_marks(note: Note) -> Content:
     return (
         tag(
             "span.mark.unread" if reason else "span.mark",
-            tag("span", s.title),
+            tag("span", s.title) if s.end - s.start > _NARROWEST_TITLE * len(note.text) else None,
             style=_place(note, *s.span),
             title=s.title,
         )
