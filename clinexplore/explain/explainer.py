@@ -54,17 +54,21 @@ class Explainer:
         return replace(self.prediction, tasks=tasks)
 
     def explain(self, target: Target, progress: bool = False) -> Explanation:
-        missing = [key for key in (_key(target, part) for part in self._parts(target)) if key not in self._done]
+        missing = self.missing(target)
         for key in tqdm(
             missing, f"Explaining {target.task}", leave=False, unit="chunk", disable=None if progress else True
         ):
             self._attribute(key)
         return self.so_far(target)
 
+    def missing(self, target: Target) -> list[Target]:
+        """The chunks that the target still lacks, going down the note."""
+        return [key for part in self._parts(target) if (key := _key(target, part)) not in self._done]
+
     def advance(self, target: Target) -> None:
-        """Attribute the next chunk that the target lacks, going down the note."""
-        if key := next((k for part in self._parts(target) if (k := _key(target, part)) not in self._done), None):
-            self._attribute(key)
+        """Attribute the next chunk that the target lacks."""
+        if missing := self.missing(target):
+            self._attribute(missing[0])
 
     def so_far(self, target: Target) -> Explanation:
         """The explanation from the chunks that are done. It calls no model."""

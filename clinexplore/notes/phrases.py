@@ -51,7 +51,7 @@ class Phrase:
     span: Span  # without the joining words at its ends
 
     def of(self, text: str) -> str:
-        return " ".join(self.span.of(text).split())
+        return self.span.quote(text)
 
 
 def split_phrases(note: Note, words: Sequence[Word]) -> list[Phrase]:

@@ -102,9 +102,9 @@ def _split_block(text: str, block: Span) -> Iterator[Span]:
 def _numbered_items(flat: str) -> Iterator[int]:
     """The starts of "1. CHF 2. COPD 3. CKD" on one line."""
     expected = 1
-    for match in re.finditer(r"(?<!\S)(\d{1,2})[.)] +(?=[^\W\d])", flat):
-        if int(match[1]) == expected and (expected > 1 or flat[: match.start()].rstrip()[-1:] in ("", ":")):
-            yield match.start()
+    for match in re.finditer(r"(?P<opening>(?:^|:) *+)?(?<!\S)(?P<number>\d{1,2})[.)] +(?=[^\W\d])", flat):
+        if int(match["number"]) == expected and (expected > 1 or match["opening"] is not None):
+            yield match.start("number")
             expected += 1
 
 

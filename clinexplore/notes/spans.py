@@ -11,6 +11,10 @@ class Span(NamedTuple):
     def of(self, text: str) -> str:
         return text[self.start : self.end]
 
+    def quote(self, text: str) -> str:
+        """The same words on one line."""
+        return " ".join(self.of(text).split())
+
 
 def merge(spans: Iterable[Span]) -> tuple[Span, ...]:
     """The same characters as the fewest spans, in order."""

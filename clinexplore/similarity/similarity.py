@@ -25,7 +25,7 @@ class Sentences:
 
     @property
     def texts(self) -> list[str]:
-        return [" ".join(span.of(self.text).split()) for span in self.spans]
+        return [span.quote(self.text) for span in self.spans]
 
 
 def find_sentences(source: str | Sequence[str]) -> Sentences:

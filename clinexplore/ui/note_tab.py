@@ -9,6 +9,7 @@ import gradio as gr
 
 from clinexplore.errors import InputError
 from clinexplore.explain.explanation import Target
+from clinexplore.notes.note import Note
 from clinexplore.outcomes.windows import Windows
 from clinexplore.ui.handlers import EVENT, Updates, guarded, showing
 from clinexplore.ui.note_form import NoteForm, read_settings, read_upload
@@ -64,7 +65,7 @@ class NoteTab:
         request = replace(shown.request, settings=shown.request.settings._replace(ensemble=self.clinical))
         yield {self.form.ensemble: self.clinical}
         try:
-            yield from self._until_superseded(visit, self._predict(visit, request, None))
+            yield from self._until_superseded(visit, self._predict(visit, request, shown.prediction.note, None))
         except InputError as error:
             back: Updates = {self.form.ensemble: shown.request.settings.ensemble}
             earlier = self.results.prediction(shown, True) | self.results.explanation(shown, stopped=True)
@@ -75,9 +76,9 @@ class NoteTab:
         shown = visit.result()
         if event.action == "toggle":
             request = shown.with_section_toggled(int(event.section))
-            request.note()  # a refusal leaves the explanation running
+            note = request.note()  # a refusal leaves the explanation running
             return self._until_superseded(
-                visit, self._predict(visit, request, shown.target._replace(chunk=None), False)
+                visit, self._predict(visit, request, note, shown.target._replace(chunk=None), False)
             )
         chunk = int(event.chunk) if hasattr(event, "chunk") else None
         return self._show(visit, shown.target._replace(member=getattr(event, "member", None), chunk=chunk))
@@ -107,10 +108,12 @@ class NoteTab:
             settings.sections,
         ):
             request = replace(request, chosen=visit.shown.request.chosen)
-        yield from self._predict(visit, request, None)
+        yield from self._predict(visit, request, request.note(), None)
 
-    def _predict(self, visit: Visit, request: Request, wanted: Target | None, clear: bool = True) -> Iterator[Updates]:
-        note, settings, mine = request.note(), request.settings, visit.latest
+    def _predict(
+        self, visit: Visit, request: Request, note: Note, wanted: Target | None, clear: bool = True
+    ) -> Iterator[Updates]:
+        settings, mine = request.settings, visit.latest
         ensemble = yield from showing(self.shelf.ensemble(settings.ensemble), self.results.waiting)
         if clear:
             yield self.results.waiting("Reading the note…")
@@ -126,7 +129,7 @@ class NoteTab:
 
     def _explain(self, shown: Shown, first: Updates) -> Iterator[Updates]:
         yield first | self.results.explanation(shown)
-        while not shown.explainer.so_far(shown.target).is_complete:
+        while shown.explainer.missing(shown.target):
             try:
                 with self.shelf.turn:
                     shown.explainer.advance(shown.target)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from clinexplore.outcomes.card import Card, MemberCard
 from clinexplore.outcomes.description import Result
 from clinexplore.views.card_tables import RESULTS_METHOD, Rows, data_rows, member_facts, result_rows, task_facts
-from clinexplore.views.markup import Content, Html, tag
+from clinexplore.views.markup import Content, Html, fact_list, tag
 
 
 def ensemble_card(card: Card) -> Html:
@@ -14,7 +14,7 @@ def ensemble_card(card: Card) -> Html:
         "section.card.model",
         tag("h2", file.name, tag("span", f" about {file.download_mb:,} MB to download") if file.download_mb else None),
         file.description and tag("p", file.description),
-        _facts(task_facts(card)),
+        fact_list(task_facts(card)),
         _results(card.results)
         if card.results
         else tag("p.aside", "No performance has been measured for this ensemble."),
@@ -37,14 +37,10 @@ def _member(member: MemberCard) -> Html:
     return tag(
         "details",
         tag("summary", member.entry.title),
-        _facts(member_facts(member)),
+        fact_list(member_facts(member)),
         _results(own.results) if own and own.results else None,
         (tag("h3", "Training data"), _table(data_rows(own))) if own and own.data else None,
     )
-
-
-def _facts(facts: Sequence[tuple[str, str]]) -> Html:
-    return tag("dl.facts.wide", ((tag("dt", name), tag("dd", fact)) for name, fact in facts))
 
 
 def _results(results: Sequence[Result]) -> Content:

@@ -31,6 +31,11 @@ def action(selector: str, name: str, *contents: Content, **attributes: object) -
     return tag(f"button{selector}", *contents, type="button", data_action=name, **attributes)
 
 
+def fact_list(facts: Iterable[tuple[str, str]], wide: bool = True) -> Html:
+    rows = ((tag("dt", name), tag("dd", fact)) for name, fact in facts)
+    return tag("dl.facts.wide" if wide else "dl.facts", rows)
+
+
 def _render(content: Content) -> str:
     if isinstance(content, Html):
         return content

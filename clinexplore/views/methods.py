@@ -3,7 +3,7 @@
 from clinexplore.explain.explanation import Explanation
 from clinexplore.outcomes.prediction import Prediction
 from clinexplore.views import wording
-from clinexplore.views.markup import Html, tag
+from clinexplore.views.markup import Html, fact_list
 
 
 def methods(prediction: Prediction, explanation: Explanation) -> Html:
@@ -30,4 +30,4 @@ def methods(prediction: Prediction, explanation: Explanation) -> Html:
         f"scores, in {explanation.unit}, are multiplied by its share of the vote and summed onto the words.",
         "Convergence error": convergence,
     }
-    return tag("dl.facts.wide", ((tag("dt", name), tag("dd", fact)) for name, fact in facts.items()))
+    return fact_list(facts.items())

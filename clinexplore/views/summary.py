@@ -3,7 +3,7 @@
 from clinexplore.outcomes.prediction import Prediction, TaskPrediction
 from clinexplore.outcomes.tasks import MORTALITY, TITLES
 from clinexplore.views import wording
-from clinexplore.views.markup import Content, Html, join, tag
+from clinexplore.views.markup import Content, Html, fact_list, join, tag
 
 _MOST_QUOTES = 6
 
@@ -18,7 +18,7 @@ def _warnings(prediction: Prediction) -> Content:
     for warning in prediction.warnings:
         words = quotes.setdefault((warning.code, warning.message), {})
         if warning.span:
-            words[" ".join(warning.span.of(prediction.note.text).split())] = None
+            words[warning.span.quote(prediction.note.text)] = None
     return (
         tag(
             "div.warning",
@@ -90,8 +90,8 @@ def _facts(result: TaskPrediction) -> Html:
         "Models": f"{wording.training(result)}.",
         "Population": f"{wording.capitalised(result.population or 'not stated')}. {wording.calibration(result)}",
     }
-    rows = ((tag("dt", name), tag("dd", fact)) for name, fact in facts.items() if fact)
-    return join(result.caveat and tag("p.caveat", result.caveat), tag("dl.facts", rows))
+    stated = ((name, fact) for name, fact in facts.items() if fact)
+    return join(result.caveat and tag("p.caveat", result.caveat), fact_list(stated, wide=False))
 
 
 def _spread(result: TaskPrediction) -> str | None:

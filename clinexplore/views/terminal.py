@@ -21,7 +21,7 @@ def prediction_text(prediction: Prediction) -> str:
     note = prediction.note
     lines = [f"Ensemble: {prediction.ensemble}. {wording.NOTICE}"]
     for warning in prediction.warnings:
-        quoted = f' "{" ".join(warning.span.of(note.text).split())}":' if warning.span else ""
+        quoted = f' "{warning.span.quote(note.text)}":' if warning.span else ""
         lines.append(f"Warning ({warning.code}):{quoted} {warning.message}")
     for section, reason in zip(note.sections, note.left_out, strict=True):
         if reason:

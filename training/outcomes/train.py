@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from random import Random
 
@@ -45,6 +46,7 @@ def train_member(
     held_out = [example(case, case.text, learner.chunker, windows) for case in validation]
     used = {source.name: len(cases[source.name][: source.sample]) for source in recipe.sources}
 
+    @lru_cache(maxsize=1)  # the first epoch is wanted twice
     def examples(epoch: int) -> list[Example]:
         return epoch_examples(cases, recipe, learner.chunker, windows, Random(f"{recipe.seed} {member.name} {epoch}"))
 
