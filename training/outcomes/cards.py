@@ -6,8 +6,9 @@ from pathlib import Path
 from clinexplore.outcomes.card import Card, MemberCard, read_card
 from clinexplore.outcomes.description import Result
 from clinexplore.outcomes.ensemble_file import find_ensemble
-from clinexplore.views.card_tables import RESULTS_METHOD, Rows, data_rows, member_facts, result_rows, task_facts
+from clinexplore.views.card_tables import RESULTS_METHOD, data_rows, member_facts, result_rows, task_facts
 from clinexplore.views.wording import NOTICE
+from training.markdown import markdown_table
 
 
 def write_cards(run: Path) -> None:
@@ -19,11 +20,6 @@ def write_cards(run: Path) -> None:
         assert member.description
         title = f"{member.entry.title}, a member of {card.file.name}"
         _write(run / member.entry.title, title, card, member_facts(member), member.description.results, member)
-
-
-def markdown_table(rows: Rows) -> str:
-    head, *body = rows
-    return "\n".join(f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *body))
 
 
 def _write(

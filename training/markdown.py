@@ -1,0 +1,15 @@
+"""Tables for cards and reports."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+
+def markdown_table(rows: Iterable[Sequence[str]]) -> str:
+    """The first row is the head."""
+    head, *body = rows
+    return "\n".join(f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *body))
+
+
+def plain(text: str) -> str:
+    """A user's text on one line, so that Markdown shows it as typed."""
+    return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", " ".join(text.split()))
