@@ -1,12 +1,12 @@
 """Save and load this project's checkpoints: heads, and perhaps a LoRA adapter, over a pinned base."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 from safetensors.torch import load_file, save_file
 from transformers import AutoModel, PreTrainedTokenizerBase
 
+from clinexplore.adapters import merge_adapter, save_adapter
 from clinexplore.errors import ModelError
 from clinexplore.hub import fetch
 from clinexplore.outcomes.chunking import Chunker
@@ -18,8 +18,6 @@ from clinexplore.pretrained import load_config, load_tokenizer, load_weights
 from clinexplore.sources import locate
 
 HEADS_FILE = "heads.safetensors"
-ADAPTER_FILE = "adapter_model.safetensors"
-ADAPTER_SETTINGS_FILE = "adapter_config.json"
 SHORTHAND_FILE = "shorthand.json"
 
 
@@ -35,13 +33,7 @@ def save_checkpoint(folder: Path, model: OutcomeModel, shorthand: Shorthand | No
     folder.mkdir(parents=True, exist_ok=True)
     save_file(model.heads.state_dict(), folder / HEADS_FILE)
     if description.adapter:
-        from peft import get_peft_model_state_dict
-
-        save_file(get_peft_model_state_dict(model.encoder, save_embedding_layers=False), folder / ADAPTER_FILE)
-        settings = model.encoder.peft_config["default"].to_dict()
-        kept = {key: settings[key] for key in ("peft_type", "r", "lora_alpha")}
-        kept |= {"target_modules": sorted(settings["target_modules"]), "base_model_name_or_path": description.base}
-        (folder / ADAPTER_SETTINGS_FILE).write_text(json.dumps(kept, indent=1) + "\n", encoding="utf-8")
+        save_adapter(model.encoder, description.base, folder)
     if shorthand:
         (folder / SHORTHAND_FILE).write_text(shorthand.model_dump_json(indent=0) + "\n", encoding="utf-8")
     description.write(folder)
@@ -50,7 +42,7 @@ def save_checkpoint(folder: Path, model: OutcomeModel, shorthand: Shorthand | No
 def load_checkpoint(folder: Path, description: Description, lowercase: bool | None) -> tuple[OutcomeModel, Chunker]:
     encoder, tokenizer = load_base(locate(description.base, folder), description.revision, lowercase)
     if description.adapter:
-        encoder = _with_adapter(encoder, folder)
+        encoder = merge_adapter(encoder, folder)
     model = OutcomeModel(encoder, description.tasks)
     saved = load_file(folder / HEADS_FILE)
     heads = {}
@@ -64,17 +56,3 @@ def load_checkpoint(folder: Path, description: Description, lowercase: bool | No
     model.heads.load_state_dict(heads)
     shorthand = Shorthand.model_validate_json((folder / SHORTHAND_FILE).read_bytes()) if description.shorthand else None
     return model, Chunker(tokenizer, shorthand)
-
-
-def _with_adapter(encoder: Any, folder: Path) -> Any:
-    from peft import LoraConfig, get_peft_model, get_peft_model_state_dict, set_peft_model_state_dict
-
-    settings = json.loads((folder / ADAPTER_SETTINGS_FILE).read_bytes())
-    adapted = get_peft_model(
-        encoder, LoraConfig(**{key: settings[key] for key in ("r", "lora_alpha", "target_modules")})
-    )
-    weights = load_file(folder / ADAPTER_FILE)
-    if weights.keys() != get_peft_model_state_dict(adapted, save_embedding_layers=False).keys():
-        raise ModelError("its adapter does not fit its base model.")
-    set_peft_model_state_dict(adapted, weights)
-    return adapted.merge_and_unload()

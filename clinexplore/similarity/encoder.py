@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from sentence_transformers import SentenceTransformer
 
-from clinexplore.hub import fetch
-from clinexplore.pretrained import best_device, loading
+from clinexplore.similarity.models import load_model
 from clinexplore.similarity.names import EncoderSource
 from clinexplore.similarity.similarity import Sentences, Similarity, find_sentences
 
@@ -16,16 +14,7 @@ class Encoder:
 
     def __init__(self, source: EncoderSource) -> None:
         self.name = source.name
-        folder = fetch(source.model, source.revision)
-        with loading(self.name):
-            self.model = SentenceTransformer(
-                str(folder),
-                device=str(best_device()),
-                local_files_only=True,
-                trust_remote_code=False,
-                model_kwargs={"dtype": "float32"},
-                processor_kwargs={"split_special_tokens": True},
-            )
+        self.model = load_model(source)
 
     def compare(self, text_or_list_of_sentences: str | Sequence[str]) -> Similarity:
         """The cosine of every pair of sentences, in a note or in a list."""

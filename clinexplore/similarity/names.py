@@ -7,6 +7,9 @@ from typing import NamedTuple
 from clinexplore.sources import locate
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+CRPT = "crpt"
+CRPT_BASE = "sentence-transformers/all-MiniLM-L6-v2"
+PLAIN_BERT = "google-bert/bert-base-uncased"
 _DEFAULT_REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 
 

@@ -1,7 +1,6 @@
 """The product's model with what only training needs: standardised heads, an offset for each source, and the loss."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 from torch import nn
@@ -15,16 +14,6 @@ from training.outcomes.recipe import Recipe
 
 _BATCH_TOKENS = 4096
 _SAMPLE = 256  # notes that set the standardisation
-
-
-def add_adapter(encoder: Any, layers: int, rank: int) -> Any:
-    """LoRA on every linear map of the top layers. The backward pass stops below them, which saves time."""
-    from peft import LoraConfig, get_peft_model
-
-    depth = encoder.config.num_hidden_layers
-    top = {str(layer) for layer in range(depth - layers, depth)}
-    targets = [n for n, m in encoder.named_modules() if isinstance(m, nn.Linear) and top & set(n.split("."))]
-    return get_peft_model(encoder, LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=targets))
 
 
 class Learner(nn.Module):

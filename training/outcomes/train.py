@@ -20,9 +20,10 @@ from clinexplore.outcomes.tasks import LABELS, Task
 from clinexplore.outcomes.windows import Windows
 from clinexplore.pretrained import loading
 from clinexplore.sources import locate
+from training.adapters import add_adapter
 from training.data.cases import Case
 from training.outcomes.examples import Example, epoch_examples, example, in_batches
-from training.outcomes.learner import Learner, add_adapter
+from training.outcomes.learner import Learner
 from training.outcomes.loop import aurocs, fit, validate
 from training.outcomes.metrics import Labels, Scores, fit_calibration
 from training.outcomes.recipe import MemberRecipe, Recipe

@@ -1,0 +1,37 @@
+"""Save and load a LoRA adapter, in PEFT's own file layout."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from safetensors.torch import load_file, save_file
+
+from clinexplore.errors import ModelError
+
+ADAPTER_FILE = "adapter_model.safetensors"
+ADAPTER_SETTINGS_FILE = "adapter_config.json"
+
+
+def save_adapter(adapted: Any, base: str, folder: Path) -> None:
+    from peft import get_peft_model_state_dict
+
+    save_file(get_peft_model_state_dict(adapted, save_embedding_layers=False), folder / ADAPTER_FILE)
+    settings = adapted.peft_config["default"].to_dict()
+    kept = {key: settings[key] for key in ("peft_type", "r", "lora_alpha")}
+    kept |= {"target_modules": sorted(settings["target_modules"]), "base_model_name_or_path": base}
+    (folder / ADAPTER_SETTINGS_FILE).write_text(json.dumps(kept, indent=1) + "\n", encoding="utf-8")
+
+
+def merge_adapter(encoder: Any, folder: Path) -> Any:
+    """Add the folder's adapter into the encoder's own weights."""
+    from peft import LoraConfig, get_peft_model, get_peft_model_state_dict, set_peft_model_state_dict
+
+    settings = json.loads((folder / ADAPTER_SETTINGS_FILE).read_bytes())
+    adapted = get_peft_model(
+        encoder, LoraConfig(**{key: settings[key] for key in ("r", "lora_alpha", "target_modules")})
+    )
+    weights = load_file(folder / ADAPTER_FILE)
+    if weights.keys() != get_peft_model_state_dict(adapted, save_embedding_layers=False).keys():
+        raise ModelError("its adapter does not fit its base model.")
+    set_peft_model_state_dict(adapted, weights)
+    return adapted.merge_and_unload()
