@@ -1,22 +1,35 @@
 """The training loop of every trainer here, on Accelerate. A run that is killed resumes from its last saved state."""
 
+import json
 import shutil
+import sys
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from datetime import timedelta
+from math import isfinite
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import torch
-from accelerate import Accelerator, DistributedDataParallelKwargs
+from accelerate import Accelerator, DistributedDataParallelKwargs, InitProcessGroupKwargs
+from accelerate.utils import gather_object
 from torch import nn
 from tqdm import tqdm
 from transformers import get_linear_schedule_with_warmup
 
+from clinexplore.errors import InputError
 from training.curves import Curve
+from training.stopping import History, Stopping, best_step
 
 Precision = Literal["auto", "fp32", "bf16", "fp16"]
+Passes = Callable[[list[Any]], list[list[Any]]]
+Item, Outcome = TypeVar("Item"), TypeVar("Outcome")
+
+_SCHEDULE_FILE = "schedule.pt"
+_HISTORY_FILE = "history.json"
+_LONGEST_WAIT = timedelta(hours=2)  # the other processes wait while the first fits a baseline or writes a report
 
 
 @dataclass(frozen=True)
@@ -27,15 +40,28 @@ class Plan:
     validate_every: int
     clip: float  # the gradient's greatest norm
     items_a_pass: int | None = None  # a process accumulates gradients over passes of this many; one pass if absent
+    passes: Passes | None = None  # or over the passes that this cuts its items into
+    stopping: Stopping | None = None  # stop early, and end with the weights that validated best
+
+    def cut(self, items: list[Any]) -> list[list[Any]]:
+        if self.passes:
+            return self.passes(items)
+        size = self.items_a_pass or len(items) or 1
+        return [items[at : at + size] for at in range(0, len(items), size)]
 
 
 def make_accelerator(precision: Precision = "auto") -> Accelerator:
     """`auto` is bf16 on a GPU that has it, fp16 on an older one, and fp32 elsewhere."""
     if precision == "auto" and torch.cuda.is_available():
         precision = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+    if precision == "fp16" and not torch.cuda.is_available():
+        raise InputError("fp16 needs a CUDA GPU, and none was found.")
     return Accelerator(
         mixed_precision="no" if precision in ("auto", "fp32") else precision,
-        kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
+        kwargs_handlers=[
+            DistributedDataParallelKwargs(find_unused_parameters=True),
+            InitProcessGroupKwargs(backend=None, timeout=_LONGEST_WAIT),
+        ],
     )
 
 
@@ -51,15 +77,11 @@ def fit(
     """Train `learner`, which turns a list of items into named means over them, the one named "loss" being minimised.
 
     `batch(step)` gives the items of a step for all processes together, and always the same ones, so neither a resume
-    nor the number of processes changes what is learnt from. Every process calls `validate`.
+    nor the number of processes changes what is learnt from. Every process calls `validate`, and must get the same.
     """
     schedule = get_linear_schedule_with_warmup(optimizer, plan.warmup_steps, plan.steps)
     prepared, optimizer = accelerator.prepare(learner, optimizer)
-    done = 0
-    if saved := max(work.glob("step-*"), default=None):
-        accelerator.load_state(str(saved))
-        schedule.load_state_dict(torch.load(saved / "schedule.pt", weights_only=True))
-        done = int(saved.name.removeprefix("step-"))
+    done, history = _resume(accelerator, schedule, work)
 
     hidden = not accelerator.is_main_process
     with (
@@ -67,46 +89,94 @@ def fit(
         tqdm(desc=work.name, total=plan.steps, initial=done, mininterval=10, disable=hidden) as progress,
     ):
         for step in range(done + 1, plan.steps + 1):
-            figures = _backward(accelerator, prepared, batch(step - 1), plan.items_a_pass)
-            accelerator.clip_grad_norm_(prepared.parameters(), plan.clip)
-            optimizer.step()
+            if plan.stopping and plan.stopping.is_over(history):
+                break
+            figures = take_step(accelerator, prepared, optimizer, plan, batch(step - 1))
+            if not isfinite(figures["loss"]) and not accelerator.scaler:  # fp16 skips such a step by itself
+                raise InputError(f"The loss of {work.name} is not a number at step {step}. Try a lower learning rate.")
             schedule.step()
-            optimizer.zero_grad()
             progress.update()
             scores = validate() if step % plan.validate_every == 0 or step == plan.steps else {}
+            if scores and plan.stopping:
+                history[step] = scores[plan.stopping.watch]
             if curve:
                 curve.add(step, figures | dict(scores))
                 if scores:
-                    progress.write(f"{work.name}, step {step}: " + ", ".join(f"{k} {v:.4f}" for k, v in scores.items()))
-            if step % plan.save_every == 0 or step == plan.steps:
-                _save_state(accelerator, schedule, work, step)
+                    listed = ", ".join(f"{name} {score:.4f}" for name, score in scores.items())
+                    progress.write(f"{work.name}, step {step}: {listed}", file=sys.stderr)
+            if step % plan.save_every == 0 or step == plan.steps or step in history:
+                _save_state(accelerator, schedule, work, step, history)
+    if best := best_step(history):
+        accelerator.load_state(str(_state(work, best)))
     accelerator.free_memory()
 
 
-def _backward(accelerator: Accelerator, learner: nn.Module, items: Sequence[Any], size: int | None) -> dict[str, float]:
-    """Leave the gradient of the mean over all `items` in every process, and give the learner's means."""
+def take_step(
+    accelerator: Accelerator, learner: nn.Module, optimizer: torch.optim.Optimizer, plan: Plan, items: Sequence[Any]
+) -> dict[str, float]:
+    """One update by the gradient of the mean over all `items`, in every process. Gives the learner's means."""
     share = list(items[accelerator.process_index :: accelerator.num_processes])
-    size = size or len(items)
     # A process that a short batch leaves idle must still take part in the exchange of gradients.
-    passes = [(part, len(part) / len(items)) for at in range(0, len(share), size) if (part := share[at : at + size])]
-    passes = passes or [(list(items[:1]), 0.0)]
+    passes = [(part, len(part) / len(items)) for part in plan.cut(share)] or [(list(items[:1]), 0.0)]
     sums: Counter[str] = Counter()
     for number, (part, weight) in enumerate(passes, 1):
         with nullcontext() if number == len(passes) else accelerator.no_sync(learner):
             means = learner(part)
             accelerator.backward(means["loss"] * weight * accelerator.num_processes)  # processes are averaged
         sums.update({name: mean.detach().float() * weight for name, mean in means.items()})
+    accelerator.clip_grad_norm_(learner.parameters(), plan.clip)
+    optimizer.step()
+    optimizer.zero_grad()
     return {name: accelerator.reduce(total, "sum").item() for name, total in sums.items()}
 
 
-def _save_state(accelerator: Accelerator, schedule: Any, work: Path, step: int) -> None:
-    """The state gets its name only once it is whole, so a kill during a save leaves the one before."""
-    accelerator.save_state(str(work / "saving"), safe_serialization=False)  # safetensors drops tied weights
+def each_once(
+    accelerator: Accelerator, items: Sequence[Item], work: Callable[[Sequence[Item]], list[Outcome]]
+) -> list[Outcome]:
+    """Share `items` among the processes, with no padding. Every process gets one outcome for each item, in order."""
+    count = accelerator.num_processes
+    own = items[accelerator.process_index :: count]
+    shares = gather_object([work(own) if own else []])
+    return [shares[i % count][i // count] for i in range(len(items))]
+
+
+def has_state(work: Path) -> bool:
+    return any(work.glob("step-*"))
+
+
+def drop_states(work: Path) -> None:
+    """Free the disk once the trained model is saved. The curves stay."""
+    for folder in sorted(work.rglob("step-*")):
+        shutil.rmtree(folder)
+
+
+def _state(work: Path, step: int) -> Path:
+    return work / f"step-{step:09d}"
+
+
+def _resume(accelerator: Accelerator, schedule: Any, work: Path) -> tuple[int, dict[int, float]]:
+    saved = max(work.glob("step-*"), default=None)
+    if saved is None:
+        return 0, {}
+    if not (saved / _SCHEDULE_FILE).exists():
+        raise InputError(f"{saved} is from an earlier version and cannot be resumed. Delete {work} to train it anew.")
+    accelerator.load_state(str(saved))
+    schedule.load_state_dict(torch.load(saved / _SCHEDULE_FILE, weights_only=True))
+    history = json.loads((saved / _HISTORY_FILE).read_bytes()) if (saved / _HISTORY_FILE).exists() else []
+    return int(saved.name.removeprefix("step-")), dict(history)
+
+
+def _save_state(accelerator: Accelerator, schedule: Any, work: Path, step: int, history: History) -> None:
+    """The state gets its name only once it is whole, so a kill during a save leaves the one before, and the best."""
+    saving = work / "saving"
+    accelerator.save_state(str(saving), safe_serialization=False)  # safetensors drops tied weights
     accelerator.wait_for_everyone()
     if accelerator.is_main_process:
-        torch.save(schedule.state_dict(), work / "saving" / "schedule.pt")
-        earlier = list(work.glob("step-*"))
-        (work / "saving").rename(work / f"step-{step:09d}")
-        for folder in earlier:
+        torch.save(schedule.state_dict(), saving / _SCHEDULE_FILE)
+        if history:
+            (saving / _HISTORY_FILE).write_text(json.dumps(list(history.items())), encoding="utf-8")
+        spent = set(work.glob("step-*")) - {_state(work, best_step(history) or step)}
+        saving.rename(_state(work, step))
+        for folder in spent:
             shutil.rmtree(folder)
     accelerator.wait_for_everyone()
