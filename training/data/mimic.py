@@ -1,11 +1,10 @@
 """Stream the notes of MIMIC-III or MIMIC-IV-Note from the files as PhysioNet gives them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator
 from dataclasses import dataclass
 from pathlib import Path
 
-from clinexplore.errors import InputError, quoted
-from training.data.tables import numbered_rows
+from training.data.tables import find_table, numbered_rows
 
 DISCHARGE_SUMMARY = "Discharge summary"
 MIMIC3_NOTES = ("NOTEEVENTS",)
@@ -36,7 +35,7 @@ class MimicNote:
     text: str
 
 
-def read_notes(path: Path) -> Iterator[MimicNote]:
+def read_notes(path: Path) -> Generator[MimicNote, None, None]:
     """Every note, in the file's order, with a progress bar. `path` is the download's folder or the table itself."""
     table = find_table(path, MIMIC3_NOTES + MIMIC4_NOTES)
     for _, row in numbered_rows(table, _COLUMNS, _COLUMNS.keys() - {"flagged"}, progress=True):
@@ -56,17 +55,3 @@ def read_notes(path: Path) -> Iterator[MimicNote]:
 def whole_number(cell: str) -> str:
     """An identifier or a flag, without the ".0" that pandas gives to a column with gaps."""
     return cell.strip().removesuffix(".0")
-
-
-def find_table(path: Path, names: Sequence[str]) -> Path:
-    """`path` if it is a file, or else the first of the tables under it, as .csv or .csv.gz in any letter case."""
-    if path.is_file():
-        return path
-    if not path.is_dir():
-        raise InputError(f"There is no file or folder {quoted(path)}.")
-    for name in names:
-        for suffix in (".csv", ".csv.gz"):
-            pattern = "".join(f"[{c.lower()}{c.upper()}]" if c.isalpha() else c for c in name + suffix)
-            if found := sorted(file for file in path.glob(pattern) if file.is_file()):
-                return found[0]
-    raise InputError(f"The folder {quoted(path)} has no {' or '.join(names)} table (.csv or .csv.gz).")

@@ -56,6 +56,20 @@ def numbered_rows(path: Path, columns: Columns, required: Collection[str], progr
         raise InputError(f"Cannot read {name}: {error.strerror}.") from None
 
 
+def find_table(path: Path, names: Sequence[str]) -> Path:
+    """`path` if it is a file, or else the first of the tables under it, as .csv or .csv.gz in any letter case."""
+    if path.is_file():
+        return path
+    if not path.is_dir():
+        raise InputError(f"There is no file or folder {quoted(path)}.")
+    for name in names:
+        for suffix in (".csv", ".csv.gz"):
+            pattern = "".join(f"[{c.lower()}{c.upper()}]" if c.isalpha() else c for c in name + suffix)
+            if found := sorted(file for file in path.glob(pattern) if file.is_file()):
+                return found[0]
+    raise InputError(f"The folder {quoted(path)} has no {' or '.join(names)} table (.csv or .csv.gz).")
+
+
 def _after(number: int) -> str:
     return f" after row {number:,}" if number else ""
 
