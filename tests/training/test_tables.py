@@ -24,6 +24,7 @@ SAVED = {
     "packed.CSV.GZ": gzip.compress(CLEAN.encode()),
     "unpacked-by-the-browser.csv.gz": CLEAN.encode(),
     "semicolons.csv": separated(";").encode(),
+    "spaced.csv": separated(", ").encode(),
     "tabs.tsv": separated("\t").encode(),
     "unicode.txt": separated("\t").replace("\n", "\r\n").encode("utf-16"),
     "mark.csv": CLEAN.encode("utf-8-sig"),
@@ -49,6 +50,10 @@ def test_every_way_of_saving_gives_the_same_rows(tmp_path, name):
 
 def test_the_preferred_name_wins_wherever_it_stands(tmp_path):
     assert read(tmp_path, "t.csv", b"note,hadm_id,text,id\na,b,c,d\n") == [{"id": "d", "text": "c", "label": ""}]
+
+
+def test_spaces_around_a_cell_stay(tmp_path):
+    assert read(tmp_path, "t.csv", b"id,text\n1, a \n")[0]["text"] == " a "
 
 
 def test_json_values_stay_as_typed(tmp_path):

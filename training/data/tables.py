@@ -107,7 +107,7 @@ def _check(places: dict[str, list[int]], where: str, columns: Columns, required:
 def _header(lines: list[str], columns: Columns) -> tuple[int, str, list[str]]:
     """The first of the lines that has the most known names: its index, its separator and its cells."""
     readings = [
-        (index, separator, next(csv.reader([line], delimiter=separator)))
+        (index, separator, next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
         for index, line in enumerate(lines)
         for separator in ",\t;"
     ]
@@ -126,7 +126,8 @@ def _separated_rows(lines: Iterator[str], name: str, columns: Columns, required:
         _check(places, name, columns, required if places else required or columns)
         width = max(place for place, title in enumerate(header, 1) if title.strip())
         number = index + 1
-        rows = csv.reader(chain(first_lines[number:], lines), delimiter=separator, strict=True)
+        spaced = f"{separator} " in first_lines[index]  # typed as: id, text
+        rows = csv.reader(chain(first_lines[number:], lines), delimiter=separator, skipinitialspace=spaced, strict=True)
         for number, cells in enumerate(rows, index + 2):
             if not any(map(str.strip, cells)):
                 continue
