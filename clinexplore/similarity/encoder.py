@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from clinexplore.similarity.embedding import Embedding
 from clinexplore.similarity.models import load_model
 from clinexplore.similarity.names import EncoderSource
 from clinexplore.similarity.similarity import Sentences, Similarity, find_sentences
@@ -21,9 +22,11 @@ class Encoder:
         return self.compare_sentences(find_sentences(text_or_list_of_sentences))
 
     def compare_sentences(self, sentences: Sentences) -> Similarity:
-        texts = sentences.texts
+        embedding = self.embed(sentences.texts)
+        return Similarity(self.name, sentences, embedding.cosines(embedding), embedding.truncated)
+
+    def embed(self, texts: list[str]) -> Embedding:
         vectors = np.asarray(self.model.encode(texts, normalize_embeddings=True, show_progress_bar=False), np.float32)
         lengths = map(len, self.model.tokenizer(texts, verbose=False)["input_ids"])
         limit = self.model.max_seq_length
-        truncated = tuple(i for i, length in enumerate(lengths) if limit and length > limit)
-        return Similarity(self.name, sentences, (vectors @ vectors.T).clip(-1, 1), truncated)
+        return Embedding(vectors, tuple(i for i, length in enumerate(lengths) if limit and length > limit))

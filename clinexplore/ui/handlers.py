@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Generator, Iterator
 from functools import wraps
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, Protocol, TypeVar
 
 from clinexplore.errors import InputError, whereabouts
 
@@ -19,8 +19,13 @@ EVENT: dict[str, Any] = {
 
 Updates = dict[Any, Any]  # by component
 Arguments = ParamSpec("Arguments")
+Step = TypeVar("Step")
 Loaded = TypeVar("Loaded")
 Handler = Callable[Arguments, Iterator[Updates]]
+
+
+class Counted(Protocol):
+    latest: int  # counts the visitor's actions
 
 
 def guarded(handler: Handler[Arguments], on_failure: Callable[[str], Updates]) -> Handler[Arguments]:
@@ -37,10 +42,23 @@ def guarded(handler: Handler[Arguments], on_failure: Callable[[str], Updates]) -
     return run
 
 
-def showing(loading: Generator[str, None, Loaded], show: Callable[[str], Updates]) -> Generator[Updates, None, Loaded]:
-    """Put each line of a load's progress on the page, then return what was loaded."""
+def showing(
+    loading: Generator[Step, None, Loaded], show: Callable[[Step], Updates]
+) -> Generator[Updates, None, Loaded]:
+    """Put each step of a load's progress on the page, then return what was loaded."""
     while True:
         try:
             yield show(next(loading))
         except StopIteration as finished:
             return finished.value
+
+
+def until_superseded(visit: Counted, steps: Iterator[Updates], nothing: Updates) -> Iterator[Updates]:
+    """Pass the steps on until the visitor asks for something else. `nothing` is an update that changes nothing."""
+    mine = visit.latest = visit.latest + 1
+    for updates in steps:
+        if visit.latest == mine:
+            yield updates
+        if visit.latest != mine:
+            break
+    yield nothing  # Gradio sends a handler's last updates once more as it ends, however stale they are

@@ -11,7 +11,7 @@ from clinexplore.errors import InputError
 from clinexplore.explain.explanation import Target
 from clinexplore.notes.note import Note
 from clinexplore.outcomes.windows import Windows
-from clinexplore.ui.handlers import EVENT, Updates, guarded, showing
+from clinexplore.ui.handlers import EVENT, Updates, guarded, showing, until_superseded
 from clinexplore.ui.note_form import NoteForm, read_settings, read_upload
 from clinexplore.ui.note_results import OUTCOMES, NoteResults
 from clinexplore.ui.shelf import Shelf
@@ -139,13 +139,7 @@ class NoteTab:
             yield self.results.explanation(shown)
 
     def _until_superseded(self, visit: Visit, steps: Iterator[Updates]) -> Iterator[Updates]:
-        mine = visit.latest = visit.latest + 1
-        for updates in steps:
-            if visit.latest == mine:
-                yield updates
-            if visit.latest != mine:
-                break
-        yield self._nothing()  # Gradio sends a handler's last updates once more as it ends, however stale they are
+        return until_superseded(visit, steps, self._nothing())
 
     def _nothing(self) -> Updates:
         return {self.results.status: gr.skip()}

@@ -5,7 +5,7 @@ import gradio as gr
 from clinexplore.outcomes.card import read_card
 from clinexplore.ui.note_tab import NoteTab
 from clinexplore.ui.shelf import Shelf
-from clinexplore.ui.similarity_tab import similarity_tab
+from clinexplore.ui.similarity_tab import SimilarityTab
 from clinexplore.views import messages
 from clinexplore.views.cards import encoder_card, ensemble_card
 from clinexplore.views.markup import join
@@ -17,10 +17,10 @@ def build_page(shelf: Shelf, whereabouts: str) -> gr.Blocks:
         with gr.Tab("Note"):
             note = NoteTab(shelf, whereabouts)
         with gr.Tab("Similarity", render_children=True) as tab:
-            similarity_tab(tab, shelf, note.form.text)
+            SimilarityTab(tab, shelf, note.form.text, whereabouts)
         with gr.Tab("Models"):
             cards = (ensemble_card(read_card(file)) for file in shelf.ensembles)
-            gr.HTML(join(cards, encoder_card(shelf.encoder_name)), elem_id="models")
+            gr.HTML(join(cards, encoder_card(shelf.encoders[0].name)), elem_id="models")
 
         def forget(request: gr.Request) -> None:
             """Gradio would keep the last note and results of a closed page until 10,000 newer visitors came."""

@@ -16,7 +16,6 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from clinexplore.errors import InputError
 from clinexplore.files import MAX_BYTES
 from clinexplore.outcomes.ensemble_file import SHIPPED, find_ensemble
-from clinexplore.similarity.names import DEFAULT_ENCODER
 from clinexplore.ui.handlers import STATIC
 from clinexplore.ui.page import build_page
 from clinexplore.ui.shelf import Shelf
@@ -35,7 +34,7 @@ def serve(ensemble: str = "open", host: str | None = None, port: int | None = No
     if port is not None and not 0 < port < 65536:
         raise InputError(f"The port must be between 1 and 65535, not {port}.")
     names = [ensemble, *(name for name in SHIPPED if name != ensemble)]
-    shelf = Shelf([find_ensemble(name) for name in names], DEFAULT_ENCODER)
+    shelf = Shelf([find_ensemble(name) for name in names])
     if ensemble not in SHIPPED:
         shelf.start(0).result()  # the host should hear of a model that cannot be used, before a visitor does
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # so that the temporary folder is removed

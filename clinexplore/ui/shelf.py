@@ -3,11 +3,12 @@
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, wait
 from threading import Lock, Thread
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from clinexplore import load_encoder
 from clinexplore.hub import reporting_downloads
 from clinexplore.outcomes.ensemble_file import EnsembleFile
+from clinexplore.similarity.names import CRPT, CRPT_BASE, PLAIN_BERT
 
 if TYPE_CHECKING:
     from clinexplore.outcomes.ensemble import Ensemble
@@ -16,10 +17,22 @@ if TYPE_CHECKING:
 _POLL_SECONDS = 0.4
 
 
+class EncoderOffer(NamedTuple):
+    name: str  # as `load_encoder` takes it
+    title: str
+
+
+ENCODERS = (
+    EncoderOffer(CRPT, CRPT),
+    EncoderOffer(CRPT_BASE, f"{CRPT_BASE.rpartition('/')[2]}, the base of {CRPT}"),
+    EncoderOffer(PLAIN_BERT, "Plain BERT (about 440 MB, downloaded once)"),
+)
+
+
 class Shelf:
-    def __init__(self, ensembles: Sequence[EnsembleFile], encoder: str) -> None:
-        """The first ensemble is the default. A browser can only ever pick by position in this list."""
-        self.ensembles, self.encoder_name = list(ensembles), encoder
+    def __init__(self, ensembles: Sequence[EnsembleFile], encoders: Sequence[EncoderOffer] = ENCODERS) -> None:
+        """The first ensemble and the first two encoders are the defaults. A browser can only ever pick by position."""
+        self.ensembles, self.encoders = list(ensembles), list(encoders)
         # Held for one prediction or one chunk's attribution, so that a long explanation blocks nobody.
         self.turn = Lock()
         self._loads: dict[int | str, Future[Any]] = {}
@@ -30,8 +43,12 @@ class Shelf:
         """Yields lines of progress until the ensemble is there."""
         return self._await(self.start(position), f"Loading the {self.ensembles[position].name} models…")
 
-    def encoder(self) -> Generator[str, None, "Encoder"]:
-        return self._await(self._start("encoder", lambda: load_encoder(self.encoder_name)), "Loading the encoder…")
+    def encoder(self, position: int) -> Generator[str, None, "Encoder"]:
+        return self._await(self.start_encoder(position), "Loading the encoders…")
+
+    def start_encoder(self, position: int) -> "Future[Encoder]":
+        name = self.encoders[position].name
+        return self._start(name, lambda: load_encoder(name))
 
     def start(self, position: int) -> "Future[Ensemble]":
         def load() -> "Ensemble":

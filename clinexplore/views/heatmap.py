@@ -1,95 +1,97 @@
-"""The sentence x sentence heatmap, and the same result in words."""
+"""One encoder's sentence x sentence heatmap, as a plotly figure."""
 
 import html
 import textwrap
 from bisect import bisect_left
+from typing import Any, NamedTuple
 
 import plotly.graph_objects as go
 
-from clinexplore.similarity.similarity import Similarity
-from clinexplore.views import wording
-from clinexplore.views.markup import Html, join, tag
+from clinexplore.similarity.comparison import Reading
+from clinexplore.similarity.similarity import Sentences
+from clinexplore.similarity.subject import Subject
 
-_RULE = {"color": "white", "width": 1.5}
-_MOST_TITLES = 50  # down the side; more would overprint
+# ColorBrewer's YlGnBu. It darkens evenly, so it needs no colour vision, and dark is alike, as in the CRPT paper.
+COLOURS = ("#ffffd9", "#edf8b1", "#c7e9b4", "#7fcdbb", "#41b6c4", "#1d91c0", "#225ea8", "#253494", "#081d58")
+_MOST_TITLES = 26  # along an axis; more would overprint
+_MOST_WITH_VALUES = 8  # sentences of a note
 
 
-def heatmap(similarity: Similarity) -> go.Figure:
-    sentences = similarity.sentences
-    labels = [_label(i, text) for i, text in enumerate(sentences.texts)]
-    starts = [span.start for span in sentences.spans]
-    # A section with no sentence shares its position with the next one, which replaces it.
-    titles = {at: s.title for s in sentences.sections if (at := bisect_left(starts, s.start)) < len(starts)}
-    blocks = list(zip(titles, [*list(titles)[1:], len(starts)], strict=True)) if len(titles) > 1 else []
-    # Annotations, not ticks: plotly would show a tick's text in place of the sentence on hovering.
-    side = [
-        {"text": _text(textwrap.shorten(titles[first], 26, placeholder="…")), "y": (first + stop - 1) / 2}
-        | {"xref": "x domain", "x": 0, "xanchor": "right", "xshift": -4, "showarrow": False, "name": "section"}
-        for first, stop in blocks
-        if stop - first >= len(starts) / _MOST_TITLES
-    ]
-    foot = [
-        {"text": str(i + 1), "x": i, "yref": "y domain", "y": 0, "yanchor": "top", "showarrow": False}
-        for i in range(0, len(labels), max(len(labels) // 12, 1))
-    ]
-    axis = {"type": "category", "visible": False, "constrain": "domain"}
+class Block(NamedTuple):
+    """A section's stretch of an axis, on which sentence n lies at n."""
+
+    title: str
+    start: float
+    end: float
+
+
+def heatmap(subject: Subject, reading: Reading) -> go.Figure:
+    """It holds no sentence: the page draws the hover label, which quotes them and gives every encoder's value."""
+    rows, columns = reading.matrix.shape
+    with_values = subject.mode == "pairs" or max(rows, columns) <= _MOST_WITH_VALUES
+    across, down = _axis(subject, len(subject.sides) - 1), _axis(subject, 0)
+    if subject.mode == "note":  # the sections are named down the side already
+        across |= _numbers(subject, 0)
     return go.Figure(
         go.Heatmap(
-            z=similarity.matrix,
-            x=labels,
-            y=labels,
-            zmin=min(float(similarity.matrix.min()), 0),
-            zmax=1,
-            colorscale="Viridis",
-            colorbar={"title": {"text": "cosine"}, "thickness": 12, "outlinewidth": 0, "len": 0.7},
-            hovertemplate="<b>cosine %{z:.2f}</b><br>%{y}<br>%{x}<extra></extra>",
+            z=reading.matrix,
+            x0=1,
+            y0=1,
+            zmin=reading.scale[0],
+            zmax=reading.scale[1],
+            colorscale=COLOURS,
+            showscale=False,
+            texttemplate="%{z:.2f}" if with_values else None,
+            hoverinfo="none",
         ),
         layout={
             "template": "none",
-            "margin": {"l": 190 if side else 4, "r": 70, "t": 8, "b": 24},
-            "hoverlabel": {"align": "left"},
-            "xaxis": axis | {"range": [-0.5, len(labels) - 0.5]},
-            "yaxis": axis | {"range": [len(labels) - 0.5, -0.5], "scaleanchor": "x"},
-            "annotations": side + foot,
-            "shapes": [
-                {"type": "rect", "x0": a - 0.5, "x1": b - 0.5, "y0": a - 0.5, "y1": b - 0.5, "line": _RULE}
-                for a, b in blocks
+            "xaxis": across | {"range": [0.5, columns + 0.5]},
+            "yaxis": down | {"range": [rows + 0.5, 0.5]},
+            "shapes": [  # one path for all sections, since plotly is slow with many shapes
+                {"type": "path", "path": path, "line": {"color": colour, "width": width}}
+                for colour, width in (("rgba(255,255,255,0.9)", 2.5), ("#1e293b", 1))
+                if (path := _outlines(subject))
             ],
         },
     )
 
 
-def caption(similarity: Similarity) -> Html:
-    cut = ", ".join(str(i + 1) for i in similarity.truncated)
-    return join(
-        tag("h2", "How alike are the sentences?"),
-        tag(
-            "p.aside",
-            f"{wording.count(len(similarity.matrix), 'sentence')}, encoded by {similarity.encoder}. Boxes mark the "
-            "sections. Hover to read a pair, drag to zoom. A cosine barely notices a negation or a changed number.",
-        ),
-        tag("p.caveat", f"Too long for the encoder, which read only the start: sentence {cut}.") if cut else None,
-    )
+def blocks(sentences: Sentences) -> list[Block]:
+    """None, unless there are several."""
+    starts = [span.start for span in sentences.spans]
+    # A section with no sentence shares its position with the next one, which replaces it.
+    titles = {at: s.title for s in sentences.sections if (at := bisect_left(starts, s.start)) < len(starts)}
+    if len(titles) < 2:
+        return []
+    stops = [*list(titles)[1:], len(starts)]
+    return [Block(title, first + 0.5, stop + 0.5) for (first, title), stop in zip(titles.items(), stops, strict=True)]
 
 
-def closest_pairs(similarity: Similarity) -> Html:
-    texts = similarity.sentences.texts
-    items = [
-        tag(
-            "li",
-            tag("b", f"{cosine:.2f}"),
-            tag("div", (tag("p", tag("small", f"[{i + 1}] "), texts[i]) for i in (a, b))),
-        )
-        for a, b, cosine in similarity.closest_pairs()
-    ]
-    return join(tag("h3", "Closest pairs"), tag("ol.pairs", items)) if items else join()
+def _outlines(subject: Subject) -> str:
+    """Boxes along a note's diagonal, or a grid between two notes."""
+    rows, columns = subject.sides[0], subject.sides[-1]
+    if subject.mode == "note":
+        return "".join(f"M{a},{a}L{b},{a}L{b},{b}L{a},{b}Z" for _, a, b in blocks(rows))
+    level = (f"M0.5,{y}L{len(columns.spans) + 0.5},{y}" for _, y, _ in blocks(rows)[1:])
+    upright = (f"M{x},0.5L{x},{len(rows.spans) + 0.5}" for _, x, _ in blocks(columns)[1:])
+    return "".join([*level, *upright])
 
 
-def _label(index: int, sentence: str) -> str:
-    """Numbered, because plotly merges equal labels into one row."""
-    return "<br>".join(map(_text, textwrap.wrap(f"[{index + 1}] {sentence[:400]}", 46, max_lines=6, placeholder=" …")))
+def _axis(subject: Subject, side: int) -> dict[str, Any]:
+    count = len(subject.sides[side].spans)
+    named: dict[float, str] = {}
+    for title, start, end in sorted(blocks(subject.sides[side]), key=lambda block: block.start - block.end):
+        if all(abs((start + end) / 2 - taken) >= count / _MOST_TITLES for taken in named):
+            # Plotly reads a label as markup, but shows &quot; as it stands.
+            named[(start + end) / 2] = html.escape(textwrap.shorten(title, 22, placeholder="…"), quote=False)
+    ticks = {"tickvals": list(named), "ticktext": list(named.values())} if named else _numbers(subject, side)
+    plain = {"type": "linear", "showgrid": False, "zeroline": False, "ticks": "", "ticklabelstandoff": 4}
+    return plain | ticks | {"minallowed": 0.5, "maxallowed": count + 0.5}
 
 
-def _text(words: str) -> str:
-    """Plotly reads labels as markup, but shows &quot; as it stands."""
-    return html.escape(words, quote=False)
+def _numbers(subject: Subject, side: int) -> dict[str, Any]:
+    places = subject.places(side)
+    step = 1 if subject.mode == "pairs" else next(n for n in (1, 2, 5, 10, 20, 50, 100, 200) if len(places) <= 9 * n)
+    shown = places[step - 1 :: step]
+    return {"tickvals": [place.position + 1 for place in shown], "ticktext": list(map(subject.label, shown))}

@@ -3,10 +3,12 @@ import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from transformers import BertModel
 
 from clinexplore.outcomes.ensemble_file import find_ensemble
 from clinexplore.ui.server import running
-from clinexplore.ui.shelf import Shelf
+from clinexplore.ui.shelf import ENCODERS, EncoderOffer, Shelf
+from tests import tiny
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 PATIENCE = 60_000  # ms
@@ -25,8 +27,15 @@ def browser():
 
 
 @pytest.fixture(scope="package")
-def shelf(run, base):
-    return Shelf([find_ensemble(run).model_copy(update={"name": "open"}), find_ensemble("clinical")], str(base))
+def other(tmp_path_factory):
+    return tiny.bert(tmp_path_factory.mktemp("models") / "other", BertModel, seed=1, max_position_embeddings=64)
+
+
+@pytest.fixture(scope="package")
+def shelf(run, base, other):
+    ensembles = [find_ensemble(run).model_copy(update={"name": "open"}), find_ensemble("clinical")]
+    absent = ENCODERS[-1]._replace(name="nobody/not-downloaded")
+    return Shelf(ensembles, [EncoderOffer(str(base), "base"), EncoderOffer(str(other), "other"), absent])
 
 
 @pytest.fixture(scope="package")

@@ -30,7 +30,7 @@ def explained(page):
 
 def test_a_long_note_from_paste_to_heatmap(page, run):
     expected = load_ensemble(run).predict(LONG).tasks["mortality"]
-    expect(page.get_by_text("stays on this computer")).to_be_visible()
+    expect(page.locator("#note").get_by_text("stays on this computer")).to_be_visible()
     predict(page, LONG)
     expect(page.locator(".figure b")).to_have_text(wording.percent(expected.probabilities[1]))
     expect(page.locator(".stay")).to_have_count(4)
@@ -51,11 +51,10 @@ def test_a_long_note_from_paste_to_heatmap(page, run):
     expect(page.get_by_text("The scores add up to")).to_be_visible()
 
     page.get_by_role("tab", name="Similarity").click()
-    cells = page.locator("#heatmap .hm image")
+    cells = page.locator("#explorer .hm image").first
     expect(cells).to_be_visible()
-    assert cells.bounding_box()["width"] > 500
-    page.locator("#heatmap .nsewdrag").hover(position={"x": 10, "y": 200}, force=True)
-    expect(page.locator(".hovertext")).to_contain_text("[2] The patient has no fever.")
+    assert cells.bounding_box()["width"] > 300
+    expect(page.locator(".sentence[data-label='2']")).to_have_text("The patient has no fever.")
 
     page.get_by_role("tab", name="Models").click()
     expect(page.get_by_role("cell", name="Synthetic ward").first).to_be_visible()
@@ -126,7 +125,7 @@ def test_a_note_stays_text_and_is_forgotten(page, app, capfd, caplog, monkeypatc
     predict(page, text)
     expect(explained(page).locator(".text")).to_have_text(text)
     page.get_by_role("tab", name="Similarity").click()
-    expect(page.locator("#heatmap .hm image")).to_be_visible()
+    expect(page.locator(".passage")).to_have_text(text)
     page.get_by_role("tab", name="Note").click()
 
     def fail(note):

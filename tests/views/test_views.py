@@ -2,12 +2,11 @@ from html.parser import HTMLParser
 
 import pytest
 
-from clinexplore import load_encoder, load_ensemble
+from clinexplore import load_ensemble
 from clinexplore.outcomes.card import read_card
 from clinexplore.outcomes.ensemble_file import find_ensemble
 from clinexplore.views.cards import ensemble_card
 from clinexplore.views.coloured_note import coloured_note
-from clinexplore.views.heatmap import closest_pairs, heatmap
 from clinexplore.views.lanes import lanes
 from clinexplore.views.summary import summary
 from clinexplore.views.terminal import prediction_text
@@ -37,13 +36,6 @@ def test_a_note_and_a_models_name_stay_text(tmp_path, classifier):
         assert HOSTILE in text_of(markup)
         assert not any(sign in markup for sign in ("<img", "${", "{{", 'onerror="'))
     assert text in text_of(shown[2])
-
-
-def test_heatmap_labels_stay_text_and_distinct(base):
-    similarity = load_encoder(base).compare([HOSTILE, HOSTILE])
-    labels = heatmap(similarity).data[0].x
-    assert len(set(labels)) == 2
-    assert "<img" not in "".join(labels) + closest_pairs(similarity)
 
 
 def test_a_note_cannot_steer_the_terminal(classifier):

@@ -1,0 +1,74 @@
+"""Split a sentence into terms, and tell its numbers and negations from the words that say what it is about."""
+
+import re
+from typing import Literal, NamedTuple
+
+from clinexplore.notes.spans import Span
+
+Kind = Literal["number", "negation", "wording"]
+
+_LIST_MARK = re.compile(r"[-*·–]\s+|[•●▪◦]\s*|#+(?!\d)\s*|\(?\d{1,2}[.)]\s+(?=\D)")
+_TERM = re.compile(
+    r"(?P<number>(?:[<>≤≥~±]=? ?)?(?:(?<![\w)%])[-+−–])?(?:(?<![\w.])\.)?\d+(?:[.,:/]\d+)*(?:\+(?!\w))?|[¼-¾⅐-⅞])"
+    r"|(?P<sign>\([-+−]\)|(?<![^\s(,:])[-+−](?:ve\b|(?=[^\W\d_])))"
+    r"|(?P<word>w/o\b|ruled out\b|[^\W\d_]+(?:['’][^\W\d_]+)?)"
+    r"|_+|\S",
+    re.I,
+)
+_NUMBER_WORDS = frozenset(
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
+    "eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand million half quarter "
+    "single double triple once twice thrice first second third fourth fifth sixth seventh eighth ninth tenth "
+    "hourly daily nightly weekly monthly qd od bd bid tid tds qid qds qhs qod".split()
+)
+_UNITS = frozenset(
+    "% ° / x mg mcg μg ug ng pg g gm gram grams kg lb lbs oz l ml dl cc liter liters litre litres meq mmol μmol "
+    "umol u iu unit units mm cm m mmhg kpa bpm c f degrees percent s sec seconds min mins minute minutes h hr hrs "
+    "hour hours d day days wk week weeks month months yr year years am pm times tab tabs tablet tablets puff puffs "
+    "milligram milligrams microgram micrograms".split()
+)
+_RANKED = frozenset("stage grade class type nyha".split())
+_ROMAN = re.compile(r"(?:i{1,3}|iv|v)[abc]?")
+_NEGATIONS = frozenset(
+    "no not non none nor neither never nothing nil without w/o cannot deny denies denied denying negative neg absent "
+    "absence free".split()
+) | {"ruled out"}
+_NEGATED_WORD = re.compile(
+    r"non(?=\w{4})|a(?=febrile|symptomatic|traumatic|typical)|an(?=icteric)|ab(?=normal)|ir(?=regular)"
+    r"|in(?=adequate|continent|dependent)|dis(?=oriented|continue)"
+    r"|un(?=able|changed|complicated|conscious|controlled|known|labou?red|likely|remarkable|responsive|stable)"
+)
+_FILLERS = frozenset(
+    "a an the of is was were are be been has had have he she his her it they their and or with to in on at for by as "
+    "from that this there any patient pt does did do reports endorses positive present per every q day po iv im sc "
+    "sq prn mouth".split()
+)
+
+
+class Term(NamedTuple):
+    span: Span
+    key: str  # equal for two terms that differ only in case or spacing
+    kind: Kind
+    topic: str | None  # what it says the sentence is about: "afebrile" is about "febrile", and "40" about nothing
+
+
+def split_terms(sentence: str) -> list[Term]:
+    """A list's bullet or number, and the closing full stop, are not terms."""
+    mark = _LIST_MARK.match(sentence)
+    terms: list[Term] = []
+    for match in _TERM.finditer(sentence, mark.end() if mark else 0, len(sentence.rstrip("."))):
+        key = match[0].casefold().replace(" ", "").replace("−", "-").replace("’", "'")
+        terms.append(Term(Span(*match.span()), key, *_meaning(match, key, terms[-1] if terms else None)))
+    return terms
+
+
+def _meaning(match: re.Match[str], key: str, previous: Term | None) -> tuple[Kind, str | None]:
+    is_unit = previous and previous.kind == "number" and key in _UNITS
+    is_rank = previous and previous.key in _RANKED and _ROMAN.fullmatch(key)
+    if match["number"] or key in _NUMBER_WORDS or is_unit or is_rank:
+        return "number", None
+    if match["sign"] or match[0].casefold() in _NEGATIONS or key.endswith("n't"):
+        return "negation", None
+    if prefix := _NEGATED_WORD.match(key):
+        return "negation", key[prefix.end() :]
+    return "wording", key if match["word"] and key not in _FILLERS else None
