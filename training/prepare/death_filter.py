@@ -11,11 +11,13 @@ _STATED = re.compile(rf"(?:patient|pt){_DEATH}|he expired|pronounced expired|tim
 
 def without_stated_death(text: str) -> str | None:
     """The text less the first death word of the exam and of the medication, or None if it still states a death."""
-    lowered = text.lower()
-    if not any(word in lowered for word in (*_WORDS, "time of death")):
-        return text
-    cleaned = "\n".join(map(_without_first_mention, text.split("\n")))
-    return None if _STATED.search(cleaned) else cleaned
+    sections = text.split("\n")
+    for index, lowered in enumerate(text.lower().split("\n")):
+        if any(word in lowered for word in (*_WORDS, "time of death")):  # far faster than the patterns
+            sections[index] = _without_first_mention(sections[index])
+            if _STATED.search(sections[index]):
+                return None
+    return "\n".join(sections)
 
 
 def _without_first_mention(section: str) -> str:
