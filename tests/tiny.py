@@ -7,6 +7,7 @@ from random import Random
 
 import tomli_w
 import torch
+from safetensors.torch import load_file
 from transformers import BertConfig, BertForSequenceClassification, BertTokenizer
 
 FILLER = "the patient walks daily and eats well at home with family has mild cough knee pain no fever".split()
@@ -77,3 +78,23 @@ def write_recipe(path, base, **optimisation):
     }
     path.write_text(tomli_w.dumps(recipe))
     return path
+
+
+def write_paper_recipe(path, base, window=30, overlap=6, **optimisation):
+    """The paper's, with `base` for both members."""
+    recipe = {
+        "extends": "paper",
+        "each_member": {"base": str(base), "window": window, "overlap": overlap},
+        "members": [{"name": "core"}, {"name": "discharge"}],
+        "optimisation": {"epochs": 2, "batch_size": 32, "encoder_rate": 0.003, "head_rate": 0.003, "warmup_steps": 2}
+        | optimisation,
+    }
+    path.write_text(tomli_w.dumps(recipe))
+    return path
+
+
+def weights(run):
+    """Every tensor that a run's checkpoints hold."""
+    found = {str(path.relative_to(run)): load_file(path) for path in run.glob("*/*.safetensors")}
+    assert found
+    return found

@@ -37,13 +37,13 @@ def _settings(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
     if (parent := settings.pop("extends", None)) is None:
         return settings
     beside, shipped = path.parent / str(parent), RECIPES / f"{parent}.toml"
-    return _merged(_settings(shipped if shipped.is_file() else beside, (*children, path.resolve())), settings)
+    return merged(_settings(shipped if shipped.is_file() else beside, (*children, path.resolve())), settings)
 
 
-def _merged(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
+def merged(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
     """Tables merge key by key. Any other value, a list too, is replaced whole."""
     tables = {key for key, value in child.items() if isinstance(value, dict) and isinstance(parent.get(key), dict)}
-    return parent | child | {key: _merged(parent[key], child[key]) for key in tables}
+    return parent | child | {key: merged(parent[key], child[key]) for key in tables}
 
 
 def _override(settings: dict[str, Any], override: str) -> None:

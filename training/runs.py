@@ -1,6 +1,7 @@
 """A run's folder: the recipe as it was run, the versions that ran it, and `work` for states and curves."""
 
 import json
+import os
 import platform
 from importlib.metadata import version
 from pathlib import Path
@@ -54,6 +55,6 @@ def start_run(accelerator: Accelerator, run: Path, recipe: BaseModel) -> None:
 
 def write_whole(path: Path, text: str) -> None:
     """A kill leaves the old file or the new one, never a part."""
-    partial = path.with_name(path.name + ".partial")
+    partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
     partial.write_text(text, encoding="utf-8")
     partial.replace(path)

@@ -19,8 +19,8 @@ def chunk_shares(chunks: Sequence[Chunk], weighting: ChunkWeights) -> list[float
 
 
 def pool(logits: torch.Tensor, weights: Sequence[float], average: Average) -> torch.Tensor:
-    """(voters, classes) -> (classes,). The result is logits again, so that pooling can be applied twice."""
-    weight = logits.new_tensor(weights)[:, None]
+    """(voters, ..., classes) -> (..., classes). The result is logits again, so that pooling can be applied twice."""
+    weight = logits.new_tensor(weights).view(-1, *[1] * (logits.ndim - 1))
     if average == "logits":
         return (weight * logits).sum(0)
     return (weight.log() + logits.log_softmax(-1)).logsumexp(0)

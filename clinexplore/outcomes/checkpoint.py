@@ -1,4 +1,4 @@
-"""Save and load this project's checkpoints: heads, and perhaps a LoRA adapter, over a pinned base."""
+"""Save and load this project's checkpoints: heads over a pinned base, its LoRA adapter, or a whole encoder."""
 
 from pathlib import Path
 from typing import Any
@@ -28,22 +28,33 @@ def load_base(base: str, revision: str | None, lowercase: bool | None) -> tuple[
     return encoder, load_tokenizer(folder, config, lowercase)
 
 
-def save_checkpoint(folder: Path, model: OutcomeModel, shorthand: Shorthand | None, description: Description) -> None:
+def _load_fine_tuned(folder: Path, lowercase: bool | None) -> tuple[Any, PreTrainedTokenizerBase]:
+    config = load_config(folder)
+    return load_weights(AutoModel, folder, config), load_tokenizer(folder, config, lowercase)
+
+
+def save_checkpoint(folder: Path, model: OutcomeModel, chunker: Chunker, description: Description) -> None:
     """The description is written last: a folder without one is not a checkpoint."""
     folder.mkdir(parents=True, exist_ok=True)
     save_file(model.heads.state_dict(), folder / HEADS_FILE)
     if description.adapter:
         save_adapter(model.encoder, description.base, folder)
-    if shorthand:
-        (folder / SHORTHAND_FILE).write_text(shorthand.model_dump_json(indent=0) + "\n", encoding="utf-8")
+    if description.fine_tuned:
+        model.encoder.save_pretrained(folder)
+        chunker.tokenizer.save_pretrained(folder)
+    if chunker.shorthand:
+        (folder / SHORTHAND_FILE).write_text(chunker.shorthand.model_dump_json(indent=0) + "\n", encoding="utf-8")
     description.write(folder)
 
 
 def load_checkpoint(folder: Path, description: Description, lowercase: bool | None) -> tuple[OutcomeModel, Chunker]:
-    encoder, tokenizer = load_base(locate(description.base, folder), description.revision, lowercase)
+    if description.fine_tuned:
+        encoder, tokenizer = _load_fine_tuned(folder, lowercase)
+    else:
+        encoder, tokenizer = load_base(locate(description.base, folder), description.revision, lowercase)
     if description.adapter:
         encoder = merge_adapter(encoder, folder)
-    model = OutcomeModel(encoder, description.tasks)
+    model = OutcomeModel(encoder, description.tasks, description.pooling)
     saved = load_file(folder / HEADS_FILE)
     heads = {}
     for task, labels in description.tasks.items():

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Chunk:
-    ids: list[int]  # with [CLS] and [SEP], or the tokenizer's equivalents
+    ids: Sequence[int]  # with [CLS] and [SEP], or the tokenizer's equivalents
     content: slice  # where the note's own tokens lie in `ids`
     offsets: NDArray[np.int64]  # (tokens, 2): each token's span of the note
     spans: tuple[Span, ...]
@@ -67,9 +67,11 @@ class Chunker:
     def pad(self, chunks: Sequence[Chunk]) -> tuple[torch.Tensor, torch.Tensor]:
         """Token ids and attention mask, each (chunks, longest chunk)."""
         longest = max(len(chunk.ids) for chunk in chunks)
-        ids = torch.tensor([chunk.ids + [self.pad_id] * (longest - len(chunk.ids)) for chunk in chunks])
+        ids = np.full((len(chunks), longest), self.pad_id, dtype=np.int64)
+        for row, chunk in zip(ids, chunks, strict=True):
+            row[: len(chunk.ids)] = chunk.ids
         lengths = torch.tensor([len(chunk.ids) for chunk in chunks])
-        return ids, (torch.arange(longest) < lengths[:, None]).long()
+        return torch.from_numpy(ids), (torch.arange(longest) < lengths[:, None]).long()
 
     def _tokenize(self, text: str, read: Sequence[Span]) -> tuple[list[int], NDArray[np.int64]]:
         pieces = list(self._pieces(text, read))

@@ -15,8 +15,8 @@ from clinexplore.outcomes.ensemble_file import MemberEntry
 from clinexplore.outcomes.tasks import LABELS, MORTALITY, STAY, Task
 from clinexplore.pretrained import load_config, load_tokenizer, load_weights
 
-_DEATH = {"died", "dead", "death", "deceased", "expired", "mortality", "nonsurvivor"}
-_SURVIVAL = {"survived", "alive", "survivor", "survival", "lived"}
+DEATH_WORDS = {"died", "dead", "death", "deceased", "expired", "mortality", "nonsurvivor"}
+SURVIVAL_WORDS = {"survived", "alive", "survivor", "survival", "lived"}
 
 
 class Classifier(nn.Module):
@@ -53,19 +53,19 @@ def load_classifier(folder: Path, entry: MemberEntry) -> tuple[Classifier, Chunk
 
 def match_labels(names: Sequence[str], entry: MemberEntry) -> tuple[Task, list[int]]:
     """The model's task, and for each of that task's labels the column of the model's output."""
-    plain = [_plain(name) for name in names]
+    plain = [plain_label(name) for name in names]
     listed = ", ".join(names[:8])
 
     def column(label: int | str) -> int:
         if isinstance(label, int) and 0 <= label < len(names):
             return label
-        if isinstance(label, str) and _plain(label) in plain:
-            return plain.index(_plain(label))
+        if isinstance(label, str) and plain_label(label) in plain:
+            return plain.index(plain_label(label))
         raise ModelError(f"it has no label {label!r}; its labels are {listed}.")
 
     if len(names) <= 2 and entry.stay is None:
-        by_name = [i for i, name in enumerate(plain) if name in _DEATH]
-        by_name = by_name or [1 - i for i, name in enumerate(plain) if name in _SURVIVAL]
+        by_name = [i for i, name in enumerate(plain) if name in DEATH_WORDS]
+        by_name = by_name or [1 - i for i, name in enumerate(plain) if name in SURVIVAL_WORDS]
         if entry.died is None and len(by_name) != 1:
             raise ModelError(
                 f"its labels ({listed}) do not say which is death. "
@@ -76,7 +76,7 @@ def match_labels(names: Sequence[str], entry: MemberEntry) -> tuple[Task, list[i
             raise ModelError(f"`died = {entry.died!r}` contradicts its own labels ({listed}).")
         return MORTALITY, [1 - died, died]
     if len(names) == 4 and entry.died is None:
-        if entry.stay is None and set(plain) != set(map(_plain, LABELS[STAY])):
+        if entry.stay is None and set(plain) != set(map(plain_label, LABELS[STAY])):
             raise ModelError(
                 f"its labels ({listed}) do not name the stay classes. "
                 "List them in an ensemble file, shortest stay first, as in: stay = [0, 1, 2, 3]"
@@ -88,5 +88,5 @@ def match_labels(names: Sequence[str], entry: MemberEntry) -> tuple[Task, list[i
     raise ModelError(f"it has {len(names)} labels, but mortality (`died`) takes two and length of stay (`stay`) four.")
 
 
-def _plain(label: str) -> str:
+def plain_label(label: str) -> str:
     return re.sub(r"[\s_–-]|days?$", "", label.lower().replace("≤", "<="))

@@ -10,7 +10,10 @@ from clinexplore.errors import ModelError, invalid_fields
 from clinexplore.outcomes.tasks import Task
 
 DESCRIPTION_FILE = "checkpoint.json"
-FORMAT = 1
+FORMATS = (1, 2)
+_SINCE_FORMAT_2 = {"fine_tuned", "pooling", "first_window_only"}  # a reader of format 1 would pass over them
+
+Pooling = Literal["mean", "cls"]
 
 
 class DataSource(BaseModel):
@@ -43,14 +46,17 @@ RESULTS = TypeAdapter(list[Result])
 
 
 class Description(BaseModel):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 1
     base: str
     revision: str | None = None
     tasks: dict[Task, list[str]]  # each head's labels, in the order of its rows
     lowercase: bool | None = None
     window: int
     overlap: int
-    adapter: bool  # whether the folder holds a LoRA adapter; if not, the encoder is the base as it is
+    first_window_only: bool = False
+    pooling: Pooling = "mean"
+    fine_tuned: bool = False  # whether the folder holds the whole encoder and its tokenizer, and so needs no base
+    adapter: bool  # whether it holds a LoRA adapter; with neither, the encoder is the base as it is
     shorthand: bool  # whether the folder holds a table of shorthand to spell out
     trained_on: str
     licence: str | None = None
@@ -60,7 +66,7 @@ class Description(BaseModel):
     @classmethod
     def read(cls, folder: Path) -> "Description":
         fields = json.loads((folder / DESCRIPTION_FILE).read_bytes())
-        if fields.get("format", FORMAT) != FORMAT:
+        if fields.get("format", 1) not in FORMATS:
             raise ModelError(f"its checkpoint format is {fields['format']}, which needs a newer clinexplore.")
         try:
             return cls.model_validate(fields)
@@ -68,4 +74,10 @@ class Description(BaseModel):
             raise ModelError(f"its {DESCRIPTION_FILE} is not valid: {invalid_fields(error)}") from None
 
     def write(self, folder: Path) -> None:
-        (folder / DESCRIPTION_FILE).write_text(self.model_dump_json(indent=1) + "\n", encoding="utf-8")
+        """In the oldest format that can say it. A kill leaves the old file or the new one, never a part."""
+        newer = self.model_dump(include=_SINCE_FORMAT_2, exclude_defaults=True)
+        versioned = self.model_copy(update={"format": 2 if newer else 1})
+        text = versioned.model_dump_json(indent=1, exclude=None if newer else _SINCE_FORMAT_2)
+        partial = folder / f"{DESCRIPTION_FILE}.partial"
+        partial.write_text(text + "\n", encoding="utf-8")
+        partial.replace(folder / DESCRIPTION_FILE)

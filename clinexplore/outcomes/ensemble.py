@@ -1,12 +1,13 @@
 """An ensemble: every member scores every chunk, and the scores are averaged."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import torch
 
 from clinexplore.notes.note import Note, read_note
-from clinexplore.notes.warnings import find_warnings
+from clinexplore.notes.spans import Span
+from clinexplore.notes.warnings import OUT_OF_SCOPE, NoteWarning, find_warnings
 from clinexplore.outcomes.aggregation import calibrate, chunk_shares, pool, shares
 from clinexplore.outcomes.chunking import Chunk
 from clinexplore.outcomes.ensemble_file import EnsembleFile, TaskEntry
@@ -51,8 +52,21 @@ class Ensemble:
             windows = member.windows_with(window, overlap)
             plans.append((member, windows, member.chunks(note, windows)))
         readings = [_Reading(member, windows, chunks, member.logits(chunks)) for member, windows, chunks in plans]
-        tasks = {task: self._combine(task, [r for r in readings if task in r.member.tasks]) for task in self.tasks}
-        return Prediction(self.name, note, find_warnings(note), tasks)
+        tasks = {task: self._combine(task, readings) for task in self.tasks}
+        return Prediction(self.name, note, (*find_warnings(note), *_unread(note, readings)), tasks)
+
+    def predict_texts(self, texts: Sequence[str], tasks: Sequence[Task]) -> list[dict[Task, TaskPrediction]]:
+        """For scoring a split: every section is read, the texts share batches, and no warning is sought."""
+        readings: list[list[_Reading]] = [[] for _ in texts]
+        for member in self.members.values():
+            if set(member.tasks).isdisjoint(tasks):
+                continue
+            notes = [member.chunker.chunks(text, [Span(0, len(text))], member.windows) for text in texts]
+            logits = member.logits([chunk for chunks in notes for chunk in chunks])
+            parts = {task: rows.split(list(map(len, notes))) for task, rows in logits.items()}
+            for i, chunks in enumerate(notes):
+                readings[i].append(_Reading(member, member.windows, chunks, {task: parts[task][i] for task in parts}))
+        return [{task: self._combine(task, own) for task in tasks} for own in readings]
 
     def setup(self, task: Task) -> str:
         """All that a calibration depends on, in words. A calibration saves this, and lapses if it changes."""
@@ -65,6 +79,7 @@ class Ensemble:
 
     def _combine(self, task: Task, readings: Sequence[_Reading]) -> TaskPrediction:
         average, entry = self.file.average, self.file.tasks.get(task, TaskEntry())
+        readings = [reading for reading in readings if task in reading.member.tasks]
         weights = shares([reading.member.weight for reading in readings])
 
         def vote(logits: Sequence[torch.Tensor]) -> torch.Tensor:
@@ -112,6 +127,12 @@ class Ensemble:
             members=tuple(members),
             chunks=shared,
         )
+
+
+def _unread(note: Note, readings: Sequence[_Reading]) -> Iterator[NoteWarning]:
+    if names := [r.member.name for r in readings if r.chunks[-1].spans[-1].end < note.read[-1].end]:
+        message = f"Only the first window of this note was read by {', '.join(names)}. The rest was passed over."
+        yield NoteWarning(OUT_OF_SCOPE, message, None)
 
 
 def _probabilities(logits: torch.Tensor) -> Probabilities:

@@ -81,11 +81,12 @@ def load_member(entry: MemberEntry) -> Member:
                 raise ModelError("this checkpoint names its own labels, so `died` and `stay` do not apply.")
             lowercase = description.lowercase if entry.lowercase is None else entry.lowercase
             model, chunker = load_checkpoint(folder, description, lowercase)
-            size, overlap, trained_on = description.window, description.overlap, description.trained_on
+            windows = Windows(description.window, description.overlap, description.first_window_only)
+            trained_on = description.trained_on
         else:
             model, chunker = load_classifier(folder, entry)
-            size = min(PAPER_WINDOW, _longest_window(model, chunker))
-            overlap, trained_on = min(PAPER_OVERLAP, size // 2), ""
+            size = min(PAPER_WINDOW, longest_window(model, chunker))
+            windows, trained_on = Windows(size, min(PAPER_OVERLAP, size // 2)), ""
         if lacking := set(entry.tasks or ()) - set(model.tasks):
             raise ModelError(f"it does not predict {lacking.pop()}.")
         member = Member(
@@ -93,8 +94,8 @@ def load_member(entry: MemberEntry) -> Member:
             weight=entry.weight,
             tasks=tuple(entry.tasks or model.tasks),
             trained_on=entry.trained_on or trained_on or None,
-            windows=Windows(size, overlap).changed(entry.window, entry.overlap),
-            longest_window=_longest_window(model, chunker),
+            windows=windows.changed(entry.window, entry.overlap),
+            longest_window=longest_window(model, chunker),
             model=model.eval().requires_grad_(False).to(best_device()),
             chunker=chunker,
         )
@@ -102,7 +103,7 @@ def load_member(entry: MemberEntry) -> Member:
     return member
 
 
-def _longest_window(model: OutcomeModel | Classifier, chunker: Chunker) -> int:
+def longest_window(model: OutcomeModel | Classifier, chunker: Chunker) -> int:
     limits = [chunker.tokenizer.model_max_length]
     if (positions := getattr(model.encoder.config, "max_position_embeddings", 0)) > 0:
         table = getattr(getattr(model.encoder.base_model, "embeddings", None), "position_embeddings", None)

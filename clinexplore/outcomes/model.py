@@ -1,4 +1,4 @@
-"""This project's outcome model: one encoder, mean-pooled, with a linear head for each task."""
+"""This project's outcome model: one encoder, pooled, with a linear head for each task."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -6,13 +6,14 @@ from typing import Any
 import torch
 from torch import nn
 
+from clinexplore.outcomes.description import Pooling
 from clinexplore.outcomes.tasks import LABELS, Task
 
 
 class OutcomeModel(nn.Module):
-    def __init__(self, encoder: Any, tasks: Iterable[Task]) -> None:
+    def __init__(self, encoder: Any, tasks: Iterable[Task], pooling: Pooling = "mean") -> None:
         super().__init__()
-        self.encoder = encoder
+        self.encoder, self.pooling = encoder, pooling
         self.tasks = tuple(tasks)
         self.heads = nn.ModuleDict(
             {task: nn.Linear(encoder.config.hidden_size, len(LABELS[task])) for task in self.tasks}
@@ -23,7 +24,10 @@ class OutcomeModel(nn.Module):
 
     def pooled(self, embeddings: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
         """(chunks, tokens, width) -> (chunks, width)"""
-        states = self.encoder(inputs_embeds=embeddings, attention_mask=mask).last_hidden_state
+        output = self.encoder(inputs_embeds=embeddings, attention_mask=mask)
+        states = output.last_hidden_state
+        if self.pooling == "cls":  # through the encoder's own tanh layer if it has one, as in a BERT classifier
+            return states[:, 0] if output.get("pooler_output") is None else output.pooler_output
         return (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
 
     def forward(self, ids: torch.Tensor, mask: torch.Tensor) -> dict[Task, torch.Tensor]:

@@ -1,6 +1,6 @@
 """The arithmetic of overlapping windows, apart from any tokenizer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from clinexplore.errors import InputError
 
@@ -13,6 +13,7 @@ MAX_CHUNKS = 2000  # a member and a note; an overlap close to the window would m
 class Windows:
     size: int = PAPER_WINDOW  # tokens, without [CLS] and [SEP]
     overlap: int = PAPER_OVERLAP
+    first_only: bool = False  # the paper's baseline, which stops after one window
 
     def __post_init__(self) -> None:
         if self.size < 1:
@@ -23,11 +24,15 @@ class Windows:
             )
 
     def changed(self, size: int | None, overlap: int | None) -> "Windows":
-        return Windows(self.size if size is None else size, self.overlap if overlap is None else overlap)
+        return replace(
+            self, size=self.size if size is None else size, overlap=self.overlap if overlap is None else overlap
+        )
 
     def cut(self, tokens: int) -> list[range]:
         """The fewest windows that hold every token. Each has at least one token that the one before lacks."""
         starts = range(0, max(tokens - self.overlap, 1), self.size - self.overlap) if tokens else range(0)
+        if self.first_only:
+            starts = starts[:1]
         if len(starts) > MAX_CHUNKS:
             raise InputError(
                 f"This window and overlap cut the note into {len(starts):,} chunks; the limit is {MAX_CHUNKS:,}. "

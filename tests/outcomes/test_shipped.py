@@ -5,7 +5,8 @@ from pathlib import Path
 from clinexplore.assets import asset
 from clinexplore.outcomes.card import read_card
 from clinexplore.outcomes.ensemble_file import find_ensemble
-from training.outcomes.recipe import read_recipe
+from training.outcomes.recipe import Recipe
+from training.recipe import read_recipe
 
 ROOT = Path(__file__).parents[2]
 
@@ -15,7 +16,7 @@ def test_open_is_small_pinned_and_scored_on_every_source():
     assert max(path.stat().st_size for path in asset().rglob("*")) < 10_000_000
     assert len({member.description.base for member in card.members}) == len(card.members) > 1
     assert all(len(member.description.revision) == 40 for member in card.members)
-    sources = read_recipe(ROOT / "training" / "recipes" / "open.toml").sources
+    sources = read_recipe(ROOT / "training" / "recipes" / "open.toml", Recipe).sources
     tested = {(result.source, result.task) for result in card.results if result.split == "test"}
     assert tested == {(source.title, task) for source in sources for task in ("mortality", "length_of_stay")}
 

@@ -8,7 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from clinexplore.errors import InputError
+from clinexplore.notes.note import check_text
 from clinexplore.outcomes.tasks import LABELS, MORTALITY, STAY, Task
+
+CASES_FILE = "cases.jsonl.gz"
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,10 @@ class Case:
     def label(self, task: Task) -> int:
         target = self.targets[task]
         return target.index(max(target))
+
+
+def certain(task: Task, label: int) -> tuple[float, ...]:
+    return tuple(float(label == k) for k in range(len(LABELS[task])))
 
 
 def read_json_lines(path: Path, fields: set[str]) -> Iterator[dict[str, Any]]:
@@ -41,7 +48,7 @@ def read_json_lines(path: Path, fields: set[str]) -> Iterator[dict[str, Any]]:
 
 
 def read_cases(data: Path, source: str) -> list[Case]:
-    path = data / source / "cases.jsonl.gz"
+    path = data / source / CASES_FILE
     cases = []
     for row in read_json_lines(path, {"id", "patient", "split", "text", "died", "los_class"}):
         labels: dict[Task, int | None] = {MORTALITY: row["died"], STAY: row["los_class"]}
@@ -51,8 +58,12 @@ def read_cases(data: Path, source: str) -> list[Case]:
         for task, label in labels.items():
             classes = range(len(LABELS[task]))
             if label in classes:
-                targets[task] = tuple(float(label == k) for k in classes)
+                targets[task] = certain(task, label)
             elif label is not None:
                 raise InputError(f"Case {row['id']} of {path} has a label for {task} outside 0 to {classes[-1]}.")
-        cases.append(Case(row["id"], source, row["patient"], row["split"], row["text"], targets))
+        try:
+            text = check_text(row["text"])
+        except InputError as error:
+            raise InputError(f"Case {row['id']} of {path}: {error}") from None
+        cases.append(Case(str(row["id"]), source, str(row["patient"]), row["split"], text, targets))
     return cases

@@ -22,9 +22,9 @@ def hindsight_cases(data: Path, source: str, cases: Sequence[Case]) -> list[Case
     held_out = {case.id for case in cases if case.split != "train"}
     labelled = {case.id: case for case in cases if case.split == "train"}
     reports = {
-        row["id"]: parts
+        str(row["id"]): parts
         for row in read_json_lines(data / source / "reports.jsonl.gz", {"id", "text"})
-        if row["id"] not in held_out and (parts := opening_and_course(row["text"]))
+        if str(row["id"]) not in held_out and (parts := opening_and_course(row["text"]))
     }
     courses = TfidfVectorizer(min_df=10, sublinear_tf=True).fit_transform(course for _, course in reports.values())
 

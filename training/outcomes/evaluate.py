@@ -1,107 +1,94 @@
 """Score a finished run through the product's own prediction, beside a TF-IDF baseline."""
 
+import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from tqdm import tqdm
+from accelerate import Accelerator
 
 from clinexplore import load_ensemble
-from clinexplore.notes.note import read_note
+from clinexplore.errors import InputError, quoted
 from clinexplore.outcomes.description import RESULTS, Description, Result
-from clinexplore.outcomes.ensemble import Ensemble
+from clinexplore.outcomes.ensemble_file import ENSEMBLE_FILE
 from clinexplore.outcomes.tasks import LABELS, Task
-from training.data.cases import Case, read_cases
-from training.outcomes.metrics import Labels, Scores, base_rates, interval, resampled_aurocs
-from training.outcomes.recipe import RECIPE_FILE, read_recipe
+from training.data.sources import Source
+from training.outcomes.baseline import tfidf_scores
+from training.outcomes.cards import write_cards
+from training.outcomes.experiment import SPLIT_NAMES, Experiment, open_experiment
+from training.outcomes.metrics import base_rates, interval, resampled_aurocs
+from training.outcomes.predictions import NotePrediction, Scored, for_task, score_cases, write_predictions
+from training.outcomes.recipe import Recipe
+from training.recipe import read_recipe
+from training.runs import RECIPE_FILE, write_whole
 
 RESULTS_FILE = "results.json"
 
 
-@dataclass(frozen=True)
-class Scored:
-    """The cases that have a label for one task, with their probabilities."""
-
-    cases: list[Case]
-    labels: Labels
-    ensemble: Scores
-    members: dict[str, Scores]
-
-
-def score_cases(ensemble: Ensemble, cases: Sequence[Case]) -> dict[Task, Scored]:
-    progress = tqdm(cases, f"Scoring {cases[0].source}", unit="note", mininterval=10)
-    predictions = [ensemble.predict_note(read_note(case.text, "all")).tasks for case in progress]
-    scored = {}
-    for task in ensemble.tasks:
-        known = [(case, tasks[task]) for case, tasks in zip(cases, predictions, strict=True) if task in case.targets]
-        if known:
-            scored[task] = Scored(
-                cases=[case for case, _ in known],
-                labels=np.array([case.label(task) for case, _ in known]),
-                ensemble=np.array([result.probabilities for _, result in known]),
-                members={
-                    member.name: np.array([result.members[i].probabilities for _, result in known])
-                    for i, member in enumerate(known[0][1].members)
-                },
-            )
-    return scored
+def reopen(run: Path, data: Path) -> Experiment:
+    if not (run / RECIPE_FILE).is_file():
+        raise InputError(f"{quoted(run)} is not a run: it has no {RECIPE_FILE}.")
+    if not (run / ENSEMBLE_FILE).is_file():
+        raise InputError(f"The run {quoted(run)} is not finished. Repeat its `train` command to resume it.")
+    experiment = open_experiment(read_recipe(run / RECIPE_FILE, Recipe), data)
+    experiment.check_data(run)
+    return experiment
 
 
-def evaluate(run: Path, data: Path, split: str) -> list[Result]:
-    """Write the split's results into the ensemble's folder and each member's, replacing that split's earlier ones."""
-    recipe, ensemble = read_recipe(run / RECIPE_FILE), load_ensemble(run)
+def evaluate(accelerator: Accelerator, experiment: Experiment, run: Path, split: str) -> list[Result]:
+    """Replace the split's results, cards and predictions. Only the first process gets the results."""
+    recipe, ensemble = experiment.recipe, load_ensemble(run)
+    cases = [case for source in experiment.sources.values() for case in source.split(split, *ensemble.tasks)]
+    if not cases:
+        raise InputError(f"{quoted(experiment.data)} has no labelled note in the {SPLIT_NAMES[split]} split.")
+    rows = score_cases(accelerator, ensemble, cases)
     results: dict[str | None, list[Result]] = {name: [] for name in (None, *ensemble.members)}
-    for source in recipe.sources:
-        cases = read_cases(data, source.name)
-        held_out = [case for case in cases if case.split == split]
-        for task, scored in (score_cases(ensemble, held_out) if held_out else {}).items():
-            baseline = _tfidf([case for case in cases if case.split == "train"], task, scored.cases)
-            for name, result in _results(source.title, split, task, scored, baseline):
-                results[name].append(result)
-
-    path = run / RESULTS_FILE
-    earlier = RESULTS.validate_json(path.read_bytes()) if path.exists() else []
-    path.write_bytes(RESULTS.dump_json([r for r in earlier if r.split != split] + results[None], indent=1) + b"\n")
-    for member in ensemble.members:
-        description = Description.read(run / member)
-        description.results = [r for r in description.results if r.split != split] + results[member]
-        description.write(run / member)
+    if accelerator.is_main_process:
+        for entry in recipe.sources:
+            for task in ensemble.tasks:
+                if own := [row for row in for_task(rows, task) if row.source == entry.name]:
+                    for name, result in _results(entry.title, experiment.sources[entry.name], split, task, own):
+                        results[name].append(result)
+        _write_results(run, split, results)
+        write_cards(run)
+        write_predictions(run, split, rows)  # last, since it marks the split as scored
+    accelerator.wait_for_everyone()
     return results[None]
 
 
-def _tfidf(training: Sequence[Case], task: Task, held_out: Sequence[Case]) -> Scores:
-    """The data sets' own baseline: word 1-2-grams and an untuned logistic regression, fitted on one source."""
-    known = [case for case in training if task in case.targets]
-    baseline = make_pipeline(
-        TfidfVectorizer(ngram_range=(1, 2), min_df=3, sublinear_tf=True),
-        LogisticRegression(class_weight="balanced", max_iter=1000),
-    )
-    baseline.fit([case.text for case in known], [case.label(task) for case in known])
-    return baseline.predict_proba([case.text for case in held_out])
+def _write_results(run: Path, split: str, results: dict[str | None, list[Result]]) -> None:
+    for member, own in results.items():
+        if member is None:
+            path = run / RESULTS_FILE
+            earlier = RESULTS.validate_json(path.read_bytes()) if path.exists() else []
+            write_whole(
+                path, RESULTS.dump_json([r for r in earlier if r.split != split] + own, indent=1).decode() + "\n"
+            )
+        else:
+            description = Description.read(run / member)
+            description.results = [r for r in description.results if r.split != split] + own
+            description.write(run / member)
 
 
 def _results(
-    source: str, split: str, task: Task, scored: Scored, baseline: Scores
+    title: str, source: Source, split: str, task: Task, rows: Sequence[NotePrediction]
 ) -> Iterator[tuple[str | None, Result]]:
     """The ensemble's, under None, then each member's."""
-    if len(set(scored.labels)) < len(LABELS[task]):
-        tqdm.write(f"No AUROC for {task} on {source}: its {split} split lacks a class.")
+    if short := next((name for name in (split, "train") if source.lacking(name, task)), None):
+        print(f"No AUROC for {task} on {title}: its {SPLIT_NAMES[short]} split lacks a class.", file=sys.stderr)
         return
-    patients = [case.patient for case in scored.cases]
-    tfidf = resampled_aurocs(scored.labels, baseline, patients)
-    for name, probabilities in [(None, scored.ensemble), *scored.members.items()]:
-        own = resampled_aurocs(scored.labels, probabilities, patients)
+    scored = Scored.of(rows)
+    tfidf = resampled_aurocs(scored.labels, tfidf_scores(source, task)[split], scored.patients)
+    members = {name: np.array([row.members[name] for row in rows]) for name in rows[0].members}
+    for name, probabilities in [(None, scored.probabilities), *members.items()]:
+        own = resampled_aurocs(scored.labels, probabilities, scored.patients)
         yield (
             name,
             Result(
-                source=source,
+                source=title,
                 split=split,
                 task=task,
-                notes=len(patients),
+                notes=len(rows),
                 base_rates=base_rates(scored.labels, len(LABELS[task])),
                 auroc=interval(own),
                 tfidf_auroc=interval(tfidf),

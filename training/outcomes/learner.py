@@ -1,89 +1,65 @@
-"""The product's model with what only training needs: standardised heads, an offset for each source, and the loss."""
+"""The members of one stage, averaged as the product averages them, with one loss on the result."""
 
 from collections.abc import Sequence
 
 import torch
 from torch import nn
 
-from clinexplore.outcomes.aggregation import chunk_shares, pool
-from clinexplore.outcomes.chunking import Chunker, batches_by_length
-from clinexplore.outcomes.model import OutcomeModel
+from clinexplore.outcomes.aggregation import pool, shares
 from clinexplore.outcomes.tasks import LABELS, Task
-from training.outcomes.examples import Example
-from training.outcomes.recipe import Recipe
-
-_BATCH_TOKENS = 4096
-_SAMPLE = 256  # notes that set the standardisation
+from training.data.cases import Case
+from training.outcomes.examples import Example, in_passes
+from training.outcomes.recipe import Optimisation, Recipe, Stage
+from training.outcomes.trainee import Trainee
 
 
 class Learner(nn.Module):
-    """The sources differ in style and in death rate. An offset for each takes up the rate, so the heads need not."""
-
-    mean: torch.Tensor
-    spread: torch.Tensor
-
-    def __init__(self, model: OutcomeModel, chunker: Chunker, recipe: Recipe) -> None:
+    def __init__(self, recipe: Recipe, stage: Stage, tokens_a_pass: int) -> None:
         super().__init__()
-        self.model, self.chunker, self.recipe = model, chunker, recipe
-        self.sources = [source.name for source in recipe.sources]
-        self.offsets = nn.ParameterDict(
-            {task: nn.Parameter(torch.zeros(len(self.sources), len(LABELS[task]))) for task in model.tasks}
-        )
-        self.register_buffer("mean", torch.zeros(model.encoder.config.hidden_size))
-        self.register_buffer("spread", torch.ones(model.encoder.config.hidden_size))
+        self.average, self.tasks, self.tokens_a_pass = recipe.average, stage.tasks, tokens_a_pass
+        self.trainees = [Trainee(recipe, member, stage.tasks, tokens_a_pass) for member in stage.members]
+        self.registered = nn.ModuleList(self.trainees)
+        self.eval()
 
-    @torch.no_grad()
+    def example(self, case: Case, text: str | None = None) -> Example:
+        return Example(case, tuple(trainee.chunks(case, text or case.text) for trainee in self.trainees))
+
+    def passes(self, examples: Sequence[Example]) -> list[list[Example]]:
+        return in_passes(examples, self.tokens_a_pass)
+
     def start_from(self, examples: Sequence[Example]) -> None:
-        """Begin at each source's base rates, with heads that say nothing."""
-        vectors = self._vectors(examples[:_SAMPLE])
-        self.mean.copy_(vectors.mean(0))
-        self.spread.copy_(vectors.std(0, correction=0).clamp(min=1e-4))
-        for parameter in self.model.heads.parameters():
-            parameter.zero_()
-        for task in self.model.tasks:
-            counts = torch.ones_like(self.offsets[task])
-            for item in examples:
-                if task in item.case.targets:
-                    counts[self.sources.index(item.case.source)] += counts.new_tensor(item.case.targets[task])
-            self.offsets[task].copy_((counts / counts.sum(1, keepdim=True)).log())
+        for i, trainee in enumerate(self.trainees):
+            trainee.start_from([item.case for item in examples], [item.chunks[i] for item in examples])
 
     def logits(self, examples: Sequence[Example]) -> dict[Task, torch.Tensor]:
-        """Each task's logits for whole notes, (notes, classes), by the product's own aggregation."""
-        vectors = (self._vectors(examples) - self.mean) / self.spread
-        counts = [len(item.chunks) for item in examples]
-        logits = {}
-        for task in self.model.tasks:
-            notes = []
-            for item, chunks in zip(examples, self.model.heads[task](vectors).split(counts), strict=True):
-                offset = self.offsets[task][self.sources.index(item.case.source)]
-                weights = chunk_shares(item.chunks, self.recipe.chunk_weights)
-                notes.append(pool(chunks + offset, weights, self.recipe.average))
-            logits[task] = torch.stack(notes)
-        return logits
+        """Each task's logits for whole notes, (notes, classes)."""
+        cases = [item.case for item in examples]
+        recompute = torch.is_grad_enabled() and sum(item.tokens for item in examples) > self.tokens_a_pass
+        votes = [
+            trainee.logits(cases, [item.chunks[i] for item in examples], recompute)
+            for i, trainee in enumerate(self.trainees)
+        ]
+        weights = shares([1] * len(votes))
+        return {task: pool(torch.stack([vote[task] for vote in votes]), weights, self.average) for task in self.tasks}
 
-    def forward(self, examples: Sequence[Example]) -> torch.Tensor:
+    def forward(self, examples: Sequence[Example]) -> dict[str, torch.Tensor]:
         """Cross-entropy a note, summed over the tasks that it has a target for."""
         losses = []
         for task, logits in self.logits(examples).items():
             absent = (0.0,) * len(LABELS[task])
             targets = logits.new_tensor([item.case.targets.get(task, absent) for item in examples])
             losses.append(nn.functional.cross_entropy(logits, targets))
-        return torch.stack(losses).sum()
+        return {"loss": torch.stack(losses).sum()}
 
-    @torch.no_grad()
-    def finish(self) -> OutcomeModel:
-        """Fold the standardisation and the first source's offset into the heads. The learner is spent afterwards."""
-        for task, head in self.model.heads.items():
-            assert isinstance(head, nn.Linear)
-            head.weight /= self.spread
-            head.bias.add_(self.offsets[task][0] - head.weight @ self.mean)
-        return self.model
-
-    def _vectors(self, examples: Sequence[Example]) -> torch.Tensor:
-        chunks = [chunk for item in examples for chunk in item.chunks]
-        order, vectors = [], []
-        for batch in batches_by_length(chunks, _BATCH_TOKENS):
-            ids, mask = (tensor.to(self.mean.device) for tensor in self.chunker.pad([chunks[i] for i in batch]))
-            vectors.append(self.model.pooled(self.model.embed(ids), mask))
-            order += batch
-        return torch.cat(vectors)[torch.tensor(order).argsort()]
+    def optimizer(self, settings: Optimisation) -> torch.optim.Optimizer:
+        groups = []
+        for trainee in self.trainees:
+            encoder_rate = settings.encoder_rate if trainee.member.fine_tune else settings.adapter_rate
+            for part, rate, decay in (
+                (trainee.model.heads, settings.head_rate, settings.weight_decay),
+                (trainee.offsets, settings.offset_rate, 0.0),
+                (trainee.model.encoder, encoder_rate, settings.weight_decay),
+            ):
+                if trained := [parameter for parameter in part.parameters() if parameter.requires_grad]:
+                    groups.append({"params": trained, "lr": rate, "weight_decay": decay})
+        return torch.optim.AdamW(groups, fused=True)

@@ -1,21 +1,23 @@
-"""A recipe: one small TOML file that fixes an experiment."""
+"""The settings of an outcome recipe. docs/training.md lists them."""
 
-import tomllib
-from pathlib import Path
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any, Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field, model_validator
 
-from clinexplore.errors import InputError, invalid_fields
-from clinexplore.files import read_text
+from clinexplore.outcomes.description import Pooling
 from clinexplore.outcomes.ensemble_file import Average, ChunkWeights, Table, TaskEntry
-from clinexplore.outcomes.tasks import Task
-from clinexplore.outcomes.windows import PAPER_OVERLAP, PAPER_WINDOW
+from clinexplore.outcomes.tasks import MORTALITY, STAY, Task
+from clinexplore.outcomes.windows import PAPER_OVERLAP, PAPER_WINDOW, Windows
+from training.data.labelled import ColumnNames
 
-RECIPE_FILE = "recipe.toml"  # a run's copy
+FOLDER_NAME = r"^\w[\w .+-]*$"
+_SUFFIXES: dict[Task, str] = {MORTALITY: "-mortality", STAY: "-stay"}
 
 
 class SourceRecipe(Table):
-    name: str  # a folder of the data directory
+    name: str  # a folder or a table under --data, or "." for --data itself
     title: str
     licence: str
     credit: str
@@ -25,52 +27,127 @@ class SourceRecipe(Table):
 
 
 class MemberRecipe(Table):
-    name: str
+    name: str = Field(pattern=FOLDER_NAME)
     base: str
     revision: str | None = None
     lowercase: bool | None = None
     window: int = PAPER_WINDOW
     overlap: int = PAPER_OVERLAP
-    adapted_layers: int = Field(default=0, ge=0)  # LoRA on this many top layers; 0 keeps the encoder frozen
+    first_window_only: bool = False
+    pooling: Pooling = "mean"
+    fine_tune: bool = False  # every weight
+    adapted_layers: int = Field(default=0, ge=0)  # or LoRA on this many top layers; with neither, it stays frozen
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        Windows(self.window, self.overlap)
+        if self.name == "work":
+            raise ValueError("a member cannot be called 'work', as the folder of states and curves is")
+        if self.fine_tune and self.adapted_layers:
+            raise ValueError("give `fine_tune` or `adapted_layers`, not both")
+        if self.pooling == "cls" and not self.fine_tune:
+            raise ValueError('`pooling = "cls"` needs `fine_tune`, since many bases come with no trained pooler')
+        return self
+
+    @property
+    def windows(self) -> Windows:
+        return Windows(self.window, self.overlap, self.first_window_only)
 
 
 class Optimisation(Table):
     epochs: int = Field(default=1, ge=1)
+    patience: int | None = Field(default=None, ge=1)  # epochs without a gain in validation AUROC; then keep the best
+    least_gain: float = Field(default=0.0, ge=0)
     batch_size: int = Field(default=16, ge=1)  # notes a step, over all processes
+    divide_batch: bool = False  # by the number of members that train jointly
+    like_lengths: bool = True  # batches of notes of like length, or else drawn at random
+    encoder_rate: float = Field(default=2e-5, ge=0)
     adapter_rank: int = Field(default=16, ge=1)
-    adapter_rate: float = 3e-4
-    head_rate: float = 3e-4
-    offset_rate: float = 1e-2
-    weight_decay: float = 0.01
+    adapter_rate: float = Field(default=3e-4, ge=0)
+    head_rate: float = Field(default=3e-4, ge=0)
+    offset_rate: float = Field(default=1e-2, ge=0)
+    weight_decay: float = Field(default=0.01, ge=0)
     warmup: float = Field(default=0.08, ge=0, lt=1)  # share of the steps
-    augment_words: int | None = None  # augment, and shorten to about this many words; off if absent
+    warmup_steps: int | None = Field(default=None, ge=0)  # in place of the share
+    clip: float = Field(default=5.0, ge=0)  # the gradient's greatest norm; 0 for none
+    plain_heads: bool = False  # see training.outcomes.trainee
+    head_dropout: float = Field(default=0.0, ge=0, lt=1)
+    encoder_dropout: bool = False  # the base's own. On a CPU it adds half to a step's time
+    augment_words: int | None = Field(default=None, ge=1)  # augment, and shorten to about this many words
     steadying_notes: int = Field(default=0, ge=0, multiple_of=2)  # see training.outcomes.steadying
     save_every: int = Field(default=50, ge=1)  # steps
-    validate_every: int = Field(default=400, ge=1)
+    validate_every: int = Field(default=400, ge=1)  # steps; with `patience`, it is once an epoch
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Members that are trained together, under the names of their checkpoints."""
+
+    members: tuple[MemberRecipe, ...]
+    tasks: tuple[Task, ...]
+
+    @property
+    def name(self) -> str:
+        return "+".join(member.name for member in self.members)
 
 
 class Recipe(Table):
+    """What is left out of `trained_on`, `calibrated_on`, `licence`, `tasks` and `sources` is taken from the data."""
+
     name: str
     description: str
-    trained_on: str
-    calibrated_on: str  # what the first source holds, as in "805 held-out case reports"
-    licence: str  # of the trained weights
+    trained_on: str | None = None
+    calibrated_on: str | None = None  # what the first source holds, as in "805 held-out case reports"
+    licence: str | None = None  # of the trained weights
     limits: tuple[str, ...] = ()
     download_mb: int | None = None
-    seed: int = 0
+    seed: int = Field(default=0, ge=0, lt=2**31)
     average: Average = "logits"
     chunk_weights: ChunkWeights = "equal"
     shorthand: bool = False
-    tasks: dict[Task, TaskEntry] = Field(min_length=1)
-    sources: list[SourceRecipe] = Field(min_length=1)  # served with the first one's offset, and calibrated on it
+    joint: bool = False  # one loss on the members' average, or else each member by itself
+    separate_tasks: bool = False  # a copy of each member for each task, or else one encoder with a head for each
+    tasks: dict[Task, TaskEntry] = Field(default_factory=dict)
+    sources: list[SourceRecipe] = Field(
+        default_factory=list
+    )  # served with the first one's offset, and calibrated on it
+    columns: ColumnNames = ColumnNames()
     members: list[MemberRecipe] = Field(min_length=1)
     optimisation: Optimisation = Optimisation()
 
+    @model_validator(mode="before")
+    @classmethod
+    def _spread(cls, settings: dict[str, Any]) -> dict[str, Any]:
+        """`[each_member]` holds what a member does not say itself."""
+        settings = dict(settings)
+        shared, members = settings.pop("each_member", {}), settings.get("members")
+        if not isinstance(shared, dict):
+            raise ValueError("each_member must be a table")
+        if isinstance(members, list):
+            settings["members"] = [shared | member if isinstance(member, dict) else member for member in members]
+        return settings
 
-def read_recipe(path: Path) -> Recipe:
-    try:
-        return Recipe.model_validate(tomllib.loads(read_text(path)))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"The recipe {path} is not valid TOML: {error}") from None
-    except ValidationError as error:
-        raise InputError(f"The recipe {path} is not valid: {invalid_fields(error)}") from None
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for kind, entries in (("members", self.members), ("sources", self.sources)):
+            for name, count in Counter(entry.name.casefold() for entry in entries).items():
+                if count > 1:
+                    raise ValueError(f"two {kind} are called {name!r}")
+        if any(entry.calibration for entry in self.tasks.values()):
+            raise ValueError("a task's calibration is fitted by training, not given")
+        return self
+
+    @property
+    def stages(self) -> list[Stage]:
+        groups = [self.members] if self.joint else [[member] for member in self.members]
+        if not self.separate_tasks:
+            return [Stage(tuple(group), tuple(self.tasks)) for group in groups]
+        return [
+            Stage(tuple(member.model_copy(update={"name": member.name + _SUFFIXES[task]}) for member in group), (task,))
+            for task in self.tasks
+            for group in groups
+        ]
+
+    def batch_size(self, stage: Stage) -> int:
+        settings = self.optimisation
+        return max(settings.batch_size // len(stage.members), 1) if settings.divide_batch else settings.batch_size

@@ -1,90 +1,94 @@
 """A run: train the recipe's members that are still missing, then make them a calibrated ensemble."""
 
-from collections.abc import Mapping, Sequence
+import re
+import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 import tomli_w
-from accelerate import Accelerator, DataLoaderConfiguration
+from accelerate import Accelerator
 
 from clinexplore.errors import InputError
+from clinexplore.notes.formatting import PLACEHOLDER
 from clinexplore.outcomes.description import DESCRIPTION_FILE
 from clinexplore.outcomes.ensemble import Ensemble
 from clinexplore.outcomes.ensemble_file import ENSEMBLE_FILE, Calibration, EnsembleFile, MemberEntry
 from clinexplore.outcomes.tasks import LABELS
-from training.data.cases import Case, read_cases
-from training.data.hindsight import hindsight_cases
-from training.outcomes.evaluate import RESULTS_FILE, score_cases
+from clinexplore.outcomes.windows import MAX_CHUNKS
+from training.outcomes.cards import write_cards
+from training.outcomes.evaluate import RESULTS_FILE
+from training.outcomes.experiment import Experiment
 from training.outcomes.metrics import auroc, base_rates, fit_calibration
-from training.outcomes.recipe import RECIPE_FILE, Recipe, read_recipe
-from training.outcomes.train import train_member
+from training.outcomes.predictions import Scored, for_task, score_cases, write_predictions
+from training.outcomes.recipe import MemberRecipe, Recipe, Stage
+from training.outcomes.train import Hardware, train_stage
+from training.outcomes.trainee import Trainee
+from training.runs import start_run, write_whole
 
 
-def train(recipe_path: Path, data: Path, run: Path, only: str | None = None) -> bool:
-    """Whether this process finished the ensemble. `only` trains one member, so that several can run side by side."""
-    recipe = read_recipe(recipe_path)
-    if only and only not in (member.name for member in recipe.members):
-        raise InputError(f"The recipe has no member {only!r}.")
-    if (run / RECIPE_FILE).exists() and read_recipe(run / RECIPE_FILE) != recipe:
-        raise InputError(f"{run} was started with another recipe. Choose a new output folder.")
-    cases = {source.name: read_cases(data, source.name) for source in recipe.sources}
-    validation = [case for case in cases[recipe.sources[0].name] if case.split == "val"]
-    _check(recipe, cases, validation)
-
-    accelerator = Accelerator(dataloader_config=DataLoaderConfiguration(split_batches=True))
-    run.mkdir(parents=True, exist_ok=True)
-    if accelerator.is_main_process and not (run / RECIPE_FILE).exists():
-        (run / RECIPE_FILE).write_bytes(recipe_path.read_bytes())
-
-    def missing() -> list[str]:
-        return [member.name for member in recipe.members if not (run / member.name / DESCRIPTION_FILE).exists()]
-
-    if members := [m for m in recipe.members if m.name in missing() and only in (None, m.name)]:
-        training = {
-            source.name: hindsight_cases(data, source.name, cases[source.name])
-            if source.hindsight
-            else [case for case in cases[source.name] if case.split == "train"]
-            for source in recipe.sources
-        }
-        for member in members:
-            train_member(accelerator, recipe, member, training, validation, run)
-    finished = accelerator.is_main_process and not missing()
-    if finished:
-        _assemble(recipe, validation, run)
-    return finished
+def missing_stages(recipe: Recipe, run: Path, only: str | None = None) -> list[Stage]:
+    """`only` names one member, so that several can be trained side by side."""
+    if only:
+        if only not in (member.name for member in recipe.members):
+            raise InputError(f"The recipe has no member {only!r}.")
+        if recipe.joint and len(recipe.members) > 1:
+            raise InputError("This recipe trains its members jointly, so --member cannot pick one.")
+        recipe = recipe.model_copy(update={"members": [member for member in recipe.members if member.name == only]})
+    return [s for s in recipe.stages if not all((run / m.name / DESCRIPTION_FILE).exists() for m in s.members)]
 
 
-def _check(recipe: Recipe, cases: Mapping[str, Sequence[Case]], validation: Sequence[Case]) -> None:
-    for source, rows in cases.items():
-        if len({(case.patient, case.split) for case in rows}) > len({case.patient for case in rows}):
-            raise InputError(f"A patient of {source} is in two splits.")
-    for task in recipe.tasks:
-        if len({case.label(task) for case in validation if task in case.targets}) < len(LABELS[task]):
-            raise InputError(f"The validation split of {recipe.sources[0].name} lacks a class of {task}.")
+def check_members(experiment: Experiment, members: Iterable[MemberRecipe]) -> None:
+    """Load each base, and give it the notes that it might refuse, so that nothing fails after hours of training."""
+    recipe = experiment.recipe
+    cases = [case for source in experiment.sources.values() for case in source.cases]
+    blank = [c for c in cases if recipe.shorthand and not re.search(r"[^\W_]", re.sub(PLACEHOLDER, "", c.text))]
+    for member in members:
+        trainee = Trainee(recipe, member, list(recipe.tasks), tokens_a_pass=1)
+        for case in (*blank, *(c for c in cases if len(c.text) > MAX_CHUNKS * (member.window - member.overlap))):
+            trainee.chunks(case, case.text)
 
 
-def _assemble(recipe: Recipe, validation: Sequence[Case], run: Path) -> None:
+def train(hardware: Hardware, experiment: Experiment, run: Path, stages: Iterable[Stage]) -> None:
+    """Every process must bring the same `stages`, and have checked them."""
+    accelerator = hardware.accelerator
+    start_run(accelerator, run, experiment.recipe)
+    if accelerator.is_main_process:
+        experiment.record_data(run)
+    for stage in stages:
+        train_stage(hardware, experiment, stage, run)
+    if not missing_stages(experiment.recipe, run):
+        _assemble(accelerator, experiment, run)
+
+
+def _assemble(accelerator: Accelerator, experiment: Experiment, run: Path) -> None:
+    recipe = experiment.recipe
+    names = [member.name for stage in recipe.stages for member in stage.members]
     file = EnsembleFile(
         **recipe.model_dump(
             include={"name", "description", "limits", "download_mb", "average", "chunk_weights", "tasks"}
         ),
         results=RESULTS_FILE,
-        members=[MemberEntry(model=member.name) for member in recipe.members],
+        members=[MemberEntry(model=name) for name in names],
     )
-    located = [MemberEntry(model=str((run / member.name).resolve())) for member in recipe.members]
+    located = [MemberEntry(model=str((run / name).resolve()), name=name) for name in names]
     ensemble = Ensemble(file.model_copy(update={"members": located}))
-    for task, scored in score_cases(ensemble, validation).items():
-        print(f"ensemble: validation AUROC for {task} {auroc(scored.labels, scored.ensemble):.4f}")
-        scale, offsets = fit_calibration(scored.labels, np.log(scored.ensemble))
-        file.tasks[task] = file.tasks[task].model_copy(
-            update={
-                "calibration": Calibration(
-                    population=f"{len(scored.labels):,} held-out {recipe.calibrated_on}",
-                    base_rates=base_rates(scored.labels, len(LABELS[task])),
-                    scale=scale,
-                    offsets=offsets,
-                    fitted_with=ensemble.setup(task),
-                )
-            }
-        )
-    (run / ENSEMBLE_FILE).write_text(tomli_w.dumps(file.model_dump(exclude_none=True)), encoding="utf-8")
+    rows = score_cases(accelerator, ensemble, experiment.first.split("val", *recipe.tasks))
+    if accelerator.is_main_process:
+        calibrations = {}
+        for task in recipe.tasks:
+            scored = Scored.of(for_task(rows, task))
+            print(f"{recipe.name}: validation AUROC for {task} {auroc(scored.labels, scored.raw):.4f}", file=sys.stderr)
+            scale, offsets = fit_calibration(scored.labels, np.log(scored.raw))
+            calibrations[task] = Calibration(
+                population=f"{len(scored.labels):,} held-out {recipe.calibrated_on}",
+                base_rates=base_rates(scored.labels, len(LABELS[task])),
+                scale=scale,
+                offsets=offsets,
+                fitted_with=ensemble.setup(task),
+            )
+            file.tasks[task] = file.tasks[task].model_copy(update={"calibration": calibrations[task]})
+        write_whole(run / ENSEMBLE_FILE, tomli_w.dumps(file.model_dump(exclude_none=True)))
+        write_cards(run)
+        write_predictions(run, "val", (row.calibrated(calibrations[row.task]) for row in rows))
+    accelerator.wait_for_everyone()

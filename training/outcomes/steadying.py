@@ -12,10 +12,9 @@ from random import Random
 
 import torch
 
-from clinexplore.outcomes.windows import Windows
 from training.data.cases import Case
 from training.outcomes.augment import filler, split_sentences
-from training.outcomes.examples import Example, example
+from training.outcomes.examples import Example
 from training.outcomes.learner import Learner
 
 _CUE = re.compile(
@@ -24,9 +23,7 @@ _CUE = re.compile(
 
 
 @torch.no_grad()
-def steadying_examples(
-    learner: Learner, cases: Sequence[Case], count: int, windows: Windows, random: Random
-) -> list[Example]:
+def steadying_examples(learner: Learner, cases: Sequence[Case], count: int, random: Random) -> list[Example]:
     """About `count` examples, in twins."""
     taught, shown = [], []
     for case in random.choices(cases, k=count // 2):
@@ -38,8 +35,8 @@ def steadying_examples(
         ]
         at = random.randint(1, len(opening))
         plain, negating, affirming = (" ".join([*opening[:at], *more, *opening[at:]]) for more in ([], added, affirmed))
-        taught += [example(case, text, learner.chunker, windows) for text in (plain, affirming)]
-        shown += [example(case, negating, learner.chunker, windows), taught[-1]]
+        taught += [learner.example(case, text) for text in (plain, affirming)]
+        shown += [learner.example(case, negating), taught[-1]]
     targets = {task: logits.softmax(1).tolist() for task, logits in learner.logits(taught).items()}
     return [
         replace(item, case=replace(item.case, targets={task: tuple(rows[i]) for task, rows in targets.items()}))

@@ -1,8 +1,9 @@
-"""Train one member, stage by stage, and save it as a checkpoint."""
+"""Train the members of one stage, and save each as a checkpoint."""
 
-import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
+from math import ceil, inf
 from pathlib import Path
 from random import Random
 
@@ -11,82 +12,114 @@ from accelerate import Accelerator
 from accelerate.utils import set_seed
 from torch import nn
 
-from clinexplore.outcomes.checkpoint import load_base, save_checkpoint
-from clinexplore.outcomes.chunking import Chunker
+from clinexplore.outcomes.checkpoint import save_checkpoint
 from clinexplore.outcomes.description import DataSource, Description
 from clinexplore.outcomes.model import OutcomeModel
-from clinexplore.outcomes.shorthand import Shorthand
-from clinexplore.outcomes.tasks import LABELS, Task
-from clinexplore.outcomes.windows import Windows
-from clinexplore.pretrained import loading
+from clinexplore.outcomes.tasks import LABELS
 from clinexplore.sources import locate
-from training.adapters import add_adapter
 from training.data.cases import Case
-from training.outcomes.examples import Example, epoch_examples, example, in_batches
+from training.loop import Plan, drop_states, fit, has_state
+from training.outcomes.augment import augment
+from training.outcomes.examples import Example, draw, in_batches
+from training.outcomes.experiment import Experiment
 from training.outcomes.learner import Learner
-from training.outcomes.loop import aurocs, fit, validate
-from training.outcomes.metrics import Labels, Scores, fit_calibration
-from training.outcomes.recipe import MemberRecipe, Recipe
+from training.outcomes.metrics import fit_calibration
+from training.outcomes.recipe import MemberRecipe, Optimisation, Stage
 from training.outcomes.steadying import steadying_examples
+from training.outcomes.validation import WATCHED, Validated, aurocs, validate
+from training.runs import WORK
+from training.stopping import Stopping
 
-SHORTHAND_TABLE = Path(__file__).parents[1] / "data" / "shorthand.toml"
+Batches = list[list[Example]]
 
 
-def train_member(
-    accelerator: Accelerator,
-    recipe: Recipe,
-    member: MemberRecipe,
-    cases: Mapping[str, Sequence[Case]],
-    validation: Sequence[Case],
-    run: Path,
-) -> None:
-    settings, windows = recipe.optimisation, Windows(member.window, member.overlap)
-    work = run / "work" / member.name
+@dataclass(frozen=True)
+class Hardware:
+    """What may change between a kill and the resume, since it changes nothing that is learnt from."""
+
+    accelerator: Accelerator
+    tokens_a_pass: int  # it bounds memory
+
+
+def train_stage(hardware: Hardware, experiment: Experiment, stage: Stage, run: Path) -> None:
+    accelerator, recipe, settings = hardware.accelerator, experiment.recipe, experiment.recipe.optimisation
+    work, size, cases = run / WORK / stage.name, recipe.batch_size(stage), experiment.training(stage)
     set_seed(recipe.seed)
-    learner = _learner(recipe, member).to(accelerator.device)
-    held_out = [example(case, case.text, learner.chunker, windows) for case in validation]
-    used = {source.name: len(cases[source.name][: source.sample]) for source in recipe.sources}
+    learner = Learner(recipe, stage, hardware.tokens_a_pass).to(accelerator.device)
+    set_seed(recipe.seed, device_specific=True)  # each process has its own dropout
+    held_out = [learner.example(case) for case in experiment.first.split("val", *stage.tasks)]
+    epoch = _epochs(experiment, stage, cases, learner)
 
-    @lru_cache(maxsize=1)  # the first epoch is wanted twice
-    def examples(epoch: int) -> list[Example]:
-        return epoch_examples(cases, recipe, learner.chunker, windows, Random(f"{recipe.seed} {member.name} {epoch}"))
+    def figures() -> dict[str, float]:
+        with accelerator.autocast():
+            return aurocs(validate(accelerator, learner, held_out))
 
-    if not any(work.glob("step-*")):
-        learner.start_from(examples(0))
-    fit(accelerator, learner, settings, examples, sum(used.values()), held_out, work)
+    def run_epochs(settings: Optimisation, batches: Callable[[int], Batches], steps: int, work: Path) -> None:
+        plan, optimizer = make_plan(settings, steps, learner), learner.optimizer(settings)
+        fit(accelerator, learner.train(), optimizer, plan, lambda at: batches(at // steps)[at % steps], work, figures)
+        learner.eval()
 
-    if settings.steadying_notes and member.adapted_layers:
-        random = Random(f"{recipe.seed} {member.name} steadying")
+    if not (settings.plain_heads or has_state(work)):
+        learner.start_from([item for batch in epoch(0) for item in batch])
+    run_epochs(settings, epoch, ceil(sum(experiment.notes_used(stage).values()) / size), work)
+
+    if settings.steadying_notes and any(member.adapted_layers or member.fine_tune for member in stage.members):
+        random = Random(f"{recipe.seed} {stage.name} steadying")
         pool = [case for source in recipe.sources for case in cases[source.name][: source.sample]]
-        twins = steadying_examples(learner, pool, settings.steadying_notes, windows, random)
-        twins = in_batches(twins, settings.batch_size, random)
-        # Only the adapter moves: the heads and offsets were fitted to real outcomes.
-        gentle = settings.model_copy(update={"epochs": 1, "head_rate": 0.0, "offset_rate": 0.0})
-        fit(accelerator, learner, gentle, lambda _: twins, len(twins), held_out, work / "steadying")
+        twins = in_batches(steadying_examples(learner, pool, settings.steadying_notes, random), size, random)
+        # Only the encoder moves: the heads and offsets were fitted to real outcomes.
+        gentle = settings.model_copy(update={"epochs": 1, "patience": None, "head_rate": 0.0, "offset_rate": 0.0})
+        run_epochs(gentle, lambda _: twins, len(twins), work / "steadying")
 
+    # Scaling members that were trained together would undo the balance that they learnt.
+    scored = {} if settings.plain_heads or len(stage.members) > 1 else validate(accelerator, learner, held_out)
     if accelerator.is_main_process:
-        scored = validate(learner, held_out)
-        for task, area in aurocs(scored).items():
-            print(f"{member.name}: final validation AUROC for {task} {area}")
-        model = learner.finish()
-        _calibrate_heads(model, scored)
-        save_checkpoint(run / member.name, model, learner.chunker.shorthand, _description(recipe, member, used))
+        for trainee in learner.trainees:
+            model, member = trainee.finish(), trainee.member
+            _calibrate_heads(model, scored)
+            save_checkpoint(run / member.name, model, trainee.chunker, _description(experiment, stage, member))
+        drop_states(work)
     accelerator.wait_for_everyone()
 
 
-def _learner(recipe: Recipe, member: MemberRecipe) -> Learner:
-    with loading(member.name):
-        encoder, tokenizer = load_base(locate(member.base, Path.cwd()), member.revision, member.lowercase)
-    encoder.requires_grad_(False)
-    if member.adapted_layers:
-        encoder = add_adapter(encoder, member.adapted_layers, recipe.optimisation.adapter_rank)
-    shorthand = Shorthand(**tomllib.loads(SHORTHAND_TABLE.read_text(encoding="utf-8"))) if recipe.shorthand else None
-    # Dropout stays off: on a CPU it adds half to a step's time, and a single pass over the data cannot overfit it.
-    return Learner(OutcomeModel(encoder, recipe.tasks), Chunker(tokenizer, shorthand), recipe).eval()
+def make_plan(settings: Optimisation, steps_an_epoch: int, learner: Learner) -> Plan:
+    steps = steps_an_epoch * settings.epochs
+    return Plan(
+        steps=steps,
+        warmup_steps=round(settings.warmup * steps) if settings.warmup_steps is None else settings.warmup_steps,
+        save_every=settings.save_every,
+        validate_every=steps_an_epoch if settings.patience else settings.validate_every,
+        clip=settings.clip or inf,
+        passes=learner.passes,
+        stopping=Stopping(WATCHED, settings.patience, settings.least_gain) if settings.patience else None,
+    )
+
+
+def _epochs(
+    experiment: Experiment, stage: Stage, cases: Mapping[str, Sequence[Case]], learner: Learner
+) -> Callable[[int], Batches]:
+    """A note is tokenized once, unless augmenting rewrites it."""
+    recipe, settings = experiment.recipe, experiment.recipe.optimisation
+    kept: dict[int, Example] = {}
+
+    def example(case: Case, random: Random) -> Example:
+        if settings.augment_words:
+            return learner.example(case, augment(case.text, settings.augment_words, random))
+        if id(case) not in kept:
+            kept[id(case)] = learner.example(case)
+        return kept[id(case)]
+
+    @lru_cache(maxsize=1)
+    def epoch(number: int) -> Batches:
+        random = Random(f"{recipe.seed} {stage.name} {number}")
+        examples = [example(case, random) for source in recipe.sources for case in draw(cases, source, random)]
+        return in_batches(examples, recipe.batch_size(stage), random, settings.like_lengths)
+
+    return epoch
 
 
 @torch.no_grad()
-def _calibrate_heads(model: OutcomeModel, scored: Mapping[Task, tuple[Labels, Scores]]) -> None:
+def _calibrate_heads(model: OutcomeModel, scored: Validated) -> None:
     """Undo the sampling's and the teacher's inflated death rate, so that members' scores share the ensemble's scale."""
     for task, (labels, logits) in scored.items():
         scale, offsets = fit_calibration(labels, logits)
@@ -96,17 +129,14 @@ def _calibrate_heads(model: OutcomeModel, scored: Mapping[Task, tuple[Labels, Sc
         head.bias.copy_(scale * head.bias + head.bias.new_tensor(offsets))
 
 
-def _description(recipe: Recipe, member: MemberRecipe, used: Mapping[str, int]) -> Description:
+def _description(experiment: Experiment, stage: Stage, member: MemberRecipe) -> Description:
+    recipe, used = experiment.recipe, experiment.notes_used(stage)
     return Description(
+        **member.model_dump(include={"revision", "lowercase", "window", "overlap", "first_window_only", "pooling"}),
+        **recipe.model_dump(include={"shorthand", "trained_on", "licence"}),
         base=locate(member.base, Path.cwd()),
-        revision=member.revision,
-        tasks={task: list(LABELS[task]) for task in recipe.tasks},
-        lowercase=member.lowercase,
-        window=member.window,
-        overlap=member.overlap,
+        tasks={task: list(LABELS[task]) for task in stage.tasks},
+        fine_tuned=member.fine_tune,
         adapter=member.adapted_layers > 0,
-        shorthand=recipe.shorthand,
-        trained_on=recipe.trained_on,
-        licence=recipe.licence,
         data=[DataSource(**source.model_dump(), notes_used=used[source.name]) for source in recipe.sources],
     )

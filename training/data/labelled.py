@@ -1,0 +1,166 @@
+"""Read any table of notes and outcomes. Messages name the row and never quote a cell."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from clinexplore.errors import InputError, quoted
+from clinexplore.notes.note import check_text
+from clinexplore.outcomes.classifier import DEATH_WORDS, SURVIVAL_WORDS, plain_label
+from clinexplore.outcomes.ensemble_file import Table
+from clinexplore.outcomes.tasks import LABELS, MORTALITY, STAY, Task
+from training.data.cases import Case, certain
+from training.data.open_cases import los_class, split_of
+from training.data.tables import numbered_rows
+
+
+class ColumnNames(Table):
+    """The headers of a table that does not use the usual ones."""
+
+    text: str | None = None
+    id: str | None = None
+    patient: str | None = None
+    split: str | None = None
+    died: str | None = None
+    survived: str | None = None
+    stay_class: str | None = None
+    stay_days: str | None = None
+
+
+_USUAL = {
+    "text": "text, note, note_text, notes, admission_note",
+    "id": "id, note_id, hadm_id, admission_id, encounter_id",
+    "patient": "patient, patient_id, subject_id, mrn",
+    "split": "split, partition",
+    "died": "died, hospital_expire_flag, death, dead, mortality, in_hospital_mortality, expired, deceased",
+    "survived": "survived, alive",
+    "outcome": "outcome, label, status",  # these do not say what 1 means, so their cells must
+    "stay_class": "los_class, los_label, stay_class",
+    "stay_days": "los_days, stay_days, length_of_stay, length_of_stay_days, los",
+}
+_DEATH_FIELDS, _STAY_FIELDS = ("died", "survived", "outcome"), ("stay_class", "stay_days")
+_YES, _NO = {"1", "yes", "y", "true", "t"}, {"0", "no", "n", "false", "f"}
+_UNKNOWN = {"", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "?"}
+_SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
+_SPLITS |= dict.fromkeys(("val", "valid", "validation", "dev"), "val")
+_STAY_NAMES = [label.removesuffix(" days") for label in LABELS[STAY]]
+
+Rows = Sequence[tuple[int, Mapping[str, str]]]
+
+
+@dataclass(frozen=True)
+class LabelledTable:
+    cases: list[Case]
+    seeded: bool  # whether any split was drawn here
+    has_patients: bool
+    remarks: list[str]  # whatever was left out
+
+
+def read_labelled(path: Path, source: str, names: ColumnNames, split: str | None = None) -> LabelledTable:
+    """`split` is that of a file which holds one. Without it or a column for it, the patients are split 70/10/20."""
+    named = names.model_dump(exclude_none=True)
+    taken = {header.casefold() for header in named.values()}
+    columns = {field: [name for name in _spellings(usual) if name not in taken] for field, usual in _USUAL.items()}
+    for rivals in (_DEATH_FIELDS, _STAY_FIELDS):
+        if not named.keys().isdisjoint(rivals):
+            columns = {field: headers for field, headers in columns.items() if field not in rivals}
+    columns |= {field: [header] for field, header in named.items()}
+    rows = list(numbered_rows(path, columns, {"text", *named}))
+    if not rows:
+        raise InputError(f"{quoted(path)} has no rows.")
+    death_field, stay_field = _first_filled(rows, _DEATH_FIELDS), _first_filled(rows, _STAY_FIELDS)
+    if not (death_field or stay_field):
+        raise InputError(
+            f"{quoted(path)} has no column of labels: died, hospital_expire_flag, los_class, los_days or the like. "
+            "Name another with --set columns.died=HEADER or --set columns.stay_days=HEADER."
+        )
+    has_patients, has_splits = (bool(_first_filled(rows, [field])) for field in ("patient", "split"))
+
+    cases, stays_of_the_dead = [], 0
+    for number, row in rows:
+        try:
+            died = _death(death_field, _cell(row[death_field])) if death_field else None
+            stay = _stay(stay_field, _cell(row[stay_field])) if stay_field else None
+            key = row["id"].strip() or f"row {number}"
+            patient = _filled(row, "patient") if has_patients else key
+            own_split = split or (_split(row["split"]) if has_splits else split_of(patient))
+            text = check_text(row["text"])
+        except InputError as error:
+            raise InputError(f"Row {number:,} of {quoted(path)}: {error}") from None
+        stays_of_the_dead += bool(died) and stay is not None
+        labels: dict[Task, int | None] = {MORTALITY: died, STAY: None if died else stay}
+        targets = {task: certain(task, label) for task, label in labels.items() if label is not None}
+        cases.append(Case(key, source, patient, own_split, text, targets))
+
+    if stay_field == "stay_days" and {_cell(row[stay_field]) for _, row in rows} - _UNKNOWN <= set("0123"):
+        raise InputError(
+            f"The stays of {quoted(path)} are all 0 to 3, so they may be classes and not days. "
+            "If so, name their column with --set columns.stay_class=HEADER."
+        )
+    remarks = []
+    if unlabelled := sum(not case.targets for case in cases):
+        remarks.append(f"Rows with no label, left out: {unlabelled:,}.")
+    if stays_of_the_dead:
+        remarks.append(f"Deaths left out of length of stay, which is given survival: {stays_of_the_dead:,}.")
+    lacks_validation = has_splits and not split and all(case.split != "val" for case in cases)
+    if lacks_validation:
+        cases = [replace(c, split="val") if c.split == "train" and split_of(c.patient) == "val" else c for c in cases]
+        remarks.append("No row is marked for validation, so a seeded tenth of the training patients is held out.")
+    seeded = lacks_validation or not (split or has_splits)
+    return LabelledTable([case for case in cases if case.targets], seeded, has_patients, remarks)
+
+
+def _spellings(usual: str) -> list[str]:
+    return list(dict.fromkeys(name.replace("_", joint) for name in usual.split(", ") for joint in ("_", " ", "")))
+
+
+def _first_filled(rows: Rows, fields: Sequence[str]) -> str | None:
+    return next((field for field in fields if any(row.get(field, "").strip() for _, row in rows)), None)
+
+
+def _filled(row: Mapping[str, str], field: str) -> str:
+    if not row[field].strip():
+        raise InputError(f"It has no {field}, though other rows have one.")
+    return row[field].strip()
+
+
+def _cell(typed: str) -> str:
+    """Spreadsheets and pandas write 1 as 1.0 in a column with gaps."""
+    return re.sub(r"^(\d+)[.,]0{1,2}$", r"\1", typed.strip().casefold())
+
+
+def _death(field: str, cell: str) -> int | None:
+    if cell in _UNKNOWN:
+        return None
+    if plain_label(cell) in DEATH_WORDS | SURVIVAL_WORDS:
+        return int(plain_label(cell) in DEATH_WORDS)
+    if cell not in _YES | _NO:
+        raise InputError("Its outcome is none of 1 or 0, yes or no, true or false, died or survived.")
+    if field == "outcome":
+        raise InputError(
+            "Neither its outcome nor that column's header says which value is death. "
+            "Say it with --set columns.died=HEADER or --set columns.survived=HEADER."
+        )
+    return int((cell in _YES) == (field == "died"))
+
+
+def _stay(field: str, cell: str) -> int | None:
+    if cell in _UNKNOWN:
+        return None
+    spelt = re.sub(r"\s|days?$", "", cell.replace("≤", "<=").replace("–", "-"))
+    if spelt in _STAY_NAMES:
+        return _STAY_NAMES.index(spelt)
+    if field == "stay_class":
+        if cell not in set("0123"):
+            raise InputError(f"Its stay class is none of 0 to 3 or {', '.join(LABELS[STAY])}.")
+        return int(cell)
+    if not re.fullmatch(r"\d+(\.\d+|,\d{1,2})?|\.\d+", spelt):
+        raise InputError("Its stay is not a number of days from 0 up, such as 4 or 4.5.")
+    return los_class(float(spelt.replace(",", ".")))
+
+
+def _split(typed: str) -> str:
+    if (split := _SPLITS.get(typed.strip().casefold())) is None:
+        raise InputError("Its split is none of train, val or test.")
+    return split

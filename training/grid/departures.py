@@ -1,0 +1,56 @@
+"""Say where the data or the recipes of a grid's runs are not the paper's."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from training.data.sources import Source
+from training.grid.grid_file import Grid
+from training.outcomes.recipe import Recipe
+from training.prepare.account import PAPER
+from training.recipe import RECIPES, read_recipe
+
+_METHOD = {"average", "chunk_weights", "shorthand", "joint", "separate_tasks"}
+
+
+def data_departures(source: Source) -> Iterator[str]:
+    origin = source.origin
+    if origin.source != "mimic3":
+        yield "The data is not the paper's, which is the MIMIC-III admission-note benchmark."
+    elif origin.sections != "benchmark":
+        yield "The notes are not the paper's: their sections were found by the product's parser."
+    if origin.splits == "seeded":
+        yield "The splits are not the paper's: they were drawn here with a seed."
+    elif origin.source == "mimic3" and any(source.counts(task) != PAPER[task] for task in source.tasks):
+        yield "The splits are not the paper's: their numbers of notes differ from those that it gives."
+    if not source.has_patients:
+        yield "The notes name no patient, so the intervals take each note to be of a different one."
+
+
+def recipe_departures(recipes: Mapping[str, Recipe]) -> Iterator[str]:
+    """A row is set beside the paper's row of its name, or else beside the paper's best."""
+    paper = read_recipe(RECIPES / "paper-grid.toml", Grid)
+    rows_by_key = defaultdict(list)
+    for row, recipe in recipes.items():
+        in_the_paper = row in paper.rows and paper.rows[row].paper
+        ours, theirs = _settings(recipe), _settings(paper.recipe(row if in_the_paper else paper.headline))
+        for key in ours:
+            if ours[key] != theirs[key]:
+                rows_by_key[key].append(row)
+    keys_by_rows = defaultdict(list)
+    for key, rows in rows_by_key.items():
+        keys_by_rows["every row" if len(rows) == len(recipes) else ", ".join(rows)].append(key)
+    if keys_by_rows:
+        parts = (f"{', '.join(keys)} ({rows})" for rows, keys in keys_by_rows.items())
+        yield f"The recipe is not the paper's. It differs in {'; '.join(parts)}."
+
+
+def _settings(recipe: Recipe) -> dict[str, Any]:
+    """Those that bear on the result."""
+    members = [member.model_dump(exclude={"name", "revision"}) for member in recipe.members]
+    return {
+        **{key: {member[key] for member in members} for key in members[0]},
+        **recipe.model_dump(include=_METHOD),
+        **recipe.optimisation.model_dump(exclude={"save_every"}),
+        "sources": len(recipe.sources) > 1 or any(source.sample or source.hindsight for source in recipe.sources),
+    }

@@ -1,0 +1,112 @@
+"""A recipe with its data, checked before any training."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from clinexplore.errors import InputError
+from clinexplore.outcomes.tasks import LABELS, TITLES
+from training.data.cases import Case
+from training.data.hindsight import hindsight_cases
+from training.data.labelled import ColumnNames
+from training.data.sources import Source, read_source
+from training.outcomes.provenance import ITSELF, completed
+from training.outcomes.recipe import Recipe, Stage
+from training.prepare.splits import SPLITS
+from training.runs import check_run, write_whole
+
+DATA_FILE = "data.json"
+SPLIT_NAMES = {"train": "training", "val": "validation", "test": "test"}
+
+Reader = Callable[[Path, str, ColumnNames], Source]
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    recipe: Recipe  # completed
+    data: Path
+    sources: dict[str, Source]
+
+    @property
+    def first(self) -> Source:
+        """The source that validates and calibrates."""
+        return self.sources[self.recipe.sources[0].name]
+
+    def training(self, stage: Stage) -> dict[str, list[Case]]:
+        return {
+            name: [case for case in cases if not case.targets.keys().isdisjoint(stage.tasks)]
+            for name, cases in self._training.items()
+        }
+
+    def notes_used(self, stage: Stage) -> dict[str, int]:
+        """In an epoch, from each source."""
+        cases = self.training(stage)
+        return {entry.name: len(cases[entry.name][: entry.sample]) for entry in self.recipe.sources}
+
+    @cached_property
+    def _training(self) -> dict[str, list[Case]]:
+        return {
+            entry.name: _taught(self.data, entry.name, source)
+            if entry.hindsight
+            else source.split("train", *LABELS)
+            for entry, source in zip(self.recipe.sources, self.sources.values(), strict=True)
+        }
+
+    def check_classes(self, *splits: str) -> None:
+        if not self.recipe.tasks:
+            raise InputError(f"No note of {self.recipe.sources[0].title} has a label.")
+        for task in self.recipe.tasks:
+            for split in splits:
+                if lacking := self.first.lacking(split, task):
+                    raise InputError(
+                        f"The {SPLIT_NAMES[split]} split of {self.recipe.sources[0].title} lacks a class of {task}: "
+                        f"of its {len(self.first.split(split, task)):,} notes with that label, none is {lacking[0]!r}."
+                    )
+
+    def check_folder(self, run: Path) -> None:
+        check_run(run, self.recipe)
+        self.check_data(run)
+
+    def check_data(self, run: Path) -> None:
+        """Runs from before `data.json` pass."""
+        recorded = json.loads((run / DATA_FILE).read_bytes())["sources"] if (run / DATA_FILE).exists() else {}
+        if any(recorded[name]["sha256"] != source.digest for name, source in self.sources.items() if name in recorded):
+            raise InputError(f"{run} was started on other training or validation notes than those of {self.data}.")
+
+    def record_data(self, run: Path) -> None:
+        sources = {
+            name: {
+                **source.origin.model_dump(exclude={"format"}),
+                "notes": {task: dict(zip(SPLITS, source.counts(task), strict=True)) for task in self.recipe.tasks},
+                "sha256": source.digest,
+            }
+            for name, source in self.sources.items()
+        }
+        write_whole(run / DATA_FILE, json.dumps({"format": 1, "sources": sources}, indent=1) + "\n")
+
+    def account(self) -> str:
+        """What was read, and whatever was left out."""
+        lines = []
+        for entry, source in zip(self.recipe.sources, self.sources.values(), strict=True):
+            for task in LABELS:
+                counts = "{:,} training, {:,} validation and {:,} test notes".format(*source.counts(task))
+                state = counts if task in source.tasks else "no labels"
+                unused = "" if task in self.recipe.tasks else ", not trained"
+                lines.append(f"{entry.title}, {TITLES[task].lower()}: {state}{unused}.")
+            lines += source.remarks
+            if not source.has_patients:
+                lines.append("The notes name no patient, so each is taken to be of a different one.")
+        return "\n".join(lines)
+
+
+@lru_cache(maxsize=1)  # the runs of a grid share one teacher
+def _taught(data: Path, name: str, source: Source) -> list[Case]:
+    return hindsight_cases(data, name, source.cases)
+
+
+def open_experiment(recipe: Recipe, data: Path, read: Reader = read_source) -> Experiment:
+    names = [entry.name for entry in recipe.sources] or [ITSELF]
+    sources = {name: read(data, name, recipe.columns) for name in names}
+    return Experiment(completed(recipe, data, sources), data, sources)

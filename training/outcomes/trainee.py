@@ -1,0 +1,143 @@
+"""One member in training: the product's model and chunker, with what only training needs.
+
+By default its heads read standardised vectors and start out saying nothing, and each source has an offset, which takes
+up that source's death rate so that the heads need not. All of that is folded into the heads at the end. With
+`plain_heads` there is none of it, and the heads start at random as a BERT classifier's do.
+"""
+
+import tomllib
+from array import array
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import torch
+from torch import nn
+from torch.utils.checkpoint import checkpoint
+
+from clinexplore.errors import InputError, quoted
+from clinexplore.notes.spans import Span
+from clinexplore.outcomes.aggregation import chunk_shares, pool
+from clinexplore.outcomes.checkpoint import load_base
+from clinexplore.outcomes.chunking import Chunk, Chunker, batches_by_length
+from clinexplore.outcomes.member import longest_window
+from clinexplore.outcomes.model import OutcomeModel
+from clinexplore.outcomes.shorthand import Shorthand
+from clinexplore.outcomes.tasks import LABELS, Task
+from clinexplore.pretrained import loading
+from clinexplore.sources import locate
+from training.adapters import add_adapter
+from training.data.cases import Case
+from training.outcomes.recipe import MemberRecipe, Recipe
+
+SHORTHAND_TABLE = Path(__file__).parents[1] / "data" / "shorthand.toml"
+_SAMPLE = 256  # notes that set the standardisation
+_NO_OFFSETS = np.empty((0, 2), dtype=np.int64)
+
+Notes = Sequence[list[Chunk]]
+
+
+class Trainee(nn.Module):
+    mean: torch.Tensor
+    spread: torch.Tensor
+
+    def __init__(self, recipe: Recipe, member: MemberRecipe, tasks: Sequence[Task], tokens_a_pass: int) -> None:
+        super().__init__()
+        self.recipe, self.member, self.tokens_a_pass = recipe, member, tokens_a_pass
+        self.model, self.chunker = _load(recipe, member, tasks)
+        self.sources = [source.name for source in recipe.sources]
+        self.dropout = nn.Dropout(recipe.optimisation.head_dropout)
+        self.offsets = nn.ParameterDict(
+            {task: nn.Parameter(torch.zeros(len(self.sources), len(LABELS[task]))) for task in tasks}
+        )
+        self.register_buffer("mean", torch.zeros(self.model.encoder.config.hidden_size))
+        self.register_buffer("spread", torch.ones(self.model.encoder.config.hidden_size))
+        if recipe.optimisation.plain_heads:
+            self.offsets.requires_grad_(False)
+            for name, parameter in self.model.heads.named_parameters():
+                nn.init.normal_(parameter, std=0.02 if name.endswith("weight") else 0)
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        self.model.encoder.train(mode and self.recipe.optimisation.encoder_dropout)
+        return self
+
+    def chunks(self, case: Case, text: str) -> list[Chunk]:
+        """At four bytes a token, since a whole training split is held."""
+        try:
+            chunks = self.chunker.chunks(text, [Span(0, len(text))], self.member.windows)
+            if not chunks:
+                raise InputError("It has only placeholders and formatting.")
+        except InputError as error:
+            raise InputError(
+                f"{self.member.name} cannot read the note with the id {quoted(case.id)}. {error}"
+            ) from None
+        return [replace(chunk, ids=array("i", chunk.ids), offsets=_NO_OFFSETS) for chunk in chunks]
+
+    @torch.no_grad()
+    def start_from(self, cases: Sequence[Case], notes: Notes) -> None:
+        """Begin at each source's base rates, with heads that say nothing."""
+        vectors = self._vectors(notes[:_SAMPLE], recompute=False)
+        self.mean.copy_(vectors.mean(0))
+        self.spread.copy_(vectors.std(0, correction=0).clamp(min=1e-4))
+        for parameter in self.model.heads.parameters():
+            parameter.zero_()
+        for task in self.model.tasks:
+            counts = torch.ones(self.offsets[task].shape)
+            for case in cases:
+                if task in case.targets:
+                    counts[self.sources.index(case.source)] += torch.tensor(case.targets[task])
+            self.offsets[task].copy_((counts / counts.sum(1, keepdim=True)).log())
+
+    def logits(self, cases: Sequence[Case], notes: Notes, recompute: bool) -> dict[Task, torch.Tensor]:
+        """Each task's logits for whole notes, (notes, classes), by the product's own aggregation."""
+        vectors = self.dropout((self._vectors(notes, recompute) - self.mean) / self.spread)
+        sources = [self.sources.index(case.source) for case in cases]
+        weights = [chunk_shares(chunks, self.recipe.chunk_weights) for chunks in notes]
+        logits = {}
+        for task in self.model.tasks:
+            scores = self.model.heads[task](vectors).float().split(list(map(len, notes)))
+            parts = zip(scores, self.offsets[task][sources], weights, strict=True)
+            logits[task] = torch.stack(
+                [pool(own + offset, shares, self.recipe.average) for own, offset, shares in parts]
+            )
+        return logits
+
+    @torch.no_grad()
+    def finish(self) -> OutcomeModel:
+        """Fold the standardisation and the first source's offset into the heads. The trainee is spent afterwards."""
+        for task, head in self.model.heads.items():
+            assert isinstance(head, nn.Linear)
+            head.weight /= self.spread
+            head.bias.add_(self.offsets[task][0] - head.weight @ self.mean)
+        return self.model
+
+    def _vectors(self, notes: Notes, recompute: bool) -> torch.Tensor:
+        """With `recompute`, the backward pass runs each batch again, and so holds one batch's activations at a time."""
+        chunks = [chunk for own in notes for chunk in own]
+        order, vectors = [], []
+        for batch in batches_by_length(chunks, self.tokens_a_pass):
+            ids, mask = (tensor.to(self.mean.device) for tensor in self.chunker.pad([chunks[i] for i in batch]))
+            vectors.append(
+                checkpoint(self._pooled, ids, mask, use_reentrant=False) if recompute else self._pooled(ids, mask)
+            )
+            order += batch
+        return torch.cat(vectors)[torch.tensor(order).argsort()]
+
+    def _pooled(self, ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        return self.model.pooled(self.model.embed(ids), mask)
+
+
+def _load(recipe: Recipe, member: MemberRecipe, tasks: Sequence[Task]) -> tuple[OutcomeModel, Chunker]:
+    shorthand = Shorthand(**tomllib.loads(SHORTHAND_TABLE.read_text(encoding="utf-8"))) if recipe.shorthand else None
+    with loading(member.name):
+        encoder, tokenizer = load_base(locate(member.base, Path.cwd()), member.revision, member.lowercase)
+        encoder.requires_grad_(member.fine_tune)
+        if member.adapted_layers:
+            encoder = add_adapter(encoder, member.adapted_layers, recipe.optimisation.adapter_rank)
+        model, chunker = OutcomeModel(encoder, tasks, member.pooling), Chunker(tokenizer, shorthand)
+        if member.window > (longest := longest_window(model, chunker)):
+            raise InputError(f"the window ({member.window}) is longer than its base can read ({longest}).")
+    return model, chunker
