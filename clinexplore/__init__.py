@@ -27,7 +27,7 @@ def load_ensemble(name_or_path: str | Path = "open") -> "Ensemble":
 
 
 def load_encoder(name_or_path: str | Path | None = None) -> "Encoder":
-    """Load a sentence encoder from a hub name or a folder; with neither, the default one."""
+    """Load `crpt`, which is the default, a hub name, a pretraining run or another model's folder."""
     from clinexplore.similarity.names import DEFAULT_ENCODER, find_encoder
 
     source = find_encoder(DEFAULT_ENCODER if name_or_path is None else name_or_path)

@@ -4,7 +4,6 @@ import argparse
 import json
 import os
 import sys
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
@@ -65,7 +64,7 @@ def _parser() -> Parser:
     serve.add_argument("--port", metavar="P", type=int, help="default: the first free one from 7860")
     predict.add_argument("--sections", choices=POLICIES, default="admission", help="what to read (default: admission)")
     predict.add_argument("--explain", action="store_true", help="add the words that drove each prediction")
-    similarity.add_argument("--encoder", metavar="NAME|PATH", help="a hub name or a folder (default: all-MiniLM-L6-v2)")
+    similarity.add_argument("--encoder", metavar="NAME|PATH", help="crpt (the default), a hub name, a run or a folder")
     serve.set_defaults(run=_serve)
     predict.set_defaults(run=_predict)
     similarity.set_defaults(run=_similarity)
@@ -93,9 +92,7 @@ def _similarity(options: argparse.Namespace) -> None:
     from clinexplore.similarity.similarity import find_sentences
 
     sentences = find_sentences(_read(options.file))
-    with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: _say(str(message))
-        similarity = load_encoder(options.encoder).compare_sentences(sentences)
+    similarity = load_encoder(options.encoder).compare_sentences(sentences)
     _print(json.dumps(similarity.to_dict()) if options.json else similarity_text(similarity))
 
 

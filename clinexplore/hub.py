@@ -55,7 +55,7 @@ def _snapshot(model: str, revision: str | None, weights: str, **options: Any) ->
 def _is_whole(folder: Path) -> bool:
     """Another program may have left a part of the model in the cache."""
     needs = (_WEIGHTS, ("config.json",), ("tokenizer.json", "vocab.*", "*.model"))
-    own_checkpoint = (folder / "heads.safetensors").exists()
+    own_checkpoint = any((folder / name).exists() for name in ("heads.safetensors", "projection.safetensors"))
     return own_checkpoint or all(any(any(folder.glob(name)) for name in names) for names in needs)
 
 

@@ -20,7 +20,7 @@ class Exclusion(BaseModel):
     notes: int  # left out because of it
 
 
-class Corpus(BaseModel):
+class Source(BaseModel):
     title: str
     licence: str
     credit: str
@@ -60,7 +60,7 @@ class EncoderDescription(BaseModel):
     max_tokens: int
     limits: list[str] = []
     recipe: list[Choice] = []
-    data: list[Corpus] = []
+    data: list[Source] = []
     results: list[Score] = []
 
     @classmethod

@@ -8,6 +8,7 @@ from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import Dense, Pooling, Transformer
 
 from clinexplore.adapters import ADAPTER_FILE, merge_adapter
+from clinexplore.errors import ModelError
 from clinexplore.hub import fetch
 from clinexplore.pretrained import best_device, loading
 from clinexplore.similarity.description import DESCRIPTION_FILE, EncoderDescription
@@ -26,6 +27,8 @@ def load_model(source: EncoderSource) -> SentenceTransformer:
             model = assemble(base, description, load_file(folder / PROJECTION_FILE))
             merge_adapter(model[0].auto_model, folder)
             return model.to(best_device()).eval()
+        if not any((folder / name).exists() for name in ("modules.json", "config.json", "adapter_config.json")):
+            raise ModelError("it is neither a finished pretraining run nor a model's folder.")
         return SentenceTransformer(
             str(folder),
             device=str(best_device()),

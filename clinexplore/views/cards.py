@@ -1,9 +1,13 @@
-"""An ensemble's card, for the Models tab."""
+"""The cards of ensembles and encoders, for the Models tab."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from clinexplore.outcomes.card import Card, MemberCard
 from clinexplore.outcomes.description import Result
+from clinexplore.similarity.description import EncoderDescription
+from clinexplore.similarity.names import CRPT, find_encoder
+from clinexplore.views import encoder_tables
 from clinexplore.views.card_tables import RESULTS_METHOD, Rows, data_rows, member_facts, result_rows, task_facts
 from clinexplore.views.markup import Content, Html, fact_list, tag
 
@@ -18,18 +22,39 @@ def ensemble_card(card: Card) -> Html:
         _results(card.results)
         if card.results
         else tag("p.aside", "No performance has been measured for this ensemble."),
-        (tag("h3", "Limits"), tag("ul", (tag("li", limit) for limit in file.limits))) if file.limits else None,
+        _limits(file.limits),
         tag("h3", "Members"),
         map(_member, card.members),
     )
 
 
 def encoder_card(name: str) -> Html:
-    about = (
-        "The sentence encoder of the Similarity tab. It is a general-purpose English model, used as published: "
-        "it has had no clinical training here, and it is not the CRPT encoder."
+    if name != CRPT:
+        about = "A sentence encoder of the Similarity tab, used as published. It has had no training here."
+        return tag("section.card.model", tag("h2", name), tag("p", about))
+    own = EncoderDescription.read(Path(find_encoder(name).model))
+    results = encoder_tables.result_rows(own)
+    split = "test" if "test" in results else "validation"
+    return tag(
+        "section.card.model",
+        tag("h2", own.name),
+        tag("p", own.description),
+        fact_list(encoder_tables.facts(own)),
+        (
+            tag("h3", f"Results on the {split} splits"),
+            _table(results[split]),
+            tag("p.aside", encoder_tables.RESULTS_METHOD),
+        )
+        if results
+        else tag("p.aside", "No performance has been measured for this encoder."),
+        _limits(own.limits),
+        tag("details", tag("summary", "Recipe, beside the paper's"), _table(encoder_tables.recipe_rows(own))),
+        tag("details", tag("summary", "Data"), _table(encoder_tables.data_rows(own))),
     )
-    return tag("section.card.model", tag("h2", name), tag("p", about))
+
+
+def _limits(limits: Sequence[str]) -> Content:
+    return (tag("h3", "Limits"), tag("ul", (tag("li", limit) for limit in limits))) if limits else None
 
 
 def _member(member: MemberCard) -> Html:

@@ -3,7 +3,6 @@ import pytest
 from sentence_transformers import SentenceTransformer
 
 from clinexplore import InputError, load_encoder
-from clinexplore.similarity.names import DEFAULT_ENCODER, find_encoder
 from tests import tiny
 
 
@@ -38,8 +37,3 @@ def test_a_sentence_too_long_for_the_encoder_is_flagged(encoder):
 def test_refusals(encoder, source, cause):
     with pytest.raises(InputError, match=cause):
         encoder.compare(source)
-
-
-def test_crpt_says_what_runs_in_its_place():
-    with pytest.warns(UserWarning, match="No CRPT encoder"):
-        assert find_encoder("crpt").name == DEFAULT_ENCODER

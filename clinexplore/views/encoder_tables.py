@@ -1,0 +1,53 @@
+"""An encoder's card as plain rows, for the page and for its README."""
+
+from clinexplore.outcomes.description import Interval
+from clinexplore.similarity.description import EncoderDescription
+
+Rows = list[list[str]]
+
+RESULTS_METHOD = (
+    "Nothing is fine-tuned for these figures, and no held-out patient was trained on. R@10 is how often the next "
+    "sentence is among the ten nearest to its anchor in a pool of next sentences. 'Beats' is how often it is nearer "
+    "than a sentence of that kind. Brackets hold 95% intervals from 1,000 resamples of patients, or of BIOSSES pairs."
+)
+_RESTRICTED = "It was trained on MIMIC, and PhysioNet's terms restrict sharing these weights."
+_SPLITS = {"val": "validation", "test": "test"}
+
+
+def facts(description: EncoderDescription) -> list[tuple[str, str]]:
+    restricted = [("Sharing", _RESTRICTED)] if any(source.restricted for source in description.data) else []
+    return [
+        ("Base", description.base + (f" at {description.revision[:7]}" if description.revision else "")),
+        ("Reads", f"{description.max_tokens} tokens of a sentence"),
+        ("Licence", description.licence),
+        *restricted,
+    ]
+
+
+def result_rows(description: EncoderDescription) -> dict[str, Rows]:
+    tables: dict[str, Rows] = {}
+    for score in description.results:
+        head = ["Data", "Measure", "Pairs", description.name, "Its base", "Gain"]
+        figures = [bracketed(score.encoder), bracketed(score.base), bracketed(score.gain, "+")]
+        tables.setdefault(_SPLITS[score.split], [head]).append(
+            [score.data, score.measure, f"{score.pairs:,}", *figures]
+        )
+    return tables
+
+
+def recipe_rows(description: EncoderDescription) -> Rows:
+    rows = [[c.part, c.here, "the same" if c.here == c.paper else c.paper] for c in description.recipe]
+    return [["Part", "This encoder", "The paper"], *rows]
+
+
+def data_rows(description: EncoderDescription) -> Rows:
+    rows = [["Source", "Training split", "Excluded", "Licence", "Credit"]]
+    for source in description.data:
+        size = f"{source.notes:,} notes, {source.sentences:,} sentences" if source.notes else "none: a test set"
+        excluded = "; ".join(f"{e.notes:,} notes, by {e.listed:,} {e.by}s in {e.file}" for e in source.exclusions)
+        rows.append([source.title, size, excluded or "none", source.licence, source.credit])
+    return rows
+
+
+def bracketed(figure: Interval, sign: str = "") -> str:
+    return f"{figure.value:{sign}.3f} ({figure.low:{sign}.2f} to {figure.high:{sign}.2f})"

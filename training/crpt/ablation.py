@@ -1,0 +1,78 @@
+"""Pretrain the paper's variants of one recipe, and compare them: its 2 x 2 ablation, or its margin sweep."""
+
+from pathlib import Path
+from typing import Any
+
+from accelerate import PartialState
+from pydantic import ValidationError
+
+from clinexplore.errors import InputError, invalid_fields
+from clinexplore.similarity.description import EncoderDescription
+from clinexplore.similarity.models import load_model
+from clinexplore.similarity.names import EncoderSource, find_encoder
+from training.blue.examples import read_examples
+from training.blue.finetune import finetune
+from training.blue.recipe import Recipe as BlueRecipe
+from training.blue.report import write_report
+from training.crpt.evaluate import HeldOutSplit, base_of, comparison, hold_out
+from training.crpt.loss_curves import draw_curves
+from training.crpt.pretrain import pretrain
+from training.crpt.recipe import Recipe
+from training.recipe import read_recipe
+from training.runs import write_whole
+
+_PLAIN = {"in_batch": False, "keep": 0.0}
+_TWO_BY_TWO: dict[str, dict[str, Any]] = {
+    "Random masks, next sentence": {"masking": "token", "objective": "next_sentence", **_PLAIN},
+    "Whole words, next sentence": {"masking": "word", "objective": "next_sentence", **_PLAIN},
+    "Random masks, contrastive": {"masking": "token", "objective": "contrastive"},
+    "Whole words, contrastive": {"masking": "word", "objective": "contrastive"},
+}
+_MARGINS: dict[str, dict[str, Any]] = {
+    f"Margin {margin}": {"margin": margin, "objective": "contrastive", "in_batch": False}
+    for margin in (1.0, 1.5, 2.0, 2.5)
+}
+_BASE = "The base"
+
+
+def ablate(recipe: Recipe, margins: bool, blue: Path | None, data: Path, folder: Path, corpora: Path) -> str | None:
+    """Finished variants are skipped. Only the main process gets the report.
+
+    A sweep chooses a setting, so it is scored on the validation splits; the ablation is scored on the test splits.
+    """
+    split: HeldOutSplit = "val" if margins else "test"
+    variants = {name: _variant(recipe, name, loss) for name, loss in (_MARGINS if margins else _TWO_BY_TWO).items()}
+    runs = {name: folder / name.lower().replace(",", "").replace(" ", "-") for name in variants}
+    fine_tuning = read_recipe(blue, BlueRecipe, ["split=dev"] if margins else []) if blue else None
+    if fine_tuning:  # a missing file is better found now than after the pretraining
+        for kind, task in fine_tuning.tasks.items():
+            read_examples(kind, task, data, fine_tuning.split)
+    held_out = hold_out(recipe, data, corpora, split)
+    for name, variant in variants.items():
+        pretrain(variant, data, runs[name], corpora)
+
+    base = EncoderDescription.read(next(iter(runs.values())))
+    sources = {name: find_encoder(run) for name, run in runs.items()}
+    blocks = []
+    if fine_tuning:
+        encoders = {_BASE: EncoderSource("base", base.base, base.revision)} | sources
+        blue_run = folder / f"blue-{fine_tuning.split}"
+        if results := finetune(fine_tuning, encoders, list(fine_tuning.tasks), data, blue_run):
+            blocks.append(write_report(fine_tuning, results, blue_run, "ablation"))
+    if not PartialState().is_main_process:
+        return None
+    figures = {_BASE: held_out.score(base_of(base))} | {n: held_out.score(load_model(s)) for n, s in sources.items()}
+    stem = "margins" if margins else "ablation"
+    draw_curves(runs, folder / f"{stem}.png")
+    title = f"## With no fine-tuning, {'validation' if margins else 'test'} splits"
+    report = "\n\n".join([title, comparison(figures), f"![Loss curves]({stem}.png)", *blocks]).rstrip() + "\n"
+    write_whole(folder / f"{stem}.md", report)
+    return report
+
+
+def _variant(recipe: Recipe, name: str, loss: dict[str, Any]) -> Recipe:
+    settings = recipe.model_dump()
+    try:
+        return Recipe.model_validate(settings | {"name": f"{recipe.name}: {name}", "loss": settings["loss"] | loss})
+    except ValidationError as error:
+        raise InputError(f"The recipe does not allow the variant {name!r}: {invalid_fields(error)}") from None

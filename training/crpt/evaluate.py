@@ -1,0 +1,111 @@
+"""Score a finished run, or any other encoder, on a recipe's held-out notes."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple, cast
+
+from sentence_transformers import SentenceTransformer
+
+from clinexplore.errors import InputError
+from clinexplore.hub import fetch
+from clinexplore.pretrained import best_device, loading
+from clinexplore.similarity.description import EncoderDescription, Score
+from clinexplore.similarity.models import assemble, load_model
+from clinexplore.similarity.names import find_encoder
+from clinexplore.views.encoder_tables import bracketed
+from training.blue.examples import read_split
+from training.crpt.export import write_description
+from training.crpt.probes import Pool, Vector, correlations, draw_pools, score_pools
+from training.crpt.recipe import Recipe
+from training.crpt.splitting import open_corpus
+from training.data.blue import Example, SplitName
+from training.markdown import markdown_table, plain
+from training.outcomes.metrics import interval
+
+HeldOutSplit = Literal["val", "test"]
+# Tuning sees BIOSSES without its 20 test pairs. They are too few alone, so the final figure is on all 100.
+_BIOSSES_SPLITS: dict[HeldOutSplit, tuple[SplitName, ...]] = {"val": ("train", "dev"), "test": ("train", "dev", "test")}
+
+
+class Probe(NamedTuple):
+    data: str
+    measure: str
+    pairs: int
+
+
+@dataclass(frozen=True, repr=False)
+class HeldOut:
+    pools: dict[str, list[Pool]]  # by source
+    biosses: list[Example]
+
+    def score(self, model: SentenceTransformer) -> dict[Probe, Vector]:
+        """Each figure, followed by its bootstrap resamples."""
+        return dict(self._figures(model))
+
+    def _figures(self, model: SentenceTransformer) -> Iterator[tuple[Probe, Vector]]:
+        def embed(texts: list[str]) -> Vector:
+            return cast(Vector, model.encode(texts, show_progress_bar=False))
+
+        for title, pools in self.pools.items():
+            for measure, outcomes in score_pools(embed, pools).items():
+                yield Probe(title, measure, len(outcomes.hits)), outcomes.resampled()
+        if self.biosses:
+            firsts, seconds = ([example.texts[side] for example in self.biosses] for side in (0, 1))
+            scores = [cast(float, example.target) for example in self.biosses]
+            yield Probe("BIOSSES", "Pearson", len(scores)), correlations(embed, firsts, seconds, scores)
+
+
+def hold_out(recipe: Recipe, data: Path, corpora: Path, split: HeldOutSplit) -> HeldOut:
+    notes, probes = open_corpus(recipe.sources, recipe.corpus, data, corpora).splits[split], recipe.probes
+    pools = {}
+    for number, source in enumerate(recipe.sources):
+        if drawn := draw_pools(notes, number, probes.pool, probes.pools):
+            pools[source.title] = drawn
+        elif split == "test" or not source.test_only:
+            print(f"{source.title} is not scored: its {split} split has under {probes.pool} pairs.", file=sys.stderr)
+    names = _BIOSSES_SPLITS[split] if probes.biosses else ()
+    biosses = [pair for name in names for pair in read_split(data / str(probes.biosses), "similarity", name)]
+    if not (pools or biosses):
+        raise InputError(f"Nothing can be scored: no source has {probes.pool} {split} pairs. Lower probes.pool.")
+    return HeldOut(pools, biosses)
+
+
+def base_of(description: EncoderDescription) -> SentenceTransformer:
+    """As pretraining found it, with the same pooling and length."""
+    folder = fetch(description.base, description.revision)
+    with loading(description.base):
+        return assemble(folder, description, {}).to(best_device())
+
+
+def evaluate(run: Path, held_out: HeldOut, split: HeldOutSplit) -> EncoderDescription:
+    """Write the split's results into the run's description and card, replacing that split's earlier ones."""
+    description = EncoderDescription.read(run)
+    own, base = held_out.score(load_model(find_encoder(run))), held_out.score(base_of(description))
+    description.results = [score for score in description.results if score.split != split] + [
+        Score(
+            **probe._asdict(),
+            split=split,
+            encoder=interval(own[probe]),
+            base=interval(base[probe]),
+            gain=interval(own[probe] - base[probe]),
+        )
+        for probe in own
+    ]
+    write_description(description, run)
+    return description
+
+
+def comparison(figures: Mapping[str, Mapping[Probe, Vector]]) -> str:
+    """A table with a column for each encoder."""
+    rows = [
+        [
+            plain(probe.data),
+            probe.measure,
+            f"{probe.pairs:,}",
+            *(bracketed(interval(own[probe])) for own in figures.values()),
+        ]
+        for probe in next(iter(figures.values()))
+    ]
+    return markdown_table([["Data", "Measure", "Pairs", *map(plain, figures)], *rows])

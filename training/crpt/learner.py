@@ -1,0 +1,126 @@
+"""An encoder with its pretraining heads, and the loss of a list of triplets."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from pathlib import Path
+
+import torch
+from torch import nn
+from torch.nn import functional
+
+from clinexplore.errors import ModelError
+from clinexplore.hub import fetch
+from clinexplore.outcomes.checkpoint import load_base
+from clinexplore.pretrained import loading
+from clinexplore.sources import locate
+from training.adapters import add_adapter
+from training.bases import own_pooling
+from training.crpt import heads, losses
+from training.crpt.masking import UNSCORED, Masked, Masker
+from training.crpt.recipe import Recipe
+from training.crpt.triplets import Triplet
+from training.padding import Tokens, hidden_states, pooled
+
+_EMBEDDED_AT_ONCE = 256
+
+
+class Learner(nn.Module):
+    def __init__(self, recipe: Recipe) -> None:
+        super().__init__()
+        model, self.settings = recipe.model, recipe.loss
+        self.base = locate(model.base, Path.cwd())
+        self.folder = fetch(self.base, model.revision)
+        with loading(model.base):
+            encoder, self.tokenizer = load_base(self.base, model.revision, model.lowercase)
+            if model.max_tokens > (most := encoder.config.max_position_embeddings):
+                raise ModelError(f"it reads {most} tokens at most, and the recipe's max_tokens is {model.max_tokens}.")
+            self.pooling = model.pooling or own_pooling(self.folder)
+            self.word_head, self.knows_words = heads.word_head(self.folder, encoder)
+            self.contrastive = self.settings.objective == "contrastive"
+            self.sentence_head = (
+                heads.projection(encoder.config.hidden_size, model.projection)
+                if self.contrastive
+                else heads.next_sentence_head(self.folder, encoder)
+            )
+        self.frozen = deepcopy(encoder).requires_grad_(False) if self.settings.keep else None
+        self.encoder = encoder
+        if model.adapter_rank:
+            self.encoder = add_adapter(encoder, encoder.config.num_hidden_layers, model.adapter_rank)
+        self.masker = Masker(self.tokenizer, model.max_tokens, self.settings.masking, self.settings.mask_rate)
+        self.encoder.train(model.dropout)
+
+    def forward(self, triplets: Sequence[Triplet]) -> dict[str, torch.Tensor]:
+        return self._contrast(triplets) if self.contrastive else self._next_sentence(triplets)
+
+    def _contrast(self, triplets: Sequence[Triplet]) -> dict[str, torch.Tensor]:
+        settings, count = self.settings, len(triplets)
+        triplets = sorted(triplets, key=lambda triplet: triplet.negative is None)
+        drawn = [(t.anchor, t.seed) for t in triplets] + [(t.positive, t.seed + 1) for t in triplets]
+        drawn += [(t.negative, t.seed + 2) for t in triplets if t.negative]
+        rows = self.masker.mask([[sentence] for sentence, _ in drawn], [seed for _, seed in drawn])
+        states = hidden_states(self.encoder, [row.tokens for row in rows])  # both losses see the same masked input
+        mlm = self.word_loss(states, rows)
+        with torch.autocast(mlm.device.type, enabled=False):  # distances between near vectors need every bit
+            z = self.sentence_head(pooled(states, self.pooling))
+            if settings.in_batch:
+                numbers: dict[str, int] = {}
+                texts = [numbers.setdefault(sentence.words, len(numbers)) for sentence, _ in drawn]
+                contrast = losses.in_batch(z, count, torch.tensor(texts, device=z.device), settings.scale)
+            else:
+                contrast = losses.contrast(
+                    z[:count], z[count : 2 * count], z[2 * count :], settings.margin, settings.alpha
+                )
+        figures = {"loss": losses.total(mlm, contrast, settings.mlm_weight), "mlm": mlm, "contrast": contrast}
+        if self.frozen:
+            with torch.no_grad():  # on the anchors alone, which halves its cost
+                before = pooled(hidden_states(self.frozen, [row.tokens for row in rows[:count]]), self.pooling)
+            with torch.autocast(mlm.device.type, enabled=False):
+                figures["keep"] = losses.keep(z[:count], before)
+            figures["loss"] = figures["loss"] + settings.keep * figures["keep"]
+        return figures
+
+    def _next_sentence(self, triplets: Sequence[Triplet]) -> dict[str, torch.Tensor]:
+        """BERT's task on the same triplets: half of the anchors are paired with their negative."""
+        swapped = [t.negative if t.seed % 2 else None for t in triplets]
+        pairs = [(t.anchor, other or t.positive) for t, other in zip(triplets, swapped, strict=True)]
+        rows = self.masker.mask(pairs, [triplet.seed for triplet in triplets])
+        states = hidden_states(self.encoder, [row.tokens for row in rows])
+        mlm = self.word_loss(states, rows)
+        labels = torch.tensor([int(other is not None) for other in swapped], device=mlm.device)
+        guess = functional.cross_entropy(self.sentence_head(pooled(states, "cls")), labels)
+        return {"loss": losses.total(mlm, guess, self.settings.mlm_weight), "mlm": mlm, "next_sentence": guess}
+
+    def word_loss(self, states: Sequence[torch.Tensor], rows: Sequence[Masked]) -> torch.Tensor:
+        """Cross-entropy a masked token. The vocabulary's logits are computed nowhere else."""
+        labels = torch.tensor([label for row in rows for label in row.labels])
+        places = (labels != UNSCORED).nonzero()[:, 0]
+        logits = self.word_head(torch.cat(list(states)).index_select(0, places.to(states[0].device)))
+        return functional.cross_entropy(logits, labels[places].to(logits.device), reduction="sum") / max(len(places), 1)
+
+    @torch.no_grad()
+    def embed(self, texts: Sequence[str]) -> torch.Tensor:
+        """The vectors that the finished encoder would give now."""
+        dropout = self.encoder.training
+        self.encoder.eval()
+        vectors = []
+        for at in range(0, len(texts), _EMBEDDED_AT_ONCE):
+            part = list(texts[at : at + _EMBEDDED_AT_ONCE])
+            found = self.tokenizer(part, truncation=True, max_length=self.masker.max_tokens, split_special_tokens=True)
+            rows = [Tokens(encoding.ids, encoding.type_ids) for encoding in found.encodings]
+            vectors.append(pooled(hidden_states(self.encoder, rows), self.pooling))
+        self.encoder.train(dropout)
+        return self.sentence_head(torch.cat(vectors)) if self.contrastive else torch.cat(vectors)
+
+
+class WordLearner(nn.Module):
+    """Trains a new word head over the frozen encoder. Left untrained, its first gradients would wreck the encoder."""
+
+    def __init__(self, learner: Learner) -> None:
+        super().__init__()
+        self.learner = learner
+
+    def forward(self, triplets: Sequence[Triplet]) -> dict[str, torch.Tensor]:
+        rows = self.learner.masker.mask([[triplet.anchor] for triplet in triplets], [t.seed for t in triplets])
+        with torch.no_grad():
+            states = hidden_states(self.learner.encoder, [row.tokens for row in rows])
+        return {"loss": self.learner.word_loss(states, rows)}

@@ -1,0 +1,137 @@
+"""A pretraining run: split the corpora, train each stage that is not yet done, and save the encoder."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import torch
+from accelerate import Accelerator
+from accelerate.utils import set_seed
+
+from clinexplore.errors import InputError
+from clinexplore.similarity.description import DESCRIPTION_FILE
+from training.crpt.card import describe
+from training.crpt.export import export
+from training.crpt.learner import Learner, WordLearner
+from training.crpt.probes import RECALL, draw_pools, score_pools
+from training.crpt.recipe import Recipe, Stage
+from training.crpt.splitting import Corpus, open_corpus
+from training.crpt.triplets import Triplets
+from training.loop import Plan, fit, make_accelerator
+from training.runs import WORK, check_run, start_run
+
+_CLIP = 1.0  # BERT's
+_NEW_HEAD_RATE = 3e-3
+_SAMPLE = 2000  # triplets drawn to check the mix of negatives
+_KINDS = {"section": "another section", "patient": "another patient", "type": "another type of note"}
+
+
+def pretrain(recipe: Recipe, data: Path, run: Path, corpora: Path) -> None:
+    check_run(run, recipe)
+    if (run / DESCRIPTION_FILE).exists():
+        return
+    found = {name: open_corpus(stage.sources, recipe.corpus, data, corpora) for name, stage in recipe.stages.items()}
+    triplets = {
+        name: stage_triplets(stage, found[name], f"{recipe.seed} {name}") for name, stage in recipe.stages.items()
+    }
+    mixes = {name: _drawn_mix(triplets[name]) for name in triplets}
+
+    settings = recipe.optimisation
+    accelerator = make_accelerator(settings.precision)
+    set_seed(recipe.seed)
+    learner = Learner(recipe).to(accelerator.device)
+    if not learner.knows_words and recipe.loss.mlm_weight and not settings.head_steps:
+        raise InputError(f"{recipe.model.base} has no trained masked-word head. Set optimisation.head_steps.")
+    set_seed(recipe.seed, device_specific=True)  # for dropout
+    start_run(accelerator, run, recipe)
+    if accelerator.is_main_process:
+        for name, stage in recipe.stages.items():
+            print(*_account(stage, found[name]), f"Negatives: {mixes[name]}.", sep="\n", file=sys.stderr)
+
+    if settings.head_steps:
+        _warm_word_head(accelerator, learner, recipe, next(iter(triplets.values())), run / WORK / "word-head")
+    for name, stage in recipe.stages.items():
+        plan = Plan(
+            stage.steps,
+            round(settings.warmup * stage.steps),
+            settings.save_every,
+            settings.validate_every,
+            _CLIP,
+            settings.anchors_a_pass,
+        )
+        batch = partial(triplets[name].batch, size=settings.batch_size)
+        validate = _validation(learner, found[name], recipe.probes.pool)
+        fit(accelerator, learner, _optimizer(learner, recipe), plan, batch, run / WORK / name, validate)
+    if accelerator.is_main_process:
+        export(learner, describe(recipe, learner.base, learner.pooling, found, mixes["main"]), run)
+    accelerator.wait_for_everyone()
+
+
+def stage_triplets(stage: Stage, corpus: Corpus, seed: str) -> Triplets:
+    train = corpus.splits["train"]
+    shares = []
+    for source, anchors in zip(stage.sources, train.anchors, strict=True):
+        if not (source.test_only or len(anchors)):
+            types = f" in a note of the type {' or '.join(source.anchor_types)}" if source.anchor_types else ""
+            raise InputError(f"{source.title} has no two consecutive sentences to train on{types}.")
+        shares.append(0.0 if source.test_only else source.share or len(anchors))
+    return Triplets(train, shares, stage.negatives, seed)
+
+
+def _drawn_mix(triplets: Triplets) -> str:
+    """The mix that the corpus really gives. A kind that it cannot give at all is refused."""
+    drawn = Counter(triplet.kind for triplet in triplets.batch(0, _SAMPLE))
+    for kind, share in triplets.mix.items():
+        if share * _SAMPLE >= 10 and not drawn[kind]:
+            raise InputError(f"The corpus has no negatives from {_KINDS[kind]}. Change the recipe's negatives.")
+    return ", ".join(f"{drawn[kind] / _SAMPLE:.0%} of anchors get one from {_KINDS[kind]}" for kind in triplets.mix)
+
+
+def _account(stage: Stage, corpus: Corpus) -> list[str]:
+    return [
+        f"{source.title}: {tally.notes['train']:,} notes to train on, {tally.notes['val']:,} to validate and "
+        f"{tally.notes['test']:,} to test; {sum(e.notes for e in tally.exclusions):,} excluded; "
+        f"{tally.unusable:,} unusable (no sentence, flagged, binary or too long)."
+        + (f" {tally.no_patient:,} name no patient, and count as one each." if tally.no_patient else "")
+        for source, tally in zip(stage.sources, corpus.tallies, strict=True)
+    ]
+
+
+def _warm_word_head(accelerator: Accelerator, learner: Learner, recipe: Recipe, triplets: Triplets, work: Path) -> None:
+    settings = recipe.optimisation
+    optimizer = torch.optim.AdamW(_own_parameters(learner.word_head, learner), _NEW_HEAD_RATE)
+    plan = Plan(settings.head_steps, 0, settings.save_every, settings.head_steps, _CLIP, settings.anchors_a_pass)
+    fit(accelerator, WordLearner(learner), optimizer, plan, partial(triplets.batch, size=settings.batch_size), work)
+    learner.zero_grad()
+
+
+def _optimizer(learner: Learner, recipe: Recipe) -> torch.optim.Optimizer:
+    """As in BERT, biases and normalisation scales do not decay."""
+    settings = recipe.optimisation
+    heads = _own_parameters(learner.word_head, learner) + list(learner.sentence_head.parameters())
+    encoder = [parameter for parameter in learner.encoder.parameters() if parameter.requires_grad]
+    groups = [
+        {"params": [p for p in parameters if (p.ndim > 1) == decays], "lr": rate, "weight_decay": decays * decay}
+        for parameters, rate in ((encoder, settings.rate), (heads, settings.head_rate or settings.rate))
+        for decays, decay in ((True, settings.weight_decay), (False, 0.0))
+    ]
+    return torch.optim.AdamW(groups, fused=True)
+
+
+def _own_parameters(head: torch.nn.Module, learner: Learner) -> list[torch.nn.Parameter]:
+    """All but the embeddings that it shares with the encoder."""
+    return [p for p in head.parameters() if p is not learner.encoder.get_input_embeddings().weight]
+
+
+def _validation(learner: Learner, corpus: Corpus, size: int) -> Callable[[], dict[str, float]]:
+    """R@10 on one pool of each source that has enough validation sentences for one."""
+    split = corpus.splits["val"]
+    pools = [pool for source in range(len(split.anchors)) for pool in draw_pools(split, source, size, 1, ())][:2]
+
+    def validate() -> dict[str, float]:
+        outcomes = score_pools(lambda texts: learner.embed(texts).cpu().numpy(), pools)
+        return {RECALL: sum(outcomes[RECALL].hits) / len(outcomes[RECALL].hits)} if pools else {}
+
+    return validate

@@ -1,0 +1,106 @@
+"""Score an encoder as it is, with no fine-tuning: on held-out sentences, and on BIOSSES."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from random import Random
+from typing import get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from training.crpt.corpus import Split
+from training.crpt.recipe import Kind
+from training.crpt.triplets import negative
+
+Vector = NDArray[np.float64]
+Embed = Callable[[list[str]], NDArray[np.float32]]
+
+RECALL = "R@10"
+BEATS: dict[Kind, str] = {
+    "section": "beats another section",
+    "patient": "beats another patient",
+    "type": "beats another note type",
+}
+_NEAREST = 10
+_RESAMPLES = 1000
+
+
+@dataclass(frozen=True, repr=False)
+class Pool:
+    """Anchors, and the sentences after them, among which each anchor must find its own."""
+
+    anchors: list[str]
+    following: list[str]
+    negatives: dict[Kind, dict[int, str]]  # by the anchor's place; not every anchor has every kind
+    patients: list[int]
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    hits: list[float]
+    patients: list[int]
+
+    def resampled(self) -> Vector:
+        """The mean, then its value on each bootstrap resample of patients. Every encoder gets the same resamples."""
+        _, patient = np.unique(np.array(self.patients, np.uint64), return_inverse=True)
+        hits, counts = np.bincount(patient, self.hits), np.bincount(patient)
+        draws = np.random.default_rng(0).multinomial(len(hits), np.full(len(hits), 1 / len(hits)), size=_RESAMPLES)
+        return np.append(np.mean(self.hits), draws @ hits / (draws @ counts))
+
+
+def draw_pools(split: Split, source: int, size: int, count: int, kinds: Sequence[Kind] = get_args(Kind)) -> list[Pool]:
+    """Up to `count` whole pools, always the same. No sentence is in a pool twice, so there is one right answer."""
+    random, anchors = Random(0), split.anchors[source]
+    pools, seen = [Pool([], [], {kind: {} for kind in kinds}, [])], set[str]()
+    for place in random.sample(range(len(anchors)), min(len(anchors), 10 * size * count)):
+        index, pool = int(anchors[place]), pools[-1]
+        pair = split.sentence(index), split.sentence(index + 1)
+        # An anchor may be another pair's next sentence; it would then be its own nearest, which is no error.
+        if seen & {sentence.words for sentence in pair}:
+            continue
+        seen |= {sentence.words for sentence in pair}
+        for kind in kinds:
+            if found := negative(split, source, index, kind, pair, Random(f"{kind} {index}")):
+                pool.negatives[kind][len(pool.anchors)] = found.text
+        pool.anchors.append(pair[0].text)
+        pool.following.append(pair[1].text)
+        pool.patients.append(int(split.note_of(index)["patient"]))
+        if len(pool.anchors) == size:
+            if len(pools) == count:
+                return pools
+            pools.append(Pool([], [], {kind: {} for kind in kinds}, []))
+            seen = set()
+    return pools[:-1]
+
+
+def score_pools(embed: Embed, pools: Sequence[Pool]) -> dict[str, Outcomes]:
+    """Whether each next sentence is among its anchor's ten nearest, and nearer than each kind of negative."""
+    outcomes: dict[str, Outcomes] = {}
+
+    def add(measure: str, hits: NDArray[np.bool_], patients: list[int]) -> None:
+        earlier = outcomes.get(measure, Outcomes([], []))
+        outcomes[measure] = Outcomes(earlier.hits + hits.astype(float).tolist(), earlier.patients + patients)
+
+    for pool in pools:
+        anchors = _unit(embed, pool.anchors)
+        cosines = anchors @ _unit(embed, pool.following).T
+        own = cosines.diagonal()
+        add(RECALL, (cosines >= own[:, None]).sum(1) <= _NEAREST, pool.patients)  # a tie counts against the encoder
+        for kind, negatives in pool.negatives.items():
+            if places := list(negatives):
+                rivals = (anchors[places] * _unit(embed, list(negatives.values()))).sum(1)
+                add(BEATS[kind], own[places] > rivals, [pool.patients[place] for place in places])
+    return outcomes
+
+
+def correlations(embed: Embed, firsts: list[str], seconds: list[str], scores: Sequence[float]) -> Vector:
+    """Pearson's r between cosines and scores, then its value on each bootstrap resample of pairs."""
+    both = np.array([(_unit(embed, firsts) * _unit(embed, seconds)).sum(1), scores])
+    draws = np.random.default_rng(0).integers(len(scores), size=(_RESAMPLES, len(scores)))
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return np.array([np.corrcoef(both[:, draw])[0, 1] for draw in (slice(None), *draws)])
+
+
+def _unit(embed: Embed, texts: list[str]) -> Vector:
+    vectors = embed(texts).astype(np.float64)
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12)

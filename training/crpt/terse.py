@@ -1,0 +1,39 @@
+"""Rewrite dictated or published prose as ward notes are typed: abbreviated, and short of small words."""
+
+import re
+import tomllib
+from collections import defaultdict
+from functools import cache
+from pathlib import Path
+from random import Random
+
+_TABLE = Path(__file__).parents[1] / "data" / "shorthand.toml"
+_AGE = re.compile(r"\b(\d{1,3})[- ]years?[- ]old(?: (?:(male|man|gentleman)|(female|woman|lady))\b)?", re.I)
+_SMALL_WORD = re.compile(r"\b(?:[Tt]he|an?|is|was|are|were|there|There|has been|had been) ")
+_SIGNS = {"and": ["&"], "with": ["w/"], "left": ["L"], "right": ["R"], "status post": ["s/p"], "years": ["yrs"]}
+
+
+def terse(sentence: str, random: Random) -> str:
+    pattern, forms = _abbreviations()
+
+    def age(match: re.Match[str]) -> str:
+        sex = "M" if match[2] else "F" if match[3] else ""
+        return match[1] + random.choice([f" y/o {sex}", f" yo {sex}", sex or "yo"]).rstrip()
+
+    def abbreviation(match: re.Match[str]) -> str:
+        form = random.choice(forms[match[0].lower()])
+        return form if random.random() < (0.3 if match[0] in ("and", "after", "normal") else 0.8) else match[0]
+
+    shortened = pattern.sub(abbreviation, _AGE.sub(age, sentence))
+    return _SMALL_WORD.sub(lambda match: "" if random.random() < 0.6 else match[0], shortened)
+
+
+@cache
+def _abbreviations() -> tuple[re.Pattern[str], dict[str, list[str]]]:
+    """The outcome members' table of shorthand, backwards."""
+    forms = defaultdict(list, {words: list(signs) for words, signs in _SIGNS.items()})
+    for table in tomllib.loads(_TABLE.read_text(encoding="utf-8")).values():
+        for short, words in table.items():
+            forms[words.lower()].append(short)
+    either = "|".join(map(re.escape, sorted(forms, key=len, reverse=True)))
+    return re.compile(rf"\b(?a:{either})\b", re.I), dict(forms)

@@ -1,0 +1,116 @@
+"""Read the BLUE tasks from their converted files, and MedNLI from its original ones too."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import dropwhile, groupby
+from math import isfinite
+from pathlib import Path
+from typing import Literal
+
+from clinexplore.errors import InputError
+from training.data.tables import _as_text, numbered_rows
+
+Kind = Literal["inference", "similarity", "entities", "relations"]
+SplitName = Literal["train", "dev", "test"]
+
+_STEMS = {
+    "train": ("train", "training", "mli_train_v1"),
+    "dev": ("dev", "devel", "development", "mli_dev_v1"),
+    "test": ("test", "mli_test_v1"),
+}
+_INFERENCES = ("entailment", "contradiction", "neutral")
+_MEDNLI = {"premise": ("sentence1",), "hypothesis": ("sentence2",), "label": ("gold_label", "label")}
+_CSV_QUOTED = re.compile(r'"([^"]*+(?:""[^"]*+)++)"')  # the converters quote only a cell that holds a quote
+_TAG = re.compile(r"O|[BI](?:-\S+)?", re.I)
+
+
+@dataclass(frozen=True, repr=False)
+class Example:
+    texts: tuple[str, ...]  # a sentence or a pair; for entities, the words of a sentence
+    target: str | float | tuple[str, ...]  # a label, a score, or a tag for each word
+
+
+def find_file(folder: Path, split: SplitName) -> Path | None:
+    names = [f"{stem}{ending}" for ending in (".tsv", ".tsv.gz", ".jsonl", ".jsonl.gz") for stem in _STEMS[split]]
+    files = {path.name.lower(): path for path in folder.iterdir()}
+    return next((files[name] for name in names if name in files), None)
+
+
+def read_file(path: Path, kind: Kind) -> list[Example]:
+    return list(_READERS[kind](path))
+
+
+def text_lines(path: Path) -> Iterator[str]:
+    with open(path, "rb") as file:
+        yield from _as_text(file, str(path))
+
+
+def _inference(path: Path) -> Iterator[Example]:
+    """BLUE's converter puts the label last, and BlueBERT's reader wants it first."""
+    if ".jsonl" in path.name.lower():
+        rows = [(number, list(row.values())) for number, row in numbered_rows(path, _MEDNLI, _MEDNLI)]
+    else:
+        rows = _rows(path, 3, lambda cells: _is_inference(cells[0]) or _is_inference(cells[-1]))
+    label_first = sum(_is_inference(cells[0]) - _is_inference(cells[-1]) for _, cells in rows) > 0
+    for number, cells in rows:
+        premise, hypothesis, label = (*cells[-2:], cells[0]) if label_first else cells[-3:]
+        if not _is_inference(label):
+            raise InputError(f"Line {number} of {path} has a label other than {', '.join(_INFERENCES)}.")
+        yield Example((premise, hypothesis), label.strip().lower())
+
+
+def _similarity(path: Path) -> Iterator[Example]:
+    for number, cells in _rows(path, 3, lambda cells: _score(cells[-1]) is not None):
+        if (score := _score(cells[-1])) is None:
+            raise InputError(f"Line {number} of {path} does not end in a score.")
+        yield Example((cells[-3], cells[-2]), score)
+
+
+def _relations(path: Path) -> Iterator[Example]:
+    for number, cells in _rows(path, 2, lambda cells: "@" in cells[-2]):
+        if not cells[-1]:
+            raise InputError(f"Line {number} of {path} has no label.")
+        yield Example((cells[-2],), cells[-1].lower())  # a spreadsheet saves `false` as FALSE
+
+
+def _entities(path: Path) -> Iterator[Example]:
+    lines = ((number, _cells(line)) for number, line in enumerate(text_lines(path), 1) if not line.startswith("###"))
+    for is_sentence, group in groupby(lines, lambda line: any(line[1])):
+        if is_sentence:
+            numbers, rows = zip(*group, strict=True)
+            for number, cells in zip(numbers, rows, strict=True):
+                if len(cells) < 2 or not _TAG.fullmatch(cells[-1]):
+                    raise InputError(f"Line {number} of {path} is not a word, a tab and a tag (B, I or O).")
+            yield Example(tuple(cells[0] for cells in rows), tuple(cells[-1].upper() for cells in rows))
+
+
+def _rows(path: Path, least: int, is_data: Callable[[list[str]], bool]) -> list[tuple[int, list[str]]]:
+    """The numbered lines below any title and header."""
+    filled = [(number, cells) for number, line in enumerate(text_lines(path), 1) if any(cells := _cells(line))]
+    rows = list(dropwhile(lambda row: sum(map(bool, row[1])) < least, filled))
+    if filled and not rows:
+        raise InputError(f"{path} has no line of {least} or more cells. BLUE's files are separated by tabs.")
+    for number, cells in rows:
+        if len(cells) != len(rows[0][1]):
+            raise InputError(f"Line {number} of {path} has {len(cells)} cells, and the first has {len(rows[0][1])}.")
+    return rows if not rows or is_data(rows[0][1]) else rows[1:]
+
+
+def _cells(line: str) -> list[str]:
+    cells = [cell.strip() for cell in line.split("\t")]
+    return [quoted[1].replace('""', '"') if (quoted := _CSV_QUOTED.fullmatch(cell)) else cell for cell in cells]
+
+
+def _is_inference(cell: str) -> bool:
+    return cell.strip().lower() in _INFERENCES
+
+
+def _score(cell: str) -> float | None:
+    try:
+        return score if isfinite(score := float(cell.replace(",", "."))) else None
+    except ValueError:
+        return None
+
+
+_READERS = {"inference": _inference, "similarity": _similarity, "entities": _entities, "relations": _relations}
