@@ -8,7 +8,8 @@ from charset_normalizer import from_bytes
 from clinexplore.errors import InputError, quoted
 
 MAX_BYTES = 1_000_000
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the strictest first: almost any bytes pass for the last
+# The strictest first: almost any bytes pass for the last. Each has the codec that drops its byte-order mark.
+_CODECS = {"utf_8": "utf-8-sig", "utf_16": "utf-16", "cp1252": "cp1252"}
 
 
 def read_text(path: Path | None) -> str:
@@ -22,9 +23,13 @@ def read_text(path: Path | None) -> str:
         raise InputError(f"The file is larger than the limit of {MAX_BYTES:,} bytes.")
     if data.startswith((b"%PDF-", b"{\\rtf")):  # these can be all ASCII
         raise InputError("The file is a PDF or RTF document, not plain text. Paste its text, or save it as .txt.")
-    # The library's test for messy text is relaxed: tables, symbols and placeholders are ordinary in a note.
-    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10.0)
-    decoded = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
-    if decoded is None or "\0" in str(decoded):
+    encoding = encoding_of(data)
+    if encoding is None or "\0" in (text := data.decode(encoding)):
         raise InputError("The file is binary, not text. Save it as plain text (.txt) first.")
-    return str(decoded)
+    return text
+
+
+def encoding_of(data: bytes) -> str | None:
+    # The library's test for messy text is relaxed: tables, symbols and placeholders are ordinary in a note.
+    found = {reading.encoding for reading in from_bytes(data, cp_isolation=list(_CODECS), threshold=10.0)}
+    return next((codec for name, codec in _CODECS.items() if name in found), None)

@@ -53,6 +53,7 @@ def _choices(recipe: Recipe, pooling: str, negatives: str) -> list[Choice]:
         objective = _EQUATION_1.format(loss.margin, loss.alpha)
     head = _TANH + (", started as the identity" if model.projection == "identity" else "")
     rewritten = max(source.shorthand for source in recipe.sources)
+    rehearsed = ", ".join(source.title for source in recipe.sources if source.rehearsal)
     rows = [
         ("Base", model.base, "google-bert/bert-base-uncased"),
         ("Weights trained", f"a LoRA adapter of rank {model.adapter_rank}" if model.adapter_rank else "all", "all"),
@@ -68,6 +69,11 @@ def _choices(recipe: Recipe, pooling: str, negatives: str) -> list[Choice]:
         (
             "Notes rewritten in shorthand",
             f"up to {rewritten:.0%} of a source, by rule" if rewritten else "none",
+            "none",
+        ),
+        (
+            "Rehearsing the base's vectors",
+            f"on {rehearsed}, weight {loss.rehearsal:g}" if rehearsed else "none",
             "none",
         ),
         ("Dropout", "the base's" if model.dropout else "off", "not stated"),

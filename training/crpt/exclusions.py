@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 
 from clinexplore.errors import InputError
-from clinexplore.files import read_text
 from clinexplore.similarity.description import Exclusion
 from training.crpt.recipe import Exclude
 from training.data.documents import ID_COLUMNS, PATIENT_COLUMNS, Document
 from training.data.tables import read_rows
+from training.data.text_files import text_lines
 
 
 class ExclusionList:
@@ -19,7 +19,9 @@ class ExclusionList:
         names = PATIENT_COLUMNS if exclude.by == "patient" else ID_COLUMNS
         splits = {split.casefold() for split in exclude.splits}
         if self.path.suffix.lower() == ".txt" and not splits:
-            keys = [key for key in re.split(r"[\r\n,;\t]", read_text(self.path)) if _key(key) not in names]
+            keys = [
+                key for line in text_lines(self.path) for key in re.split(r"[,;\t\n]", line) if _key(key) not in names
+            ]
         else:
             columns = {"key": names, "split": ("split",)}
             rows = read_rows(self.path, columns, columns if splits else {"key"})

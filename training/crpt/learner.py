@@ -19,7 +19,7 @@ from training.crpt import heads, losses
 from training.crpt.masking import UNSCORED, Masked, Masker
 from training.crpt.recipe import Recipe
 from training.crpt.triplets import Triplet
-from training.padding import Tokens, hidden_states, pooled
+from training.padding import hidden_states, pooled
 
 _EMBEDDED_AT_ONCE = 256
 
@@ -27,7 +27,7 @@ _EMBEDDED_AT_ONCE = 256
 class Learner(nn.Module):
     def __init__(self, recipe: Recipe) -> None:
         super().__init__()
-        model, self.settings = recipe.model, recipe.loss
+        model, self.settings, self.rehearses = recipe.model, recipe.loss, recipe.rehearses
         self.base = locate(model.base, Path.cwd())
         self.folder = fetch(self.base, model.revision)
         with loading(model.base):
@@ -42,7 +42,7 @@ class Learner(nn.Module):
                 if self.contrastive
                 else heads.next_sentence_head(self.folder, encoder)
             )
-        self.frozen = deepcopy(encoder).requires_grad_(False) if self.settings.keep else None
+        self.frozen = deepcopy(encoder).requires_grad_(False) if self.settings.keep or recipe.rehearses else None
         self.encoder = encoder
         if model.adapter_rank:
             self.encoder = add_adapter(encoder, encoder.config.num_hidden_layers, model.adapter_rank)
@@ -71,13 +71,26 @@ class Learner(nn.Module):
                     z[:count], z[count : 2 * count], z[2 * count :], settings.margin, settings.alpha
                 )
         figures = {"loss": losses.total(mlm, contrast, settings.mlm_weight), "mlm": mlm, "contrast": contrast}
-        if self.frozen:
+        if settings.keep:
             with torch.no_grad():  # on the anchors alone, which halves its cost
                 before = pooled(hidden_states(self.frozen, [row.tokens for row in rows[:count]]), self.pooling)
             with torch.autocast(mlm.device.type, enabled=False):
                 figures["keep"] = losses.keep(z[:count], before)
             figures["loss"] = figures["loss"] + settings.keep * figures["keep"]
+        if self.rehearses:
+            figures["rehearsal"] = self._rehearse([text for triplet in triplets for text in triplet.rehearsed])
+            figures["loss"] = figures["loss"] + settings.rehearsal * figures["rehearsal"]
         return figures
+
+    def _rehearse(self, texts: Sequence[str]) -> torch.Tensor:
+        if not texts:
+            return torch.zeros((), device=self.encoder.device)
+        rows = self.masker.unmasked(texts)
+        with torch.no_grad():
+            before = pooled(hidden_states(self.frozen, rows), self.pooling)
+        return losses.rehearsal(
+            self.sentence_head(pooled(hidden_states(self.encoder, rows), self.pooling)).float(), before
+        )
 
     def _next_sentence(self, triplets: Sequence[Triplet]) -> dict[str, torch.Tensor]:
         """BERT's task on the same triplets: half of the anchors are paired with their negative."""
@@ -104,9 +117,7 @@ class Learner(nn.Module):
         self.encoder.eval()
         vectors = []
         for at in range(0, len(texts), _EMBEDDED_AT_ONCE):
-            part = list(texts[at : at + _EMBEDDED_AT_ONCE])
-            found = self.tokenizer(part, truncation=True, max_length=self.masker.max_tokens, split_special_tokens=True)
-            rows = [Tokens(encoding.ids, encoding.type_ids) for encoding in found.encodings]
+            rows = self.masker.unmasked(texts[at : at + _EMBEDDED_AT_ONCE])
             vectors.append(pooled(hidden_states(self.encoder, rows), self.pooling))
         self.encoder.train(dropout)
         return self.sentence_head(torch.cat(vectors)) if self.contrastive else torch.cat(vectors)

@@ -1,4 +1,4 @@
-"""The paper's two equations, and the two terms that go beyond it. Vectors are (sentences, width)."""
+"""The paper's two equations, and the terms that go beyond it. Vectors are (sentences, width)."""
 
 import torch
 from torch.nn import functional
@@ -37,6 +37,11 @@ def in_batch(vectors: torch.Tensor, pairs: int, texts: torch.Tensor, scale: floa
 def keep(vectors: torch.Tensor, base_vectors: torch.Tensor) -> torch.Tensor:
     """How far the cosines have moved from the base's: what the base knew of meaning is lost without it."""
     return functional.mse_loss(_cosines(vectors), _cosines(base_vectors))
+
+
+def rehearsal(vectors: torch.Tensor, base_vectors: torch.Tensor) -> torch.Tensor:
+    """How far sentences have turned from the base's own vectors. It holds them far more firmly than `keep`."""
+    return (1 - functional.cosine_similarity(vectors, base_vectors)).mean()
 
 
 def _cosines(vectors: torch.Tensor) -> torch.Tensor:

@@ -25,10 +25,15 @@ class Masker:
     def mask(self, rows: Sequence[Sequence[Sentence]], seeds: Sequence[int]) -> list[Masked]:
         """A row is one sentence, or a pair to be read together."""
         texts = zip(*([sentence.text for sentence in row] for row in rows), strict=True)
-        encodings = self.tokenizer(
-            *map(list, texts), truncation=True, max_length=self.max_tokens, split_special_tokens=True
-        ).encodings
+        encodings = self._encode(*texts)
         return [self._mask(*items) for items in zip(encodings, rows, map(Random, seeds), strict=True)]
+
+    def unmasked(self, texts: Sequence[str]) -> list[Tokens]:
+        return [Tokens(encoding.ids, encoding.type_ids) for encoding in self._encode(texts)]
+
+    def _encode(self, *sides: Sequence[str]) -> list[Any]:
+        settings = {"truncation": True, "max_length": self.max_tokens, "split_special_tokens": True}
+        return self.tokenizer(*map(list, sides), **settings).encodings
 
     def _mask(self, encoding: Any, row: Sequence[Sentence], random: Random) -> Masked:
         ids, labels = encoding.ids, [UNSCORED] * len(encoding)

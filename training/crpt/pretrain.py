@@ -76,8 +76,8 @@ def stage_triplets(stage: Stage, corpus: Corpus, seed: str) -> Triplets:
         if not (source.test_only or len(anchors)):
             types = f" in a note of the type {' or '.join(source.anchor_types)}" if source.anchor_types else ""
             raise InputError(f"{source.title} has no two consecutive sentences to train on{types}.")
-        shares.append(0.0 if source.test_only else source.share or len(anchors))
-    return Triplets(train, shares, stage.negatives, seed)
+        shares.append(source.share or len(anchors) if source.gives_anchors else 0.0)
+    return Triplets(train, shares, stage.negatives, seed, [source.rehearsal for source in stage.sources])
 
 
 def _drawn_mix(triplets: Triplets) -> str:

@@ -38,11 +38,16 @@ class Source(Table):
     credit: str = "not stated"
     share: float | None = Field(default=None, gt=0)  # of the anchors; by its size if absent
     test_only: bool = False
+    rehearsal: float = Field(default=0.0, ge=0, le=1)  # gives no anchors, but this many sentences an anchor to rehearse
     max_notes: int | None = Field(default=None, ge=1)
     anchor_types: tuple[str, ...] = ()  # notes of other types are only negatives; any type if empty
     other_types: float = Field(default=1.0, ge=0, le=1)  # the share of those other notes that is kept
     shorthand: float = Field(default=0.0, ge=0, le=1)  # the share of training notes rewritten: see `terse`
     exclude: tuple[Exclude, ...] = ()
+
+    @property
+    def gives_anchors(self) -> bool:
+        return not (self.test_only or self.rehearsal)
 
 
 class Stage(Table):
@@ -52,9 +57,9 @@ class Stage(Table):
 
     @model_validator(mode="after")
     def _check_sources(self) -> Self:
-        trained = [source for source in self.sources if not source.test_only]
+        trained = [source for source in self.sources if source.gives_anchors]
         if not trained:
-            raise ValueError("every source is test_only")
+            raise ValueError("every source is for testing or rehearsal, so none gives anchors")
         if len({source.share is None for source in trained}) > 1:
             raise ValueError("give a share for every source or for none")
         if len({source.title for source in self.sources}) < len(self.sources):
@@ -84,6 +89,7 @@ class Loss(Table):
     in_batch: bool = False  # a softmax over the batch's cosines in place of equation 1
     scale: float = Field(default=20.0, gt=0)  # of those cosines
     keep: float = Field(default=0.0, ge=0)  # the weight of staying near the base's cosines
+    rehearsal: float = Field(default=10.0, gt=0)  # the weight of giving rehearsed sentences the base's vectors
 
 
 class Optimisation(Table):
@@ -123,12 +129,18 @@ class Recipe(Stage):
         """In training order, by the name of each one's work folder."""
         return {"first-stage": self.first_stage, "main": self} if self.first_stage else {"main": self}
 
+    @property
+    def rehearses(self) -> bool:
+        return any(source.rehearsal for stage in self.stages.values() for source in stage.sources)
+
     @model_validator(mode="after")
     def _check_loss(self) -> Self:
         if self.loss.masking == "concept" and not self.corpus.concepts:
             raise ValueError("masking concepts needs corpus.concepts")
-        if self.loss.objective == "next_sentence" and (self.loss.in_batch or self.loss.keep):
-            raise ValueError("in_batch and keep go with the contrastive objective only")
+        if self.loss.objective == "next_sentence" and (self.loss.in_batch or self.loss.keep or self.rehearses):
+            raise ValueError("in_batch, keep and rehearsal go with the contrastive objective only")
+        if self.rehearses and self.model.projection != "identity":
+            raise ValueError("rehearsal needs a projection that starts as the identity")
         for stage in self.stages.values():
             total = sum(stage.negatives.values())
             if not (isclose(total, 1) or (self.loss.in_batch and total < 1)):

@@ -74,10 +74,10 @@ def open_corpus(sources: Sequence[Source], settings: Splitting, data: Path, corp
 
 def _fingerprint(sources: Sequence[Source], settings: Splitting, data: Path) -> str:
     names = [name for source in sources for name in (source.path, *(exclude.file for exclude in source.exclude))]
-    wording = {"title", "licence", "credit", "share"}
+    no_bearing = {"title", "licence", "credit", "share", "rehearsal"}
     digest = blake2b(digest_size=8)
     digest.update(
-        json.dumps([__version__, settings.model_dump(), [s.model_dump(exclude=wording) for s in sources]]).encode()
+        json.dumps([__version__, settings.model_dump(), [s.model_dump(exclude=no_bearing) for s in sources]]).encode()
     )
     for path in (data / name for name in [*names, *filter(None, [settings.concepts])]):
         if not path.exists():

@@ -20,12 +20,20 @@ class Triplet(NamedTuple):
     negative: Sentence | None
     kind: Kind | None
     seed: int  # for its masks
+    rehearsed: tuple[str, ...] = ()  # sentences of other sources, to be kept where the base has them
 
 
 class Triplets:
-    def __init__(self, split: Split, shares: Sequence[float], mix: Mapping[Kind, float], seed: str) -> None:
+    def __init__(
+        self,
+        split: Split,
+        shares: Sequence[float],
+        mix: Mapping[Kind, float],
+        seed: str,
+        rehearsal: Sequence[float] = (),
+    ) -> None:
         """`shares` weighs the sources. What `mix` leaves short of 1 is the share of anchors with no negative."""
-        self.split, self.seed = split, seed
+        self.split, self.seed, self.rehearsal = split, seed, rehearsal
         self.mix = {kind: share for kind, share in mix.items() if share}
         self.bounds = [bound / sum(shares) for bound in accumulate(shares, initial=0.0)]
         self.start = Random(seed).getrandbits(64)
@@ -46,12 +54,17 @@ class Triplets:
         anchor = self.split.sentence(index)
         positive = self.split.sentence(random.choice(positives(self.split, index)))
         seed = random.getrandbits(32)
+        rehearsed = tuple(
+            self.split.sentence(anchors[random.randrange(len(anchors))]).text
+            for anchors, chance in zip(self.split.anchors, self.rehearsal, strict=False)
+            if chance and random.random() < chance
+        )
         if random.random() < round(sum(self.mix.values()), 9):
             # A note of one section has no negative from another, and so takes another kind of the mix.
             for kind in sorted(self.mix, key=lambda kind: random.expovariate(self.mix[kind])):
                 if found := negative(self.split, source, index, kind, (anchor, positive), random):
-                    return Triplet(anchor, positive, found, kind, seed)
-        return Triplet(anchor, positive, None, None, seed)
+                    return Triplet(anchor, positive, found, kind, seed, rehearsed)
+        return Triplet(anchor, positive, None, None, seed, rehearsed)
 
 
 def positives(split: Split, index: int) -> list[int]:

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Literal
 
 from clinexplore.errors import InputError
-from training.data.tables import _as_text, numbered_rows
+from training.data.tables import numbered_rows
+from training.data.text_files import text_lines
 
 Kind = Literal["inference", "similarity", "entities", "relations"]
 SplitName = Literal["train", "dev", "test"]
@@ -39,11 +40,6 @@ def find_file(folder: Path, split: SplitName) -> Path | None:
 
 def read_file(path: Path, kind: Kind) -> list[Example]:
     return list(_READERS[kind](path))
-
-
-def text_lines(path: Path) -> Iterator[str]:
-    with open(path, "rb") as file:
-        yield from _as_text(file, str(path))
 
 
 def _inference(path: Path) -> Iterator[Example]:

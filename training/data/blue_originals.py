@@ -11,7 +11,8 @@ from clinexplore.errors import InputError
 from clinexplore.notes.formatting import PLACEHOLDER
 from clinexplore.notes.sections import split_sections
 from clinexplore.notes.sentences import split_sentences
-from training.data.blue import Example, SplitName, text_lines
+from training.data.blue import Example, SplitName
+from training.data.text_files import text_lines
 
 _TOKEN = re.compile(rf"(?P<placeholder>{PLACEHOLDER})|[^\W_]+|\S")
 _MENTION = re.compile(r"[^|]+\|\|[^|]+\|\|[^|]+((?:\|\|\d+\|\|\d+)+)")

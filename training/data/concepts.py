@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from clinexplore.errors import InputError
 from training.data.tables import read_rows
+from training.data.text_files import text_lines
 
 _DISORDERS = "T019 T020 T033 T037 T046 T047 T048 T049 T050 T184 T190 T191"
 _DRUGS, _PROCEDURES, _ANATOMY = "T121 T195 T200", "T059 T060 T061", "T023 T029 T030"
@@ -79,12 +80,8 @@ def _rrf(folder: Path, name: str, width: int) -> Iterator[list[str]]:
     path = next((path for path in (*folder.glob("*"), *folder.glob("*/*")) if path.name.upper() == name), None)
     if path is None:
         raise InputError(f"{folder} has no {name}. Give the META folder of a UMLS release, or a table of terms.")
-    try:
-        with path.open(encoding="utf-8-sig") as lines:
-            for number, line in enumerate(lines, 1):
-                if len(fields := line.rstrip("\n").split("|")) >= width:
-                    yield fields
-                elif line.strip():
-                    raise InputError(f"Line {number} of {path} has {len(fields)} of {width} bar-separated fields.")
-    except (OSError, UnicodeDecodeError) as error:
-        raise InputError(f"Cannot read {path} as UTF-8 text ({type(error).__name__}).") from None
+    for number, line in enumerate(text_lines(path, progress=True), 1):
+        if len(fields := line.rstrip("\n").split("|")) >= width:
+            yield fields
+        elif line.strip():
+            raise InputError(f"Line {number} of {path} has {len(fields)} of {width} bar-separated fields.")

@@ -1,6 +1,7 @@
 """Unlabelled text to pretrain on: MIMIC notes, PubMed, or any table or folder of notes. Every reader streams."""
 
 import gzip
+import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
@@ -8,9 +9,9 @@ from pathlib import Path
 from xml.etree.ElementTree import ParseError, iterparse
 
 from clinexplore.errors import InputError
-from clinexplore.files import read_text
 from training.data.mimic import read_notes
 from training.data.tables import read_rows
+from training.data.text_files import text_lines
 
 PATIENT_COLUMNS = ("patient", "patient_id", "subject_id", "mrn")
 ID_COLUMNS = ("id", "hadm_id", "note_id", "pmid", "row_id")
@@ -44,11 +45,7 @@ def _folder(path: Path) -> Iterator[Document]:
     """One note a text file. The files under one subfolder are one patient's."""
     for file in _files(path, (".txt",)):
         inside = file.relative_to(path).parts
-        try:
-            text = read_text(file) if file.stat().st_size else ""
-        except InputError as error:
-            raise InputError(f"{file}: {error}") from None
-        yield Document(file.stem, inside[0] if len(inside) > 1 else "", "", text)
+        yield Document(file.stem, inside[0] if len(inside) > 1 else "", "", "".join(text_lines(file)))
 
 
 def _mimic(path: Path) -> Iterator[Document]:
@@ -58,24 +55,26 @@ def _mimic(path: Path) -> Iterator[Document]:
 
 
 def _pubmed(path: Path) -> Iterator[Document]:
-    """PubMed's XML files, or UTF-8 text with a blank line between abstracts; either may be gzipped."""
+    """PubMed's XML files, or text with a blank line between abstracts; either may be gzipped."""
     for file in _files(path, (".xml", ".xml.gz", ".txt", ".txt.gz")):
-        opener = gzip.open if file.suffix.lower() == ".gz" else open
-        try:
-            with opener(file, "rt", encoding="utf-8-sig") as stream:
-                if ".xml" in file.name.lower():
-                    for _, element in iterparse(stream):
-                        if element.tag == "PubmedArticle":
-                            key = element.findtext("MedlineCitation/PMID", "")
-                            parts = element.iterfind("MedlineCitation/Article/Abstract/AbstractText")
-                            yield Document(key, "", "", " ".join("".join(part.itertext()) for part in parts))
-                            element.clear()
-                else:
-                    blocks = (lines for blank, lines in groupby(stream, str.isspace) if not blank)
-                    for number, lines in enumerate(blocks, 1):
-                        yield Document(f"{file.name}:{number}", "", "", "".join(lines))
-        except (OSError, EOFError, UnicodeDecodeError, ParseError) as error:
-            raise InputError(f"Cannot read {file} as PubMed XML or UTF-8 text ({type(error).__name__}).") from None
+        if ".xml" in file.name.lower():
+            yield from _articles(file)
+        else:
+            blocks = (lines for blank, lines in groupby(text_lines(file), str.isspace) if not blank)
+            yield from (Document(f"{file.name}:{n}", "", "", "".join(lines)) for n, lines in enumerate(blocks, 1))
+
+
+def _articles(file: Path) -> Iterator[Document]:
+    try:
+        with (gzip.open if file.suffix.lower() == ".gz" else open)(file, "rb") as stream:
+            for _, element in iterparse(stream):
+                if element.tag == "PubmedArticle":
+                    parts = element.iterfind("MedlineCitation/Article/Abstract/AbstractText")
+                    text = " ".join("".join(part.itertext()) for part in parts)
+                    yield Document(element.findtext("MedlineCitation/PMID", ""), "", "", text)
+                    element.clear()
+    except (OSError, EOFError, zlib.error, ParseError) as error:
+        raise InputError(f"Cannot read {file} as PubMed XML ({type(error).__name__}).") from None
 
 
 def _files(path: Path, endings: tuple[str, ...]) -> list[Path]:

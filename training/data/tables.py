@@ -1,27 +1,20 @@
 """Stream the rows of a CSV, TSV or JSON Lines table, gzipped or not. Messages never quote a cell."""
 
 import csv
-import gzip
-import io
 import json
-import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
-
-from charset_normalizer import from_bytes
-from tqdm import tqdm
 
 from clinexplore.errors import InputError, quoted
+from training.data.text_files import text_lines
 
 Columns = Mapping[str, Sequence[str]]
 NumberedRows = Iterator[tuple[int, dict[str, str]]]
 
 HEADER_WITHIN = 20  # lines
 MAX_CELL = 30_000_000  # characters; it bounds what an unclosed quote can take in
-_SAMPLE = 1 << 22  # the bytes from which the encoding is told
-_ENCODINGS = {"utf_8": "utf-8-sig", "utf_16": "utf-16", "cp1252": "cp1252"}  # the strictest first
 
 
 def read_rows(path: Path, columns: Columns, required: Collection[str]) -> Iterator[dict[str, str]]:
@@ -34,26 +27,9 @@ def read_rows(path: Path, columns: Columns, required: Collection[str]) -> Iterat
 
 def numbered_rows(path: Path, columns: Columns, required: Collection[str], progress: bool = False) -> NumberedRows:
     """As `read_rows`, with the number that a spreadsheet would show beside each row."""
-    name = quoted(path)
     parse = _json_rows if path.name.lower().removesuffix(".gz").endswith(".jsonl") else _separated_rows
-    number = 0
-    try:
-        with (
-            open(path, "rb") as file,
-            _as_text(file, name) as lines,
-            tqdm(desc=path.name, total=path.stat().st_size, unit="B", unit_scale=True, disable=not progress) as bar,
-        ):
-            for number, row in parse(lines, name, columns, required):
-                if number % 256 == 0:
-                    bar.update(file.tell() - bar.n)
-                yield number, row
-            bar.update(file.tell() - bar.n)
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise InputError(f"The gzip file {name} is cut short or damaged{_after(number)}. Fetch it again.") from None
-    except UnicodeError:
-        raise InputError(f"The text of {name} changes its encoding{_after(number)}. Save it as UTF-8.") from None
-    except OSError as error:
-        raise InputError(f"Cannot read {name}: {error.strerror}.") from None
+    with closing(text_lines(path, progress)) as lines:  # so that the progress bar ends before any message
+        yield from parse(lines, quoted(path), columns, required)
 
 
 def find_table(path: Path, names: Sequence[str]) -> Path:
@@ -68,23 +44,6 @@ def find_table(path: Path, names: Sequence[str]) -> Path:
             if found := sorted(file for file in path.glob(pattern) if file.is_file()):
                 return found[0]
     raise InputError(f"The folder {quoted(path)} has no {' or '.join(names)} table (.csv or .csv.gz).")
-
-
-def _after(number: int) -> str:
-    return f" after row {number:,}" if number else ""
-
-
-def _as_text(file: io.BufferedReader, name: str) -> io.TextIOWrapper:
-    stream: Any = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
-    sample = stream.read(_SAMPLE)
-    stream.seek(0)
-    if len(sample) == _SAMPLE:
-        sample = sample.rstrip(bytes(range(0x80, 0x100)))  # the cut may fall inside a character
-    readings = from_bytes(sample, cp_isolation=list(_ENCODINGS), threshold=10.0)
-    reading = min(readings, key=lambda reading: list(_ENCODINGS).index(reading.encoding), default=None)
-    if reading is None or "\0" in str(reading)[:1000]:
-        raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8.")
-    return io.TextIOWrapper(stream, _ENCODINGS[reading.encoding])
 
 
 def _places(header: Iterable[str], columns: Columns) -> dict[str, list[int]]:

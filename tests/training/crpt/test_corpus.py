@@ -48,7 +48,7 @@ def test_the_triplet_rules(labelled):
     split = corpus_of(labelled, anchor_types=["SUMMARY"]).splits["train"]
     mix = {"section": 0.5, "patient": 0.3, "type": 0.2}
     drawn = Triplets(split, [1], mix, "seed").batch(0, 1500)
-    for anchor, positive, negative, kind, _ in drawn:
+    for anchor, positive, negative, kind, *_ in drawn:
         line, patient, note, note_type, section = anchor.text.split()
         following = "Seen and examined." if line == "Line2" else anchor.text.replace(line, f"Line{int(line[-1]) + 1}")
         assert (note_type, positive.text) == ("summary", following)

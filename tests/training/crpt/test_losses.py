@@ -33,6 +33,10 @@ def test_every_other_sentence_of_the_batch_is_a_negative_unless_it_is_a_copy():
     assert losses.in_batch(vectors, 2, same_anchors, 2.0) == pytest.approx(-log(exp(2) / (exp(2) + 1)))
 
 
+def test_rehearsal_sees_each_vectors_direction():
+    assert losses.rehearsal(torch.tensor([[3.0, 0.0], [1.0, 0.0]]), torch.eye(2)) == pytest.approx(0.5)
+
+
 def test_the_keep_term_sees_cosines_alone():
     base = torch.tensor([[1.0, 0.0], [0.0, 1.0]])
     assert losses.keep(torch.tensor([[0.0, 5.0], [2.0, 0.0]]), base) == 0

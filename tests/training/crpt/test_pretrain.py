@@ -21,6 +21,7 @@ SENTENCES = ["Mild cough at home.", "No fever.", "Knee pain daily."]
 def ward(tmp_path_factory):
     folder = tmp_path_factory.mktemp("ward")
     wards.write_notes(folder / "notes.csv")
+    wards.write_notes(folder / "abstracts.csv", count=30, seed=1)
     (folder / "out.txt").write_text("p3\n")
     return folder
 
@@ -45,7 +46,8 @@ def adapted(ward, base):
     run = ward / "adapted"
     source = {"title": "Ward <b>", "path": "notes.csv", "exclude": [{"file": "out.txt", "by": "patient"}]}
     model = {"adapter_rank": 4, "projection": "identity"}
-    assert main(command(ward, base, run, model=model, loss={"in_batch": True, "keep": 1}, sources=[source])) == 0
+    sources = [source, {"title": "Abstracts", "path": "abstracts.csv", "rehearsal": 0.3}]
+    assert main(command(ward, base, run, model=model, loss={"in_batch": True, "keep": 1}, sources=sources)) == 0
     assert probe(ward, run, "--split", "test") == 0
     return run
 
@@ -82,6 +84,14 @@ def test_the_card_has_the_figures_the_exclusions_and_the_departures_from_the_pap
     assert card == (adapted / "adapter/README.md").read_text()
 
 
+def test_the_keep_and_rehearsal_terms_start_from_the_base_and_join_the_loss(adapted):
+    curve = read_curve(adapted / "work/main")
+    for step in curve:
+        expected = (step["mlm"] + step["contrast"]) / 2 + step["keep"] + 10 * step["rehearsal"]
+        assert step["loss"] == pytest.approx(expected, abs=1e-3)
+    assert 0 < curve[0]["rehearsal"] < 0.1 and curve[0]["keep"] < 0.01
+
+
 def test_a_run_holds_no_note_text(adapted, ward):
     sentence = (ward / "notes.csv").read_text().splitlines()[2].split(". ")[0].encode()
     assert any(sentence in path.read_bytes() for path in (ward / "corpora").rglob("text"))
@@ -105,7 +115,6 @@ def test_two_processes_train_as_one_does(ward, base, tmp_path):
 
 
 def test_two_stages_killed_in_the_second_end_where_an_unbroken_run_does(ward, base, tmp_path):
-    wards.write_notes(ward / "abstracts.csv", count=30, seed=1)
     first = {"steps": 3, "negatives": {"patient": 1}, "sources": [{"title": "Abstracts", "path": "abstracts.csv"}]}
     whole, killed = tmp_path / "whole", tmp_path / "killed"
     assert main(command(ward, base, whole, first_stage=first)) == 0
