@@ -1,6 +1,5 @@
 """Any transformers sequence classifier as a member, with its labels matched to an outcome's by name."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,11 +11,8 @@ from transformers import AutoModelForSequenceClassification
 from clinexplore.errors import ModelError
 from clinexplore.outcomes.chunking import Chunker
 from clinexplore.outcomes.ensemble_file import MemberEntry
-from clinexplore.outcomes.tasks import LABELS, MORTALITY, STAY, Task
+from clinexplore.outcomes.tasks import DEATH_WORDS, LABELS, MORTALITY, STAY, SURVIVAL_WORDS, Task, plain_label
 from clinexplore.pretrained import load_config, load_tokenizer, load_weights
-
-DEATH_WORDS = {"died", "dead", "death", "deceased", "expired", "mortality", "nonsurvivor"}
-SURVIVAL_WORDS = {"survived", "alive", "survivor", "survival", "lived"}
 
 
 class Classifier(nn.Module):
@@ -86,7 +82,3 @@ def match_labels(names: Sequence[str], entry: MemberEntry) -> tuple[Task, list[i
             raise ModelError("`stay` names a label twice.")
         return STAY, columns
     raise ModelError(f"it has {len(names)} labels, but mortality (`died`) takes two and length of stay (`stay`) four.")
-
-
-def plain_label(label: str) -> str:
-    return re.sub(r"[\s_–-]|days?$", "", label.lower().replace("≤", "<="))

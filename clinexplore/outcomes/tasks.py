@@ -1,5 +1,6 @@
 """The two outcomes, with their labels in the order that every result uses."""
 
+import re
 from typing import Final, Literal
 
 Task = Literal["mortality", "length_of_stay"]
@@ -13,3 +14,11 @@ LABELS: dict[Task, tuple[str, ...]] = {
     STAY: ("<=3 days", "3-7 days", "7-14 days", ">14 days"),
 }
 TITLES: dict[Task, str] = {MORTALITY: "In-hospital mortality", STAY: "Length of stay"}
+
+# As `plain_label` gives them
+DEATH_WORDS = {"died", "dead", "death", "deceased", "expired", "mortality", "nonsurvivor"}
+SURVIVAL_WORDS = {"survived", "alive", "survivor", "survival", "lived"}
+
+
+def plain_label(label: str) -> str:
+    return re.sub(r"[\s_–-]|days?$", "", label.lower().replace("≤", "<="))

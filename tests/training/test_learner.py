@@ -2,8 +2,10 @@ import pytest
 import torch
 import transformers
 
+from benchmarks import training_speed
 from clinexplore import load_ensemble
 from tests import tiny
+from tests.test_docs import example as documented
 from training.__main__ import main
 from training.data.cases import Case
 from training.grid.grid_file import Grid
@@ -111,3 +113,19 @@ def test_a_long_context_encoder_needs_only_a_recipe(tmp_path, data):
     assert main([*command, "--set", "members=[{name='modern'}]", "--set", "separate_tasks=false"]) == 0
     (member,) = load_ensemble(tmp_path / "run").predict(tiny.filler(1500)).tasks["mortality"].members
     assert [chunk.tokens for chunk in member.chunks] == [1500]
+
+
+def test_the_benchmark_runs_both_loops_and_they_compute_the_same_loss(learner, tmp_path, data, capsys):
+    small = learner(256)
+    notes = [note(small, words) for words in (10, 70)]
+    plain = training_speed.plain_loss(small, torch.device("cpu"), notes)
+    torch.testing.assert_close(plain / 2, small(notes)["loss"])
+    training_speed.main([str(tmp_path / "r.toml"), "--data", str(data / "ward"), "--steps", "1"])
+    assert "1 steps of 16 notes" in capsys.readouterr().out
+
+
+def test_the_docs_recipe_example(tmp_path):
+    (tmp_path / "ward.toml").write_text(documented("training.md", "toml"))
+    recipe = read_recipe(tmp_path / "ward.toml", Recipe, ["optimisation.epochs=3", "members.2.base=models/ours"])
+    assert [(member.window, member.overlap) for member in recipe.members] == [(254, 50)] * 2
+    assert (recipe.members[1].base, recipe.optimisation.epochs, recipe.optimisation.patience) == ("models/ours", 3, 3)

@@ -7,9 +7,8 @@ from pathlib import Path
 
 from clinexplore.errors import InputError, quoted
 from clinexplore.notes.note import check_text
-from clinexplore.outcomes.classifier import DEATH_WORDS, SURVIVAL_WORDS, plain_label
 from clinexplore.outcomes.ensemble_file import Table
-from clinexplore.outcomes.tasks import LABELS, MORTALITY, STAY, Task
+from clinexplore.outcomes.tasks import DEATH_WORDS, LABELS, MORTALITY, STAY, SURVIVAL_WORDS, Task, plain_label
 from training.data.cases import Case, certain
 from training.data.open_cases import los_class, split_of
 from training.data.tables import numbered_rows

@@ -48,9 +48,7 @@ class Experiment:
     @cached_property
     def _training(self) -> dict[str, list[Case]]:
         return {
-            entry.name: _taught(self.data, entry.name, source)
-            if entry.hindsight
-            else source.split("train", *LABELS)
+            entry.name: _taught(self.data, entry.name, source) if entry.hindsight else source.split("train", *LABELS)
             for entry, source in zip(self.recipe.sources, self.sources.values(), strict=True)
         }
 
