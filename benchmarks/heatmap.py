@@ -6,14 +6,13 @@ python -m benchmarks.heatmap [--sentences 500] [--encoders crpt sentence-transfo
 import argparse
 import os
 import shutil
+import time
 from collections.abc import Iterator
-from functools import partial
 from random import Random
 from statistics import median
 
 from playwright.sync_api import Page, sync_playwright
 
-from benchmarks.speed import seconds
 from clinexplore.notes.note import MAX_CHARACTERS
 from clinexplore.outcomes.ensemble_file import find_ensemble
 from clinexplore.similarity.duplicates import find_copy_forward
@@ -57,38 +56,56 @@ def awkward_notes() -> Iterator[tuple[str, list[str], list[str]]]:
         yield title, earlier, later
 
 
-def compare(page: Page) -> None:
+def compare(page: Page, text: str) -> str:
+    """The time from pressing Compare until both heatmaps are drawn."""
+    page.get_by_label("Note to compare").fill(text)
     page.evaluate("document.querySelector('.panels')?.classList.add('earlier')")
+    start, before = time.perf_counter(), time.process_time()
     page.get_by_role("button", name="Compare", exact=True).click()
     page.locator(".panels:not(.earlier) .hm image").nth(1).wait_for()
+    return f"{time.perf_counter() - start:.1f} s ({time.process_time() - before:.1f} s of the server's CPU)"
 
 
-def hover_and_zoom(page: Page) -> dict[str, list[float]]:
+def hover_and_zoom(page: Page) -> Iterator[tuple[str, list[float], float]]:
+    """Each action's delays, and the CPU time that one takes of the page's thread, which a busy machine affects less."""
     plot, random = page.locator(".nsewdrag").first, Random(0)
     page.locator(".explorer").evaluate("explorer => explorer.scrollIntoView()")
     page.wait_for_timeout(2000)
     box = plot.bounding_box()
     assert box
+    left, top, side = box["x"], box["y"], box["width"]
     page.evaluate(STOPWATCH)
+    devtools = page.context.new_cdp_session(page)
+    devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+    def cpu_ms() -> float:
+        metrics = devtools.send("Performance.getMetrics")["metrics"]
+        return 1000 * next(metric["value"] for metric in metrics if metric["name"] == "TaskDuration")
 
     def move(low: float, high: float) -> None:
-        page.mouse.move(*(box[at] + random.uniform(low, high) * box["width"] for at in ("x", "y")))  # type: ignore[literal-required]
+        page.mouse.move(left + random.uniform(low, high) * side, top + random.uniform(low, high) * side)
 
+    before = cpu_ms()
     for _ in range(100):
         move(0.02, 0.98)
         page.wait_for_timeout(80)  # plotly answers one move in 50 ms
-    hover, zoom = page.evaluate("times.hover"), []
-    for _ in range(15):
+    delays = page.evaluate("times.hover")
+    yield "Hover", delays, (cpu_ms() - before) / len(delays)
+
+    delays, spent = [], 0.0
+    for _ in range(10):
         move(0.1, 0.3)
         page.mouse.down()
         move(0.5, 0.9)
         page.evaluate("times.zoom = []")
+        before = cpu_ms()
         page.mouse.up()
         page.wait_for_function("times.zoom.length")
-        zoom.append(page.evaluate("times.zoom[0]"))
+        spent += cpu_ms() - before
+        delays.append(page.evaluate("times.zoom[0]"))
         page.get_by_role("button", name="Reset zoom").click()
         page.wait_for_timeout(400)
-    return {"Hover": hover, "Zoom": zoom}
+    yield "Zoom", delays, spent / len(delays)
 
 
 def main() -> None:
@@ -97,7 +114,9 @@ def main() -> None:
     parser.add_argument("--encoders", nargs=2, default=[CRPT, CRPT_BASE])
     options = parser.parse_args()
     for title, earlier, later in awkward_notes():
-        print(f"Near-duplicates of two notes, {title}: {seconds(partial(find_copy_forward, earlier, later)):.1f} s")
+        before = time.process_time()
+        find_copy_forward(earlier, later)
+        print(f"Near-duplicates of two notes, {title}: {time.process_time() - before:.1f} s of CPU")
 
     shelf = Shelf([find_ensemble("open")], [EncoderOffer(name, name) for name in options.encoders])
     names = [shelf.start_encoder(position).result().name for position in range(2)]
@@ -108,12 +127,12 @@ def main() -> None:
         page.set_default_timeout(300_000)
         page.goto(str(app.local_url))
         page.get_by_role("tab", name="Similarity").click()
-        page.get_by_label("Note to compare").fill(note(options.sentences))
-        first, again = seconds(partial(compare, page)), seconds(partial(compare, page))
+        text = note(options.sentences)
+        first, again = compare(page, text), compare(page, text.replace("She", "He", 1))
         print(f"{page.locator('.sentence').count()} sentences, {' and '.join(names)}, Chromium {browser.version}")
-        print(f"Compare: {first:.1f} s, and {again:.1f} s once the sentences are encoded")
-        for name, times in hover_and_zoom(page).items():
-            print(f"{name}: median {median(times):.0f} ms, slowest of {len(times)} {max(times):.0f} ms")
+        print(f"Compare: {first}, and {again} after one sentence is edited")
+        for name, delays, cpu in hover_and_zoom(page):
+            print(f"{name}: median {median(delays):.0f} ms, slowest {max(delays):.0f} ms, {cpu:.0f} ms of CPU each")
 
 
 if __name__ == "__main__":

@@ -6,9 +6,13 @@ from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec, Protocol, TypeVar
 
+import gradio as gr
+
 from clinexplore.errors import InputError, whereabouts
 
 STATIC = Path(__file__).with_name("static")
+# For a box that holds a note: the browser must neither remember its text nor send it to a spelling service.
+PRIVATE = gr.InputHTMLAttributes(autocomplete="off", autocorrect="off", spellcheck=False)
 # `Shelf.turn` gives the models to one handler at a time; this bounds how many may wait for it.
 EVENT: dict[str, Any] = {
     "concurrency_id": "models",

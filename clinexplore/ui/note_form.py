@@ -8,6 +8,7 @@ from clinexplore.assets import asset
 from clinexplore.errors import InputError
 from clinexplore.files import read_text
 from clinexplore.outcomes.ensemble_file import EnsembleFile
+from clinexplore.ui.handlers import PRIVATE
 from clinexplore.ui.visit import Settings
 from clinexplore.views import messages, wording
 
@@ -28,7 +29,7 @@ class NoteForm:
             max_lines=9,
             autoscroll=False,
             elem_id="note",
-            html_attributes=gr.InputHTMLAttributes(autocomplete="off", autocorrect="off", spellcheck=False),
+            html_attributes=PRIVATE,
         )
         with gr.Row(elem_id="examples"):
             gr.HTML(messages.aside("Synthetic examples"))

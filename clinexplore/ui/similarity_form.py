@@ -8,10 +8,10 @@ import gradio as gr
 from clinexplore.assets import asset
 from clinexplore.files import read_text
 from clinexplore.similarity.subject import Mode, Subject, one_note, sentence_pairs, two_notes
+from clinexplore.ui.handlers import PRIVATE
 from clinexplore.ui.shelf import EncoderOffer
 from clinexplore.views import messages
 
-PRIVATE = gr.InputHTMLAttributes(autocomplete="off", autocorrect="off", spellcheck=False)
 _MODES = [("One note", "note"), ("Two notes", "notes"), ("Sentence pairs", "pairs")]
 _BOXES = {"note": ["note"], "notes": ["earlier", "later"], "pairs": ["pairs"]}
 _EXAMPLES = {"note": "day-2", "earlier": "day-2", "later": "day-3", "pairs": "pairs"}

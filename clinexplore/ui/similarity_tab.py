@@ -12,9 +12,9 @@ from clinexplore.errors import InputError, ModelError
 from clinexplore.similarity.comparison import Comparison, Reading
 from clinexplore.similarity.embedding import Embedding, Memory
 from clinexplore.similarity.subject import Place, typed_sentence
-from clinexplore.ui.handlers import EVENT, STATIC, Updates, guarded, showing, until_superseded
+from clinexplore.ui.handlers import EVENT, PRIVATE, STATIC, Updates, guarded, showing, until_superseded
 from clinexplore.ui.shelf import Shelf
-from clinexplore.ui.similarity_form import PRIVATE, Asked, SimilarityForm, example
+from clinexplore.ui.similarity_form import Asked, SimilarityForm, example
 from clinexplore.views import messages, wording
 from clinexplore.views.duplicates import duplicates
 from clinexplore.views.explorer import explorer
@@ -61,7 +61,7 @@ class SimilarityTab:
                 )
                 query = gr.Textbox(
                     label="Nearest sentences",
-                    placeholder="Click a sentence above to see its nearest, or type one here",
+                    placeholder="Click a sentence above, or type one",
                     max_lines=1,
                     container=False,
                     submit_btn="Find nearest",

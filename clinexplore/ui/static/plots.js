@@ -63,6 +63,8 @@ class Plots {
       Plotly.react(plot, [{ ...data[0], z: this.matrices[i], textfont }], settings, controls);
       if (isNew) this.listen(plot);
     });
+    this.side = side;
+    this.blend();
   }
 
   listen(plot) {
@@ -84,6 +86,13 @@ class Plots {
     }
     this.root.classList.toggle("zoomed", view !== this.whole);
     for (const [name, cell] of Object.entries(this.marked)) this.mark(name, cell);
+    this.blend();
+  }
+
+  // Cells smaller than a pixel are averaged; drawn sharp, some rows and columns would be skipped.
+  blend() {
+    const { x, y } = this.view;
+    this.root.classList.toggle("dense", Math.max(x[1] - x[0], y[0] - y[1]) > this.side * devicePixelRatio);
   }
 
   inView([row, column]) {
