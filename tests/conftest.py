@@ -1,6 +1,7 @@
 import os
 
 os.environ["HF_HUB_OFFLINE"] = "1"  # read once, at import: no test may reach the hub
+os.environ["ACCELERATE_USE_CPU"] = "true"  # the tests compare runs in fp32; one that wants a GPU starts its own process
 
 import pytest
 from hypothesis import settings

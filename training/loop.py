@@ -14,7 +14,7 @@ from typing import Any, Literal, TypeVar
 
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs, InitProcessGroupKwargs
-from accelerate.utils import gather_object
+from accelerate.utils import gather_object, parse_flag_from_env
 from torch import nn
 from tqdm import tqdm
 from transformers import get_linear_schedule_with_warmup
@@ -25,7 +25,8 @@ from training.stopping import History, Stopping, best_step
 
 Precision = Literal["auto", "fp32", "bf16", "fp16"]
 Passes = Callable[[list[Any]], list[list[Any]]]
-Item, Outcome = TypeVar("Item"), TypeVar("Outcome")
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
 
 _SCHEDULE_FILE = "schedule.pt"
 _HISTORY_FILE = "history.json"
@@ -52,9 +53,10 @@ class Plan:
 
 def make_accelerator(precision: Precision = "auto") -> Accelerator:
     """`auto` is bf16 on a GPU that has it, fp16 on an older one, and fp32 elsewhere."""
-    if precision == "auto" and torch.cuda.is_available():
+    on_gpu = torch.cuda.is_available() and not parse_flag_from_env("ACCELERATE_USE_CPU")
+    if precision == "auto" and on_gpu:
         precision = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
-    if precision == "fp16" and not torch.cuda.is_available():
+    if precision == "fp16" and not on_gpu:
         raise InputError("fp16 needs a CUDA GPU, and none was found.")
     return Accelerator(
         mixed_precision="no" if precision in ("auto", "fp32") else precision,

@@ -151,7 +151,7 @@ def test_a_dry_run_writes_nothing_and_foresees_the_disk(folder):
     [
         (["--rows", "best"], "no row 'best'. Its rows are first-bert"),
         (["--rows", "chunks-core", "first-bert"], "bert-base-uncased could not be downloaded"),
-        (["--rows", "first-core", "--seeds", "5", "--set", "optimisation.epochs=1"], "another recipe"),
+        (["--rows", "first-core", "--seeds", "5", "--set", "optimisation.epochs=7"], "another recipe"),
         (
             ["--rows", "chunks-core", "--set", "rows.chunks-core.set.each_member.overlap=-1"],
             "row chunks-core is not valid",

@@ -48,7 +48,7 @@ def test_death_as_people_write_it(tmp_path, header, death, survival, columns):
     [
         ("los_label", ["0", "1", "2.0", "3"], {}),
         ("los_class", ["≤ 3 days", "3–7 days", "7-14", ">14 days"], {}),
-        ("Length of stay", ["3", "3,5", "14 days", "14.1"], {}),
+        ("Length of stay", ["3", "3,5", "14 days", "1.41E+01"], {}),
         ("label", ["0", "1", "2", "3"], {"stay_class": "label"}),
     ],
 )
@@ -93,8 +93,8 @@ def test_validation_comes_out_of_training_where_none_is_marked(tmp_path):
         ("text,los_class\n{},4", "none of 0 to 3"),
         ("text,died\n{},1\n ,0", "Row 3 .* no words"),
         ("text,died,split\n{},1,holdout", "none of train"),
-        ("text,died,patient\n{},1,7\nb,0,", "Row 3 .* no patient"),
-        ("text,died,patient,split\n{},1,7,train\nb,0,7,val", "in two splits: .* 'row 2'"),
+        ("text,died,patient\n{},1,7\nb,0,NaN", "Row 3 .* no patient"),
+        ("text,died,patient,split\n{},1,7,train\nb,0,7.0,val", "in two splits: .* 'row 2'"),
     ],
 )
 def test_a_bad_table_is_refused_without_quoting_a_note(tmp_path, text, cause):

@@ -24,16 +24,23 @@ def test_two_processes_match_one_and_score_each_note_once(tmp_path, base):
     """The last batch of an epoch has one note, which leaves a process idle, and 21 notes are validated."""
     tiny.write_cases(tmp_path / "ward", count=108)
     recipe = tiny.write_paper_recipe(tmp_path / "r.toml", base, batch_size=38, head_dropout=0, encoder_dropout=False)
-    assert main(arguments(recipe, tmp_path / "ward", tmp_path / "one", *DEATH_ONLY)) == 0
-    launch.two_processes(*arguments(recipe, tmp_path / "ward", tmp_path / "two", *DEATH_ONLY, "--tokens-a-pass", "70"))
+    recipe.write_text(
+        f'headline = "both"\nrows.both = {{ title = "Both", members = ["core", "discharge"] }}\n{recipe.read_text()}'
+    )
+    command = ["grid", str(recipe), "--data", str(tmp_path / "ward"), *DEATH_ONLY, "--output"]
+    assert main([*command, str(tmp_path / "one")]) == 0
+    printed = launch.two_processes(*command, tmp_path / "two", "--tokens-a-pass", "70").stdout
 
-    assert json.loads((tmp_path / "two" / "versions.json").read_bytes())["processes"] == 2
-    curves = [read_curve(tmp_path / run / "work" / STAGE) for run in ("one", "two")]
+    runs = [tmp_path / name / "both" / "seed-0" for name in ("one", "two")]
+    assert json.loads((runs[1] / "versions.json").read_bytes())["processes"] == 2
+    curves = [read_curve(run / "work" / STAGE) for run in runs]
     assert len(curves[0]) == 10
     assert curves[1] == [pytest.approx(record, abs=1e-4) for record in curves[0]]
-    one, two = (read_predictions(tmp_path / run, "val") for run in ("one", "two"))
-    assert [row.id for row in two] == [f"c{i}" for i in range(108) if i % 10 in (7, 8)]
-    assert np.allclose([row.raw_probabilities for row in one], [row.raw_probabilities for row in two], atol=1e-4)
+    for split, endings in (("val", (7, 8)), ("test", (9,))):
+        one, two = (read_predictions(run, split) for run in runs)
+        assert [row.id for row in two] == [f"c{i}" for i in range(108) if i % 10 in endings]
+        assert np.allclose([row.raw_probabilities for row in one], [row.raw_probabilities for row in two], atol=1e-4)
+    assert printed.count("10 test notes") == 1
 
 
 def test_a_kill_during_a_save_leaves_the_state_before_and_the_run_ends_as_an_unbroken_one(tmp_path, base, data, capsys):
@@ -66,9 +73,10 @@ def test_the_papers_recipe_at_bert_base_size_fits_a_14_gb_card(tmp_path):
     command = arguments("paper", tmp_path / "notes.csv", tmp_path / "run", *bases, "--set", "optimisation.epochs=1")
     code = (
         "import sys, torch; from training.__main__ import main; "
-        "assert main(sys.argv[1:]) == 0; print(torch.cuda.max_memory_reserved())"
+        "torch.cuda.set_per_process_memory_fraction(min(1.0, 14e9 / torch.cuda.mem_get_info()[1])); "
+        "sys.exit(main(sys.argv[1:]))"
     )
-    assert int(launch.python("-c", code, *command).stdout.split()[-1]) < 14e9
+    launch.python("-c", code, *command, ACCELERATE_USE_CPU="false")
     assert json.loads((tmp_path / "run" / "versions.json").read_bytes())["mixed_precision"] in ("bf16", "fp16")
     assert np.isfinite([record["loss"] for record in read_curve(tmp_path / "run" / "work" / STAGE)]).all()
     assert len(read_predictions(tmp_path / "run", "val")) == 20

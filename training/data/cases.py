@@ -57,10 +57,11 @@ def read_cases(data: Path, source: str) -> list[Case]:
         targets = {}
         for task, label in labels.items():
             classes = range(len(LABELS[task]))
-            if label in classes:
-                targets[task] = certain(task, label)
-            elif label is not None:
+            if label is None:
+                continue
+            if label not in classes:
                 raise InputError(f"Case {row['id']} of {path} has a label for {task} outside 0 to {classes[-1]}.")
+            targets[task] = certain(task, label)
         try:
             text = check_text(row["text"])
         except InputError as error:

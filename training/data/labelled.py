@@ -10,6 +10,7 @@ from clinexplore.notes.note import check_text
 from clinexplore.outcomes.ensemble_file import Table
 from clinexplore.outcomes.tasks import DEATH_WORDS, LABELS, MORTALITY, STAY, SURVIVAL_WORDS, Task, plain_label
 from training.data.cases import Case, certain
+from training.data.mimic import whole_number
 from training.data.open_cases import los_class, split_of
 from training.data.tables import numbered_rows
 
@@ -81,8 +82,8 @@ def read_labelled(path: Path, source: str, names: ColumnNames, split: str | None
         try:
             died = _death(death_field, _cell(row[death_field])) if death_field else None
             stay = _stay(stay_field, _cell(row[stay_field])) if stay_field else None
-            key = row["id"].strip() or f"row {number}"
-            patient = _filled(row, "patient") if has_patients else key
+            key = whole_number(row["id"]) or f"row {number}"
+            patient = _patient(row["patient"]) if has_patients else key
             own_split = split or (_split(row["split"]) if has_splits else split_of(patient))
             text = check_text(row["text"])
         except InputError as error:
@@ -118,10 +119,10 @@ def _first_filled(rows: Rows, fields: Sequence[str]) -> str | None:
     return next((field for field in fields if any(row.get(field, "").strip() for _, row in rows)), None)
 
 
-def _filled(row: Mapping[str, str], field: str) -> str:
-    if not row[field].strip():
-        raise InputError(f"It has no {field}, though other rows have one.")
-    return row[field].strip()
+def _patient(typed: str) -> str:
+    if _cell(typed) in _UNKNOWN:
+        raise InputError("It has no patient, though other rows have one.")
+    return whole_number(typed)
 
 
 def _cell(typed: str) -> str:
@@ -154,7 +155,7 @@ def _stay(field: str, cell: str) -> int | None:
         if cell not in set("0123"):
             raise InputError(f"Its stay class is none of 0 to 3 or {', '.join(LABELS[STAY])}.")
         return int(cell)
-    if not re.fullmatch(r"\d+(\.\d+|,\d{1,2})?|\.\d+", spelt):
+    if not re.fullmatch(r"\d*\.?\d+(e[+-]?\d{1,2})?|\d+,\d{1,2}", spelt):
         raise InputError("Its stay is not a number of days from 0 up, such as 4 or 4.5.")
     return los_class(float(spelt.replace(",", ".")))
 

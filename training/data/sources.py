@@ -109,9 +109,9 @@ def _read_benchmark(folder: Path, name: str, tasks: list[Task]) -> Source:
         columns = {"id": ["id"], "patient": ["patient"]}
         rows = read_rows(folder / PATIENTS_FILE, columns, columns)
         patients = {whole_number(row["id"]): whole_number(row["patient"]) for row in rows}
-        if unlisted := sum(not patients.get(whole_number(case.id)) for case in cases):
+        if unlisted := sum(not patients.get(case.id) for case in cases):
             raise InputError(f"{quoted(folder / PATIENTS_FILE)} lacks the patient of {unlisted:,} of the notes.")
-        cases = [replace(case, patient=patients[whole_number(case.id)]) for case in cases]
+        cases = [replace(case, patient=patients[case.id]) for case in cases]
     return Source(cases, _preparation(folder / PREPARATION_FILE), has_patients, tuple(remarks))
 
 

@@ -47,9 +47,9 @@ def estimate(hardware: Hardware, plan: GridPlan, runs: Sequence[Run]) -> str:
     precision = "fp32" if accelerator.mixed_precision == "no" else accelerator.mixed_precision
     return (
         f"{markdown_table([*rows, ['All', *_cells(costs)]])}\n\n"
-        f"Timed on {accelerator.num_processes} × {accelerator.device.type} in {precision}. A range runs from the "
-        "earliest stop to the last epoch. A stage that was begun is counted whole. While a run trains, its states "
-        f"take up to {_size(max((cost.working for cost in costs), default=0))} more. Nothing was trained or written."
+        f"Timed on {accelerator.device.type} in {precision}; processes: {accelerator.num_processes}. A range runs "
+        "from the earliest stop to the last epoch. A member that was begun is counted whole. While a run trains, "
+        f"its states take up to {_size(max((cost.working for cost in costs), default=0))} more. Nothing was written."
     )
 
 

@@ -85,6 +85,7 @@ def _train(options: Namespace) -> None:
     if hardware.accelerator.is_main_process:
         print(experiment.account(), file=sys.stderr)
     train(hardware, experiment, options.run, stages)
+    hardware.accelerator.end_training()
 
 
 def _evaluate(options: Namespace) -> None:
@@ -93,9 +94,10 @@ def _evaluate(options: Namespace) -> None:
     from training.markdown import markdown_table
     from training.outcomes.evaluate import evaluate, reopen
 
-    experiment = reopen(options.run, options.data)
-    for rows in result_rows(evaluate(make_accelerator(), experiment, options.run, options.split)).values():
+    experiment, accelerator = reopen(options.run, options.data), make_accelerator()
+    for rows in result_rows(evaluate(accelerator, experiment, options.run, options.split)).values():
         print(markdown_table(rows))
+    accelerator.end_training()
 
 
 def _grid(options: Namespace) -> None:
@@ -112,7 +114,8 @@ def _grid(options: Namespace) -> None:
         print(runs[0].experiment.account(), file=sys.stderr)
     if options.dry_run:
         hardware.accelerator.print(estimate(hardware, plan, runs))
-        return
-    run_grid(hardware, plan, runs)
-    if hardware.accelerator.is_main_process:
-        print(write_report(plan, runs[0].experiment))
+    else:
+        run_grid(hardware, plan, runs)
+        if hardware.accelerator.is_main_process:
+            print(write_report(plan, runs[0].experiment))
+    hardware.accelerator.end_training()

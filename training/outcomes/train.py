@@ -12,6 +12,7 @@ from accelerate import Accelerator
 from accelerate.utils import set_seed
 from torch import nn
 
+from clinexplore.errors import InputError
 from clinexplore.outcomes.checkpoint import save_checkpoint
 from clinexplore.outcomes.description import DataSource, Description
 from clinexplore.outcomes.model import OutcomeModel
@@ -56,7 +57,13 @@ def train_stage(hardware: Hardware, experiment: Experiment, stage: Stage, run: P
 
     def run_epochs(settings: Optimisation, batches: Callable[[int], Batches], steps: int, work: Path) -> None:
         plan, optimizer = make_plan(settings, steps, learner), learner.optimizer(settings)
-        fit(accelerator, learner.train(), optimizer, plan, lambda at: batches(at // steps)[at % steps], work, figures)
+        learner.train()
+        try:
+            fit(accelerator, learner, optimizer, plan, lambda at: batches(at // steps)[at % steps], work, figures)
+        except torch.OutOfMemoryError:
+            raise InputError(
+                f"The GPU ran out of memory. Repeat the command with --tokens-a-pass below {hardware.tokens_a_pass}."
+            ) from None
         learner.eval()
 
     if not (settings.plain_heads or has_state(work)):
