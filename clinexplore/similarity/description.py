@@ -26,6 +26,7 @@ class Source(BaseModel):
     credit: str
     notes: int  # in the training split
     sentences: int
+    max_notes: int | None = None  # only this many were read, from its start
     exclusions: list[Exclusion] = []
     restricted: bool = False  # under PhysioNet's terms
 

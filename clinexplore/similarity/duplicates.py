@@ -61,18 +61,26 @@ def find_repeats(sentences: Sequence[str]) -> Repeats:
     return Repeats(_changes(pairs, terms, terms), [group for group in groups if len(group) > 1])
 
 
-def find_copy_forward(earlier: Sequence[str], later: Sequence[str]) -> CopyForward:
+def find_copy_forward(
+    earlier: Sequence[str], later: Sequence[str], sections: Sequence[Sequence[str]] | None = None
+) -> CopyForward:
+    """`sections` names the section of each sentence, in each note."""
     before, after = ([split_terms(sentence) for sentence in note] for note in (earlier, later))
-    originals = _identical(before)
+    homes = sections or ([""] * len(before), [""] * len(after))
+    same_section = np.array(homes[0])[:, None] == homes[1]
+    originals = _identical(before, homes[0])
     copied = {
         j: sources[min(n, len(sources) - 1)]
-        for wording, group in _identical(after).items()
+        for wording, group in _identical(after, homes[1]).items()
         if (sources := originals.get(wording))
         for n, j in enumerate(group)
     }
     free = np.ones(len(before), dtype=bool)
     free[list(copied.values())] = False
     likeness, sources_of = _likeness(before, after), {}
+    likeness *= same_section | np.logical_and.outer(*([len(terms) > 1 for terms in side] for side in (before, after)))
+    turned = _denies(before, after) | _denies(after, before).T
+    likeness += ALIKE / 2 * (turned & same_section & free[:, None] & (likeness == 0))
     for j in map(int, np.argsort(-likeness.max(axis=0), kind="stable")):  # the surest choose first
         if j not in copied and likeness[:, j].any():
             unclaimed = likeness[:, j] * free
@@ -86,10 +94,12 @@ def find_copy_forward(earlier: Sequence[str], later: Sequence[str]) -> CopyForwa
     )
 
 
-def _identical(sentences: Split) -> dict[tuple[str, ...], list[int]]:
+def _identical(sentences: Split, sections: Sequence[str] = ()) -> dict[tuple[str, ...], list[int]]:
+    """A single word, such as "None.", means what its heading makes it mean."""
     groups = defaultdict(list)
     for position, terms in enumerate(sentences):
-        groups[tuple(term.key for term in terms)].append(position)
+        heading = sections[position] if sections and len(terms) == 1 else ""
+        groups[heading, *(term.key for term in terms)].append(position)
     return groups
 
 
@@ -107,6 +117,14 @@ def _likeness(rows: Split, columns: Split) -> NDArray[np.float64]:
     return np.where(topics >= ALIKE, topics + everything / 100 - distance / 10_000, 0)
 
 
+def _denies(rows: Split, columns: Split) -> NDArray[np.bool_]:
+    """Whether a row denies what a column states, perhaps at length: "No edema" and "2+ edema of both legs"."""
+    topics = [[_topics(terms) for terms in side] for side in (rows, columns)]
+    negated = [np.array([any(term.kind == "negation" for term in terms) for terms in side]) for side in (rows, columns)]
+    contained = _shared(*topics) == np.array(list(map(len, topics[0])))[:, None]
+    return contained & negated[0][:, None] & ~negated[1]
+
+
 def _topics(terms: Sequence[Term]) -> set[str]:
     """A sentence of numbers and small words only is about those."""
     return {term.topic for term in terms if term.topic} or {term.key for term in terms}
@@ -114,6 +132,10 @@ def _topics(terms: Sequence[Term]) -> set[str]:
 
 def _overlap(rows: list[set[str]], columns: list[set[str]]) -> NDArray[np.float64]:
     """The Dice coefficient of every pair of sets."""
+    return 2 * _shared(rows, columns) / np.add.outer(list(map(len, rows)), list(map(len, columns))).clip(1)
+
+
+def _shared(rows: list[set[str]], columns: list[set[str]]) -> NDArray[np.int32]:
     holders: dict[str, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
     for side, sets in enumerate((rows, columns)):
         for position, words in enumerate(sets):
@@ -123,4 +145,4 @@ def _overlap(rows: list[set[str]], columns: list[set[str]]) -> NDArray[np.float6
     for in_rows, in_columns in holders.values():
         if in_rows and in_columns:
             shared[np.ix_(in_rows, in_columns)] += 1
-    return 2 * shared / np.add.outer(list(map(len, rows)), list(map(len, columns))).clip(1)
+    return shared

@@ -1,6 +1,11 @@
 """Load an encoder as a sentence-transformers model: as it was saved, or from an adapter over its base."""
 
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from shutil import copytree
+from tempfile import TemporaryDirectory
 
 import torch
 from safetensors.torch import load_file
@@ -42,15 +47,29 @@ def load_model(source: EncoderSource) -> SentenceTransformer:
 def assemble(base: Path, description: EncoderDescription, projection: dict[str, torch.Tensor]) -> SentenceTransformer:
     """The base, its pooling, and the paper's tanh layer where one was trained."""
     casing = {} if description.lowercase is None else {"do_lower_case": description.lowercase}
-    words = Transformer(
-        str(base),
-        max_seq_length=description.max_tokens,
-        model_kwargs={"dtype": "float32"},
-        processor_kwargs={"split_special_tokens": True, **casing},
-    )
+    with _with_model_type(base) as folder:
+        words = Transformer(
+            str(folder),
+            max_seq_length=description.max_tokens,
+            model_kwargs={"dtype": "float32"},
+            processor_kwargs={"split_special_tokens": True, **casing},
+        )
     width = words.get_embedding_dimension()
     modules: list[torch.nn.Module] = [words, Pooling(width, pooling_mode=description.pooling)]
     if projection:
-        weights = {"init_weight": projection["weight"], "init_bias": projection["bias"]}
-        modules.append(Dense(width, width, activation_function=torch.nn.Tanh(), **weights))
+        weight, bias = projection["weight"], projection["bias"]
+        modules.append(Dense(width, width, activation_function=torch.nn.Tanh(), init_weight=weight, init_bias=bias))
     return SentenceTransformer(modules=modules, device="cpu")
+
+
+@contextmanager
+def _with_model_type(base: Path) -> Iterator[Path]:
+    """Early BERT checkpoints name no model type, and sentence-transformers takes nothing but a folder that does."""
+    settings = json.loads((base / "config.json").read_bytes())
+    if "model_type" in settings:
+        yield base
+        return
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        copy = copytree(base, Path(scratch) / "base")
+        (copy / "config.json").write_text(json.dumps(settings | {"model_type": "bert"}), encoding="utf-8")
+        yield copy

@@ -1,5 +1,6 @@
 """Which sentences are compared, and the result of comparing them."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from clinexplore.errors import InputError
 from clinexplore.notes.note import check_text
-from clinexplore.notes.sections import Section, split_sections
+from clinexplore.notes.sections import OTHER, Section, split_sections
 from clinexplore.notes.sentences import split_sentences
 from clinexplore.notes.spans import Span
 
@@ -26,6 +27,13 @@ class Sentences:
     @property
     def texts(self) -> list[str]:
         return [span.quote(self.text) for span in self.spans]
+
+    @property
+    def section_names(self) -> list[str]:
+        """Of each sentence's section, alike in two notes that word a usual heading differently."""
+        starts = [section.start for section in self.sections]
+        homes = (self.sections[bisect_right(starts, span.start) - 1] for span in self.spans)
+        return [home.title.casefold() if home.kind == OTHER else home.kind for home in homes]
 
 
 def find_sentences(source: str | Sequence[str]) -> Sentences:

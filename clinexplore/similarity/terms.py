@@ -10,7 +10,8 @@ Kind = Literal["number", "negation", "wording"]
 _LIST_MARK = re.compile(r"[-*·–]\s+|[•●▪◦]\s*|#+(?!\d)\s*|\(?\d{1,2}[.)]\s+(?=\D)")
 _TERM = re.compile(
     r"(?P<number>(?:[<>≤≥~±]=? ?)?(?:(?<![\w)%])[-+−–])?(?:(?<![\w.])\.)?\d+(?:[.,:/]\d+)*(?:\+(?!\w))?|[¼-¾⅐-⅞])"
-    r"|(?P<sign>\([-+−]\)|(?<![^\s(,:])[-+−](?:ve\b|(?=[^\W\d_])))"
+    r"|(?P<sign>\([-+−]\)|(?<![^\s(,:])[-+−](?:ve\b|(?=[^\W\d_]))"
+    r"|(?<=[^\W_])[-+−](?![^\s,;)])|(?<=: )[-+−](?![^\s,;])|^\+)"  # "COVID-", "culture: +" and "+ fever"
     r"|(?P<word>w/o\b|ruled out\b|[^\W\d_]+(?:['’][^\W\d_]+)?)"
     r"|_+|\S",
     re.I,
@@ -19,7 +20,7 @@ _NUMBER_WORDS = frozenset(
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
     "eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand million half quarter "
     "single double triple once twice thrice first second third fourth fifth sixth seventh eighth ninth tenth "
-    "hourly daily nightly weekly monthly qd od bd bid tid tds qid qds qhs qod".split()
+    "hourly daily nightly weekly monthly qd od bd bid tid tds qid qds qam qpm qhs qod".split()
 )
 _UNITS = frozenset(
     "% ° / x mg mcg μg ug ng pg g gm gram grams kg lb lbs oz l ml dl cc liter liters litre litres meq mmol μmol "

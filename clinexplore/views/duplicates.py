@@ -40,7 +40,7 @@ def _repeats(comparison: Comparison) -> Html:
 def _copy_forward(comparison: Comparison) -> Html:
     subject = comparison.subject
     earlier, later = (side.texts for side in subject.sides)
-    found = find_copy_forward(earlier, later)
+    found = find_copy_forward(earlier, later, [side.section_names for side in subject.sides])
     share = f" {len(found.copied):,} of its {wording.count(len(later), 'sentence')} copied forward"
     copied = [quotation(subject, Place(1, j), Place(0, i)) for i, j in found.copied]
     return join(

@@ -8,7 +8,8 @@ Rows = list[list[str]]
 RESULTS_METHOD = (
     "Nothing is fine-tuned for these figures, and no held-out patient was trained on. R@10 is how often the next "
     "sentence is among the ten nearest to its anchor in a pool of next sentences. 'Beats' is how often it is nearer "
-    "than a sentence of that kind. Brackets hold 95% intervals from 1,000 resamples of patients, or of BIOSSES pairs."
+    "than a sentence of that kind. Brackets hold 95% intervals from 1,000 resamples of patients, or of BIOSSES pairs. "
+    "The test figure for BIOSSES is on all its pairs, those used for validation included."
 )
 _RESTRICTED = "It was trained on MIMIC, and PhysioNet's terms restrict sharing these weights."
 _SPLITS = {"val": "validation", "test": "test"}
@@ -44,6 +45,7 @@ def data_rows(description: EncoderDescription) -> Rows:
     rows = [["Source", "Training split", "Excluded", "Licence", "Credit"]]
     for source in description.data:
         size = f"{source.notes:,} notes, {source.sentences:,} sentences" if source.notes else "none: a test set"
+        size += f", of its first {source.max_notes:,} notes" if source.max_notes else ""
         excluded = "; ".join(f"{e.notes:,} notes, by {e.listed:,} {e.by}s in {e.file}" for e in source.exclusions)
         rows.append([source.title, size, excluded or "none", source.licence, source.credit])
     return rows

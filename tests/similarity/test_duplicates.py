@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from clinexplore.similarity.differences import differences
 from clinexplore.similarity.duplicates import find_copy_forward, find_repeats
+from clinexplore.similarity.similarity import find_sentences
 from clinexplore.similarity.terms import split_terms
 
 
@@ -112,3 +113,27 @@ def test_what_is_left_unmarked_is_a_longest_common_subsequence(first, second):
     ]
     assert left[0] == left[1]
     assert len(left[0]) == longest(first, second)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "flag"),
+    [
+        ("Flu A+, COVID-", "Flu A-, COVID+", "negation"),
+        ("Blood cx: +", "Blood cx: -", "negation"),
+        ("- fever", "+ fever", "negation"),
+        ("No edema.", "2+ pitting edema bilaterally.", "negation"),
+        ("Reports chest pain radiating to the left arm.", "No chest pain.", "negation"),
+        ("Metoprolol 25 mg qam", "Metoprolol 25 mg qpm", "number"),
+    ],
+)
+def test_ward_shorthand_is_flagged(first, second, flag):
+    assert flag in marked(first, second)[0]
+
+
+def test_a_sentence_that_leans_on_its_heading_is_matched_within_its_section():
+    notes = [
+        find_sentences("Allergies: None.\nMedications: warfarin\nExam: No edema."),
+        find_sentences("Allergies: penicillin.\nMeds: None.\nImaging: The film shows mild lung edema."),
+    ]
+    found = find_copy_forward(*(note.texts for note in notes), [note.section_names for note in notes])
+    assert (found.new, found.dropped) == ([0, 1, 2], [0, 1, 2])

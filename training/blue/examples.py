@@ -1,6 +1,8 @@
 """A task's examples to train on and to score, read and checked before any model loads."""
 
+import json
 from dataclasses import dataclass
+from hashlib import blake2b
 from pathlib import Path
 from random import Random
 
@@ -17,6 +19,12 @@ class Examples:
     kind: Kind
     train: list[Example]
     scored: list[Example]
+
+    @property
+    def digest(self) -> str:
+        """Names a result, so that changed files are not answered from an earlier run."""
+        rows = [[(example.texts, example.target) for example in part] for part in (self.train, self.scored)]
+        return blake2b(json.dumps(rows).encode(), digest_size=4).hexdigest()
 
     @property
     def labels(self) -> list[str]:

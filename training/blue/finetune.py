@@ -1,11 +1,9 @@
 """Fine-tune encoders on each task and seed. A finished seed is kept, so a killed run carries on."""
 
 import re
-import shutil
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from functools import lru_cache
-from hashlib import blake2b
 from math import ceil
 from pathlib import Path
 from random import Random
@@ -16,8 +14,12 @@ from accelerate import Accelerator
 from accelerate.utils import set_seed
 from pydantic import BaseModel
 
+from clinexplore.adapters import ADAPTER_FILE
 from clinexplore.errors import InputError
 from clinexplore.hub import fetch
+from clinexplore.outcomes.checkpoint import load_base
+from clinexplore.pretrained import loading
+from clinexplore.similarity.description import DESCRIPTION_FILE
 from clinexplore.similarity.models import load_model
 from clinexplore.similarity.names import EncoderSource
 from training.bases import own_pooling
@@ -26,7 +28,8 @@ from training.blue.learner import Item, Learner
 from training.blue.recipe import Recipe
 from training.blue.scoring import Mistake, score, worst_mistakes
 from training.data.blue import Kind
-from training.loop import Plan, fit, make_accelerator
+from training.digests import digest_of
+from training.loop import Plan, drop_states, fit, make_accelerator
 from training.runs import WORK, check_run, start_run, write_whole
 
 _SAVE_EVERY = 1000  # steps
@@ -39,6 +42,7 @@ class Result(BaseModel):
     trained: int  # rows
     scored: int
     truncated: int  # of both
+    lowercased: bool
     mistakes: list[Mistake]
 
 
@@ -55,24 +59,24 @@ def finetune(
     accelerator = make_accelerator(recipe.precision)
     start_run(accelerator, run, recipe)
     load = lru_cache(maxsize=1)(_load)
-    files = {
-        name: {kind: [folder / f"{kind}-{seed}.json" for seed in range(recipe.tasks[kind].seeds)] for kind in kinds}
-        for name, folder in folders.items()
+    names = {
+        kind: [f"{kind}-{found.digest}-{seed}.json" for seed in range(recipe.tasks[kind].seeds)]
+        for kind, found in examples.items()
     }
+    files = {name: {kind: [folder / n for n in names[kind]] for kind in kinds} for name, folder in folders.items()}
     for name, source in encoders.items():
         for kind in kinds:
             for seed, file in enumerate(files[name][kind]):
                 if file.exists():
                     continue
                 work = run / WORK / f"{file.parent.name}-{file.stem}"
-                encoder, tokenizer, pooling = load(source, recipe.max_tokens)
+                encoder, tokenizer, pooling = load(source, recipe.max_tokens, recipe.lowercase)
                 set_seed(seed)
                 learner = Learner(deepcopy(encoder), tokenizer, pooling, examples[kind], recipe.max_tokens)
                 if result := _fit_and_score(accelerator, learner, recipe, examples[kind], seed, work):
                     file.parent.mkdir(parents=True, exist_ok=True)
                     write_whole(file, result.model_dump_json(indent=1) + "\n")
-                    for state in work.glob("step-*"):
-                        shutil.rmtree(state)
+                    drop_states(work)
                 accelerator.wait_for_everyone()
     if not accelerator.is_main_process:
         return None
@@ -84,22 +88,25 @@ def finetune(
 
 def _key(source: EncoderSource) -> str:
     """Follows the weights, so that an encoder retrained under the same name is fine-tuned anew."""
-    folder, digest = fetch(source.model, source.revision), blake2b(digest_size=4)
-    for path in sorted([*folder.glob("*.safetensors"), *folder.glob("*.bin")]):
-        with path.open("rb") as file:
-            while block := file.read(1 << 20):
-                digest.update(block)
-    name = re.sub(r"[^\w.-]", "-", source.name.rpartition("/")[2])
-    return f"{name}-{digest.hexdigest()}"
+    folder, name = fetch(source.model, source.revision), re.sub(r"[^\w.-]", "-", source.name.rpartition("/")[2])
+    return f"{name}-{digest_of(sorted([*folder.glob('*.safetensors'), *folder.glob('*.bin')]))}"
 
 
-def _load(source: EncoderSource, max_tokens: int) -> tuple[Any, Any, str]:
+def _load(source: EncoderSource, max_tokens: int, lowercase: bool | None) -> tuple[Any, Any, str]:
     """The transformer alone: as with BERT's own pretraining heads, a projection is left behind."""
-    model = load_model(source).cpu()
-    encoder = model[0].auto_model.requires_grad_(True)
+    folder = fetch(source.model, source.revision)
+    if (folder / ADAPTER_FILE).exists():
+        model = load_model(source).cpu()
+        encoder, tokenizer = model[0].auto_model.requires_grad_(True), model.tokenizer
+    else:
+        with loading(source.name):  # a pretraining run keeps the casing that it was trained with
+            encoder, tokenizer = load_base(
+                str(folder), None, None if (folder / DESCRIPTION_FILE).exists() else lowercase
+            )
     if max_tokens > (most := encoder.config.max_position_embeddings):
         raise InputError(f"{source.name} reads {most} tokens at most, and the recipe's max_tokens is {max_tokens}.")
-    return encoder, model.tokenizer, own_pooling(fetch(source.model, source.revision))
+    tokenizer.split_special_tokens = True
+    return encoder, tokenizer, own_pooling(folder)
 
 
 def _fit_and_score(
@@ -131,5 +138,6 @@ def _fit_and_score(
         trained=len(train),
         scored=len(scored),
         truncated=sum(item.truncated for item in (*train, *scored)),
+        lowercased=learner.tokenizer.tokenize("A") == learner.tokenizer.tokenize("a"),
         mistakes=worst_mistakes(examples.scored, predictions),
     )

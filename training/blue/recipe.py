@@ -24,6 +24,7 @@ class Task(Table):
 class Recipe(Table):
     split: Literal["dev", "test"] = "test"  # the one that is scored
     max_tokens: int = Field(default=128, ge=8)
+    lowercase: bool | None = None  # as each tokenizer says if absent; one with no settings, as BioBERT's, lower-cases
     warmup: float = Field(default=0.1, ge=0, lt=1)
     dropout: bool = True
     precision: Precision = "auto"

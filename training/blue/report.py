@@ -8,6 +8,7 @@ from typing import Literal
 from training.blue.finetune import Result, Results
 from training.blue.recipe import Recipe, Task
 from training.blue.scoring import MEASURES
+from training.data.blue import Kind
 from training.markdown import markdown_table, plain
 from training.runs import write_whole
 
@@ -20,8 +21,8 @@ _PAPER_SETTINGS = ("epochs", "seeds", "rate", "batch_size")
 def write_report(recipe: Recipe, results: Results, run: Path, paper: Literal["models", "ablation"] = "models") -> str:
     """Gives the report. The errors quote the tasks' text, so they go in a file of their own and are never printed."""
     first = next(iter(results.values()))
-    head = ["Encoder", *(f"{plain(recipe.tasks[kind].title)} {MEASURES[kind]}" for kind in first)]
-    rows = [[plain(name), *map(_spread, tasks.values())] for name, tasks in results.items()]
+    head = ["Encoder", "Reads", *(f"{plain(recipe.tasks[kind].title)} {MEASURES[kind]}" for kind in first)]
+    rows = [[plain(name), _casing(tasks), *map(_spread, tasks.values())] for name, tasks in results.items()]
     published = tomllib.loads(_PAPER_FILE.read_text(encoding="utf-8"))
     blocks = [
         f"## BLUE, {recipe.split} splits",
@@ -44,6 +45,10 @@ def write_report(recipe: Recipe, results: Results, run: Path, paper: Literal["mo
     return report
 
 
+def _casing(tasks: dict[Kind, list[Result]]) -> str:
+    return "lower case" if next(iter(tasks.values()))[0].lowercased else "as typed"
+
+
 def _spread(seeds: list[Result]) -> str:
     scores = [result.score for result in seeds]
     return f"{median(scores):.3f} ({min(scores):.2f} to {max(scores):.2f})"
@@ -60,6 +65,11 @@ def _method(task: Task, result: Result, recipe: Recipe, papers: str) -> str:
     ]
     if task.max_rows:
         changes.append(f"at most {task.max_rows:,} rows a split")
+    changes += [
+        f"{name.replace('_', ' ')} {getattr(recipe, name):g}"
+        for name in ("max_tokens", "warmup")
+        if getattr(recipe, name) != Recipe.model_fields[name].default
+    ]
     if not recipe.dropout:
         changes.append("no dropout")
     facts.append(f"not the paper's recipe: {', '.join(changes)}" if changes else "the paper's recipe")

@@ -44,10 +44,12 @@ def ablate(recipe: Recipe, margins: bool, blue: Path | None, data: Path, folder:
     variants = {name: _variant(recipe, name, loss) for name, loss in (_MARGINS if margins else _TWO_BY_TWO).items()}
     runs = {name: folder / name.lower().replace(",", "").replace(" ", "-") for name in variants}
     fine_tuning = read_recipe(blue, BlueRecipe, ["split=dev"] if margins else []) if blue else None
-    if fine_tuning:  # a missing file is better found now than after the pretraining
-        for kind, task in fine_tuning.tasks.items():
+    if fine_tuning:
+        shared = {"precision": recipe.optimisation.precision, "lowercase": recipe.model.lowercase}
+        fine_tuning = fine_tuning.model_copy(update=shared)
+        for kind, task in fine_tuning.tasks.items():  # a missing file is better found now than after the pretraining
             read_examples(kind, task, data, fine_tuning.split)
-    held_out = hold_out(recipe, data, corpora, split)
+    held_out = hold_out(recipe, data, corpora, split, next(iter(runs.values())))
     for name, variant in variants.items():
         pretrain(variant, data, runs[name], corpora)
 

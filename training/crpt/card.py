@@ -29,7 +29,7 @@ def describe(
         recipe=_choices(recipe, pooling, negatives),
         data=[
             Source(
-                **source.model_dump(include={"title", "licence", "credit"}),
+                **source.model_dump(include={"title", "licence", "credit", "max_notes"}),
                 notes=tally.notes["train"],
                 sentences=tally.sentences["train"],
                 exclusions=tally.exclusions,

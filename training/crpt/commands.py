@@ -62,7 +62,8 @@ def _probe(options: Namespace) -> None:
 
     if not all((options.run / name).exists() for name in (RECIPE_FILE, DESCRIPTION_FILE)):
         raise InputError(f"{options.run} is not a finished pretraining run.")
-    held_out = hold_out(_recipe(options.run / RECIPE_FILE, []), options.data, _corpora(options), options.split)
+    recipe = _recipe(options.run / RECIPE_FILE, [])
+    held_out = hold_out(recipe, options.data, _corpora(options), options.split, options.run)
     if others:
         print(comparison({name: held_out.score(load_model(source)) for name, source in others.items()}))
     else:

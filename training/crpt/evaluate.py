@@ -19,6 +19,7 @@ from training.blue.examples import read_split
 from training.crpt.export import write_description
 from training.crpt.probes import Pool, Vector, correlations, draw_pools, score_pools
 from training.crpt.recipe import Recipe
+from training.crpt.record import check_corpora
 from training.crpt.splitting import open_corpus
 from training.data.blue import Example, SplitName
 from training.markdown import markdown_table, plain
@@ -57,8 +58,10 @@ class HeldOut:
             yield Probe("BIOSSES", "Pearson", len(scores)), correlations(embed, firsts, seconds, scores)
 
 
-def hold_out(recipe: Recipe, data: Path, corpora: Path, split: HeldOutSplit) -> HeldOut:
-    notes, probes = open_corpus(recipe.sources, recipe.corpus, data, corpora).splits[split], recipe.probes
+def hold_out(recipe: Recipe, data: Path, corpora: Path, split: HeldOutSplit, run: Path) -> HeldOut:
+    corpus = open_corpus(recipe.sources, recipe.corpus, data, corpora)
+    check_corpora(run, {"main": corpus})
+    notes, probes = corpus.splits[split], recipe.probes
     pools = {}
     for number, source in enumerate(recipe.sources):
         if drawn := draw_pools(notes, number, probes.pool, probes.pools):

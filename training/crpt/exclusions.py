@@ -6,8 +6,8 @@ from pathlib import Path
 from clinexplore.errors import InputError
 from clinexplore.similarity.description import Exclusion
 from training.crpt.recipe import Exclude
-from training.data.documents import ID_COLUMNS, PATIENT_COLUMNS, Document
-from training.data.tables import read_rows
+from training.data.documents import ID_COLUMNS, PATIENT_COLUMNS, Document, plain_number
+from training.data.tables import column_places, read_rows
 from training.data.text_files import text_lines
 
 
@@ -16,21 +16,31 @@ class ExclusionList:
 
     def __init__(self, exclude: Exclude, data: Path) -> None:
         self.exclude, self.path, self.dropped = exclude, data / exclude.file, 0
+        self.named: set[bool] = set()  # whether the notes so far named a patient
         names = PATIENT_COLUMNS if exclude.by == "patient" else ID_COLUMNS
         splits = {split.casefold() for split in exclude.splits}
         if self.path.suffix.lower() == ".txt" and not splits:
-            keys = [
-                key for line in text_lines(self.path) for key in re.split(r"[,;\t\n]", line) if _key(key) not in names
-            ]
+            cells = [cell for line in text_lines(self.path) for cell in re.split(r"[,;\t\n]", line)]
+            # An id may hold a space, or a space may lie between two.
+            keys = [key for cell in cells if not column_places([cell], {"key": names}) for key in (cell, *cell.split())]
         else:
             columns = {"key": names, "split": ("split",)}
-            rows = read_rows(self.path, columns, columns if splits else {"key"})
-            keys = [row["key"] for row in rows if not splits or row["split"].strip().casefold() in splits]
+            keys, found = [], set()
+            for row in read_rows(self.path, columns, columns if splits else {"key"}):
+                found.add(split := row["split"].strip().casefold())
+                if not splits or split in splits:
+                    keys.append(row["key"])
+            if absent := splits - found:
+                raise InputError(f"No row of {self.path} has the split {min(absent)!r}. Name the splits as it does.")
         self.keys = set(map(_key, keys)) - {""}
 
     def drops(self, document: Document) -> bool:
         listed = _key(document.owner if self.exclude.by == "patient" else document.id) in self.keys
         self.dropped += listed
+        if self.exclude.by == "patient":
+            self.named.add(bool(document.patient))
+            if len(self.named) > 1:
+                raise InputError(f"Some notes name a patient and some do not, so {self.path} cannot be applied to all.")
         return listed
 
     def record(self, source: str) -> Exclusion:
@@ -45,5 +55,4 @@ class ExclusionList:
 
 
 def _key(text: str) -> str:
-    """Spreadsheets and pandas turn 007 into 7 and 7 into 7.0. Leaving out one note too many does no harm."""
-    return re.sub(r"^0*(\d+)(?:\.0+)?$", r"\1", text.strip(' "').casefold())
+    return plain_number(text.strip(' "').casefold())

@@ -17,9 +17,10 @@ from training.crpt.export import export
 from training.crpt.learner import Learner, WordLearner
 from training.crpt.probes import RECALL, draw_pools, score_pools
 from training.crpt.recipe import Recipe, Stage
+from training.crpt.record import check_corpora, record_corpora
 from training.crpt.splitting import Corpus, open_corpus
 from training.crpt.triplets import Triplets
-from training.loop import Plan, fit, make_accelerator
+from training.loop import Plan, drop_states, fit, make_accelerator
 from training.runs import WORK, check_run, start_run
 
 _CLIP = 1.0  # BERT's
@@ -30,9 +31,10 @@ _KINDS = {"section": "another section", "patient": "another patient", "type": "a
 
 def pretrain(recipe: Recipe, data: Path, run: Path, corpora: Path) -> None:
     check_run(run, recipe)
+    found = {name: open_corpus(stage.sources, recipe.corpus, data, corpora) for name, stage in recipe.stages.items()}
+    check_corpora(run, found)
     if (run / DESCRIPTION_FILE).exists():
         return
-    found = {name: open_corpus(stage.sources, recipe.corpus, data, corpora) for name, stage in recipe.stages.items()}
     triplets = {
         name: stage_triplets(stage, found[name], f"{recipe.seed} {name}") for name, stage in recipe.stages.items()
     }
@@ -47,6 +49,7 @@ def pretrain(recipe: Recipe, data: Path, run: Path, corpora: Path) -> None:
     set_seed(recipe.seed, device_specific=True)  # for dropout
     start_run(accelerator, run, recipe)
     if accelerator.is_main_process:
+        record_corpora(run, found)
         for name, stage in recipe.stages.items():
             print(*_account(stage, found[name]), f"Negatives: {mixes[name]}.", sep="\n", file=sys.stderr)
 
@@ -66,6 +69,7 @@ def pretrain(recipe: Recipe, data: Path, run: Path, corpora: Path) -> None:
         fit(accelerator, learner, _optimizer(learner, recipe), plan, batch, run / WORK / name, validate)
     if accelerator.is_main_process:
         export(learner, describe(recipe, learner.base, learner.pooling, found, mixes["main"]), run)
+        drop_states(run / WORK)
     accelerator.wait_for_everyone()
 
 
@@ -103,8 +107,12 @@ def _warm_word_head(accelerator: Accelerator, learner: Learner, recipe: Recipe, 
     settings = recipe.optimisation
     optimizer = torch.optim.AdamW(_own_parameters(learner.word_head, learner), _NEW_HEAD_RATE)
     plan = Plan(settings.head_steps, 0, settings.save_every, settings.head_steps, _CLIP, settings.anchors_a_pass)
+    # The head shares the encoder's embeddings, whose gradients no step here would clear.
+    embeddings = learner.encoder.get_input_embeddings().weight
+    trained = embeddings.requires_grad
+    embeddings.requires_grad_(False)
     fit(accelerator, WordLearner(learner), optimizer, plan, partial(triplets.batch, size=settings.batch_size), work)
-    learner.zero_grad()
+    embeddings.requires_grad_(trained)
 
 
 def _optimizer(learner: Learner, recipe: Recipe) -> torch.optim.Optimizer:
@@ -126,7 +134,7 @@ def _own_parameters(head: torch.nn.Module, learner: Learner) -> list[torch.nn.Pa
 
 
 def _validation(learner: Learner, corpus: Corpus, size: int) -> Callable[[], dict[str, float]]:
-    """R@10 on one pool of each source that has enough validation sentences for one."""
+    """R@10 on one pool of each of the first two sources that have enough validation sentences for one."""
     split = corpus.splits["val"]
     pools = [pool for source in range(len(split.anchors)) for pool in draw_pools(split, source, size, 1, ())][:2]
 

@@ -49,16 +49,15 @@ class Outcomes:
 
 
 def draw_pools(split: Split, source: int, size: int, count: int, kinds: Sequence[Kind] = get_args(Kind)) -> list[Pool]:
-    """Up to `count` whole pools, always the same. No sentence is in a pool twice, so there is one right answer."""
+    """Up to `count` whole pools, always the same. No anchor or next sentence is in a pool twice."""
     random, anchors = Random(0), split.anchors[source]
-    pools, seen = [Pool([], [], {kind: {} for kind in kinds}, [])], set[str]()
+    pools, seen = [Pool([], [], {kind: {} for kind in kinds}, [])], set[tuple[int, str]]()
     for place in random.sample(range(len(anchors)), min(len(anchors), 10 * size * count)):
         index, pool = int(anchors[place]), pools[-1]
         pair = split.sentence(index), split.sentence(index + 1)
-        # An anchor may be another pair's next sentence; it would then be its own nearest, which is no error.
-        if seen & {sentence.words for sentence in pair}:
+        if seen & (roles := set(enumerate(sentence.words for sentence in pair))):
             continue
-        seen |= {sentence.words for sentence in pair}
+        seen |= roles
         for kind in kinds:
             if found := negative(split, source, index, kind, pair, Random(f"{kind} {index}")):
                 pool.negatives[kind][len(pool.anchors)] = found.text
@@ -84,6 +83,7 @@ def score_pools(embed: Embed, pools: Sequence[Pool]) -> dict[str, Outcomes]:
     for pool in pools:
         anchors = _unit(embed, pool.anchors)
         cosines = anchors @ _unit(embed, pool.following).T
+        cosines[np.array(pool.anchors)[:, None] == pool.following] = -1  # an anchor may be another pair's next sentence
         own = cosines.diagonal()
         add(RECALL, (cosines >= own[:, None]).sum(1) <= _NEAREST, pool.patients)  # a tie counts against the encoder
         for kind, negatives in pool.negatives.items():

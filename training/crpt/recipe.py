@@ -144,5 +144,6 @@ class Recipe(Stage):
         for stage in self.stages.values():
             total = sum(stage.negatives.values())
             if not (isclose(total, 1) or (self.loss.in_batch and total < 1)):
-                raise ValueError(f"the shares of negatives sum to {total:g}; they must sum to 1, or less with in_batch")
+                shares = ", ".join(f"{kind} {share:g}" for kind, share in stage.negatives.items())
+                raise ValueError(f"the negatives ({shares}) must sum to 1, or less with in_batch; 0 drops a kind")
         return self

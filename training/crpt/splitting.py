@@ -25,10 +25,12 @@ from training.crpt.exclusions import ExclusionList
 from training.crpt.recipe import Source, Splitting
 from training.crpt.terse import terse
 from training.data.concepts import Concepts, read_concepts
-from training.data.documents import READERS, Document
+from training.data.documents import READERS, Document, plain_number
+from training.digests import digest_of
 
 SPLITS = ("train", "val", "test")
 _TALLIES_FILE = "sources.json"
+_DIGEST_FILE = "digest"
 
 
 class Tally(BaseModel):
@@ -49,6 +51,7 @@ _TALLIES = TypeAdapter(list[Tally])
 class Corpus:
     tallies: list[Tally]
     splits: dict[str, Split]
+    digest: str  # of its sentences and how they are split
 
 
 def open_corpus(sources: Sequence[Source], settings: Splitting, data: Path, corpora: Path) -> Corpus:
@@ -69,7 +72,8 @@ def open_corpus(sources: Sequence[Source], settings: Splitting, data: Path, corp
     except OSError as error:
         raise InputError(f"Cannot write the corpus to {corpora}: {error.strerror}.") from None
     tallies = _TALLIES.validate_json((folder / _TALLIES_FILE).read_bytes())
-    return Corpus(tallies, {name: Split(folder / name, [tally.anchors[name] for tally in tallies]) for name in SPLITS})
+    splits = {name: Split(folder / name, [tally.anchors[name] for tally in tallies]) for name in SPLITS}
+    return Corpus(tallies, splits, (folder / _DIGEST_FILE).read_text(encoding="ascii"))
 
 
 def _fingerprint(sources: Sequence[Source], settings: Splitting, data: Path) -> str:
@@ -99,7 +103,7 @@ def _write(sources: Sequence[Source], settings: Splitting, data: Path, folder: P
             before = {name: dict(writer.counts) for name, writer in writers.items()}
             unusable = no_patient = 0
             for document, has_anchors in _chosen(source, lists, data):
-                patient = _hashed(document.owner)
+                patient = _hashed(plain_number(document.owner))
                 no_patient += not document.patient
                 split = "test" if source.test_only else _split_of(patient, settings)
                 random = Random(f"{document.id} {document.owner}")
@@ -126,6 +130,7 @@ def _write(sources: Sequence[Source], settings: Splitting, data: Path, folder: P
         for writer in writers.values():
             writer.finish()
     (folder / _TALLIES_FILE).write_bytes(_TALLIES.dump_json(tallies))
+    (folder / _DIGEST_FILE).write_text(digest_of(sorted(folder.glob("*/*"))), encoding="ascii")
 
 
 def _chosen(source: Source, exclusions: Sequence[ExclusionList], data: Path) -> Iterator[tuple[Document, bool]]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from clinexplore.errors import InputError
-from training.data.tables import numbered_rows
+from training.data.tables import Columns, column_places, numbered_rows
 from training.data.text_files import text_lines
 
 Kind = Literal["inference", "similarity", "entities", "relations"]
@@ -21,8 +21,12 @@ _STEMS = {
     "test": ("test", "mli_test_v1"),
 }
 _INFERENCES = ("entailment", "contradiction", "neutral")
-_MEDNLI = {"premise": ("sentence1",), "hypothesis": ("sentence2",), "label": ("gold_label", "label")}
-_CSV_QUOTED = re.compile(r'"([^"]*+(?:""[^"]*+)++)"')  # the converters quote only a cell that holds a quote
+_PAIR: dict[str, tuple[str, ...]] = {
+    "first": ("sentence1", "sent1", "premise"),
+    "second": ("sentence2", "sent2", "hypothesis"),
+}
+_LABEL: dict[str, tuple[str, ...]] = {"label": ("gold_label", "label")}
+_QUOTED = re.compile(r'"(?:[^"]|"")*"')
 _TAG = re.compile(r"O|[BI](?:-\S+)?", re.I)
 
 
@@ -43,11 +47,11 @@ def read_file(path: Path, kind: Kind) -> list[Example]:
 
 
 def _inference(path: Path) -> Iterator[Example]:
-    """BLUE's converter puts the label last, and BlueBERT's reader wants it first."""
+    """With no known header: BLUE's converter puts the label last, and BlueBERT's reader wants it first."""
     if ".jsonl" in path.name.lower():
-        rows = [(number, list(row.values())) for number, row in numbered_rows(path, _MEDNLI, _MEDNLI)]
+        rows = [(number, list(row.values())) for number, row in numbered_rows(path, _PAIR | _LABEL, _PAIR | _LABEL)]
     else:
-        rows = _rows(path, 3, lambda cells: _is_inference(cells[0]) or _is_inference(cells[-1]))
+        rows = _rows(path, _PAIR | _LABEL, lambda cells: _is_inference(cells[0]) or _is_inference(cells[-1]))
     label_first = sum(_is_inference(cells[0]) - _is_inference(cells[-1]) for _, cells in rows) > 0
     for number, cells in rows:
         premise, hypothesis, label = (*cells[-2:], cells[0]) if label_first else cells[-3:]
@@ -57,16 +61,16 @@ def _inference(path: Path) -> Iterator[Example]:
 
 
 def _similarity(path: Path) -> Iterator[Example]:
-    for number, cells in _rows(path, 3, lambda cells: _score(cells[-1]) is not None):
+    for number, cells in _rows(path, _PAIR | {"score": ("score",)}, lambda cells: _score(cells[-1]) is not None):
         if (score := _score(cells[-1])) is None:
-            raise InputError(f"Line {number} of {path} does not end in a score.")
+            raise InputError(f"Line {number} of {path} has no score.")
         yield Example((cells[-3], cells[-2]), score)
 
 
 def _relations(path: Path) -> Iterator[Example]:
-    for number, cells in _rows(path, 2, lambda cells: "@" in cells[-2]):
-        if not cells[-1]:
-            raise InputError(f"Line {number} of {path} has no label.")
+    for number, cells in _rows(path, {"sentence": ("sentence",)} | _LABEL, lambda cells: "@" in cells[-2]):
+        if "@" not in cells[-2]:
+            raise InputError(f"Line {number} of {path} has no sentence that marks its pair, as in @problem$.")
         yield Example((cells[-2],), cells[-1].lower())  # a spreadsheet saves `false` as FALSE
 
 
@@ -81,21 +85,35 @@ def _entities(path: Path) -> Iterator[Example]:
             yield Example(tuple(cells[0] for cells in rows), tuple(cells[-1].upper() for cells in rows))
 
 
-def _rows(path: Path, least: int, is_data: Callable[[list[str]], bool]) -> list[tuple[int, list[str]]]:
-    """The numbered lines below any title and header."""
-    filled = [(number, cells) for number, line in enumerate(text_lines(path), 1) if any(cells := _cells(line))]
-    rows = list(dropwhile(lambda row: sum(map(bool, row[1])) < least, filled))
-    if filled and not rows:
-        raise InputError(f"{path} has no line of {least} or more cells. BLUE's files are separated by tabs.")
+def _rows(path: Path, columns: Columns, is_data: Callable[[list[str]], bool]) -> list[tuple[int, list[str]]]:
+    """The numbered lines below any title and header: the cells of `columns` if the header names them, or else all."""
+    lines = [(number, line) for number, line in enumerate(text_lines(path), 1) if any(_cells(line, True))]
+    table = list(dropwhile(lambda row: sum(map(bool, _cells(row[1], True))) < len(columns), lines))
+    if not table:
+        if lines:
+            raise InputError(f"{path} has no line of {len(columns)} or more cells. BLUE's files are separated by tabs.")
+        return []
+    all_quoted = table[0][1].rstrip().endswith('"') and table[0][1].startswith('"')  # as R writes it
+    rows = [(number, _cells(line, all_quoted)) for number, line in table]
+    first = rows[0][1]
+    named = column_places(first, columns)
+    places = [found[0] for found in named.values()] if len(named) == len(columns) else range(len(first))
     for number, cells in rows:
-        if len(cells) != len(rows[0][1]):
-            raise InputError(f"Line {number} of {path} has {len(cells)} cells, and the first has {len(rows[0][1])}.")
-    return rows if not rows or is_data(rows[0][1]) else rows[1:]
+        if len(cells) != len(first):
+            raise InputError(f"Line {number} of {path} has {len(cells)} cells, and the first has {len(first)}.")
+        if not all(cells[place] for place in places[-len(columns) :]):
+            raise InputError(f"Line {number} of {path} has an empty cell.")
+    has_header = len(named) == len(columns) or not is_data(first)
+    return [(number, [cells[place] for place in places]) for number, cells in rows[has_header:]]
 
 
-def _cells(line: str) -> list[str]:
+def _cells(line: str, all_quoted: bool = False) -> list[str]:
+    """BLUE's converters quote only a cell that holds a quote. Other quotes are part of the text."""
     cells = [cell.strip() for cell in line.split("\t")]
-    return [quoted[1].replace('""', '"') if (quoted := _CSV_QUOTED.fullmatch(cell)) else cell for cell in cells]
+    return [
+        cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) and (all_quoted or '""' in cell[1:-1]) else cell
+        for cell in cells
+    ]
 
 
 def _is_inference(cell: str) -> bool:

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from itertools import chain, islice
@@ -46,14 +47,19 @@ def find_table(path: Path, names: Sequence[str]) -> Path:
     raise InputError(f"The folder {quoted(path)} has no {' or '.join(names)} table (.csv or .csv.gz).")
 
 
-def _places(header: Iterable[str], columns: Columns) -> dict[str, list[int]]:
+def column_places(header: Iterable[str], columns: Columns) -> dict[str, list[int]]:
     """For each field that the header has, every place of its most preferred name."""
-    titles = [title.strip().casefold() for title in header]
+    titles = list(map(_bare, header))
     places = {}
     for field, names in columns.items():
-        if found := next((name for name in map(str.casefold, names) if name in titles), None):
+        if found := next((name for name in map(_bare, names) if name in titles), None):
             places[field] = [place for place, title in enumerate(titles) if title == found]
     return places
+
+
+def _bare(title: str) -> str:
+    """The same for `Patient ID`, `patient_id` and `PatientId`."""
+    return re.sub(r"[\s_-]", "", title.casefold())
 
 
 def _check(places: dict[str, list[int]], where: str, columns: Columns, required: Collection[str]) -> None:
@@ -70,7 +76,7 @@ def _header(lines: list[str], columns: Columns) -> tuple[int, str, list[str]]:
         for index, line in enumerate(lines)
         for separator in ",\t;"
     ]
-    return max(readings, key=lambda reading: len(_places(reading[2], columns)))
+    return max(readings, key=lambda reading: len(column_places(reading[2], columns)))
 
 
 def _separated_rows(lines: Iterator[str], name: str, columns: Columns, required: Collection[str]) -> NumberedRows:
@@ -81,7 +87,7 @@ def _separated_rows(lines: Iterator[str], name: str, columns: Columns, required:
     number = 0
     try:
         index, separator, header = _header(first_lines, columns)
-        places = _places(header, columns)
+        places = column_places(header, columns)
         _check(places, name, columns, required if places else required or columns)
         width = max(place for place, title in enumerate(header, 1) if title.strip())
         number = index + 1
@@ -113,7 +119,7 @@ def _json_rows(lines: Iterator[str], name: str, columns: Columns, required: Coll
             record = None
         if not isinstance(record, dict):
             raise InputError(f"{where} is not a JSON object on one line.")
-        places, values = _places(record, columns), list(record.values())
+        places, values = column_places(record, columns), list(record.values())
         _check(places, where, columns, required)
         row = dict.fromkeys(columns, "")
         for field, (place,) in places.items():

@@ -38,15 +38,15 @@ def command(tmp_path_factory, base):
         for split in ("train", "test"):
             (folder / kind / f"{split}.tsv").write_text("".join(line(kind, random) for _ in range(64)))
         tasks[kind] = {"title": kind, "path": kind, "epochs": 20, "seeds": 1, "rate": 0.02}
-    tasks["similarity"] |= {"rate": 0.01, "epochs": 30, "seeds": 3, "stand_in": True, "max_rows": 40}
-    (folder / "blue.toml").write_text(tomli_w.dumps({"tasks": tasks}))
+    tasks["similarity"] |= {"rate": 0.005, "epochs": 50, "seeds": 3, "stand_in": True, "max_rows": 40}
+    (folder / "blue.toml").write_text(tomli_w.dumps({"dropout": False, "tasks": tasks}))
     return ["blue", *map(str, [folder / "blue.toml", "--encoder", base, "--data", folder, "--output"])]
 
 
 def test_all_four_tasks_are_learnt_and_reported_beside_the_paper(command, tmp_path, capsys):
     assert main([*command, str(tmp_path)]) == 0
     files = sorted(tmp_path.glob("results/*/*.json"))
-    scores = {path.stem: json.loads(path.read_text())["score"] for path in files}
+    scores = {path.stem.split("-")[0] + path.stem[-2:]: json.loads(path.read_text())["score"] for path in files}
     assert len(scores) == 6 and min(scores.values()) > 0.8
     report, seeds = capsys.readouterr().out, [scores[f"similarity-{seed}"] for seed in range(3)]
     assert len(set(seeds)) == 3 and f"{median(seeds):.3f} ({min(seeds):.2f} to {max(seeds):.2f})" in report
@@ -72,6 +72,18 @@ def test_all_four_tasks_are_learnt_and_reported_beside_the_paper(command, tmp_pa
 def test_refusals(command, tmp_path, capsys, more, cause):
     assert main([*command, str(tmp_path / "out"), *more]) == 2
     assert cause in capsys.readouterr().err and not (tmp_path / "out").exists()
+
+
+def test_casing_can_be_set_and_changed_files_are_trained_on_anew(tmp_path, base, capsys):
+    task = {"title": "Pairs", "path": "", "epochs": 1, "seeds": 1}
+    (tmp_path / "blue.toml").write_text(tomli_w.dumps({"lowercase": False, "tasks": {"similarity": task}}))
+    for rows in (3, 5):
+        for split in ("train", "test"):
+            (tmp_path / f"{split}.tsv").write_text("".join(f"Fever\tcough\t{n}\n" for n in range(rows)))
+        arguments = [tmp_path / "blue.toml", "--encoder", base, "--data", tmp_path, "--output", tmp_path / "out"]
+        assert main(["blue", *map(str, arguments)]) == 0
+        report = capsys.readouterr().out
+        assert f"{rows} rows to train on" in report and "| as typed |" in report
 
 
 def test_every_word_of_a_long_sentence_gets_a_tag(base):

@@ -29,6 +29,8 @@ MEDNLI = {"pairID": "1", "sentence1": '"Dizzy" today', "sentence2": "Unwell", "g
                 "utf-16"
             ),
         ),
+        ("train.tsv", 'label\tsentence2\tsentence1\tindex\nentailment\tUnwell\t"Dizzy" today\t1\n'),
+        ("train.tsv", '"i"\t"a"\t"b"\t"label"\n"1"\t"""Dizzy"" today"\t"Unwell"\t"entailment"\n'),
         ("train.tsv.gz", '1\t"Dizzy" today\tUnwell\tentailment'),
     ],
 )
@@ -102,6 +104,8 @@ def test_original_i2b2_gives_every_pair_on_a_line(tmp_path):
         ("inference", "1\ta\tb\tneutral\n2\tsecret\tb\tmaybe\n", "Line 2 .* a label other than"),
         ("similarity", "a\tb\tscore\nsecret\tb\tnan\n", "Line 2 .* score"),
         ("relations", "i\tsentence\tlabel\n1\tsecret @a$\n", "Line 2 .* 2 cells"),
+        ("relations", "i\ta\tb\tnote\n1\tsecret @a$\tTrAP\tok\n", "Line 2 .* marks its pair"),
+        ("similarity", "a\tb\tscore\nsecret\tb\t1\n\t\t1\n", "Line 3 .* empty cell"),
         ("entities", "secret B\n", "Line 1 .* a tag"),
     ],
 )

@@ -9,6 +9,7 @@ import pytest
 from clinexplore import InputError
 from tests import mimic_files, wards
 from training.crpt import splitting
+from training.crpt.probes import Pool, draw_pools, score_pools
 from training.crpt.recipe import Source, Splitting
 from training.crpt.splitting import open_corpus
 from training.crpt.terse import terse
@@ -112,6 +113,7 @@ def test_patients_are_held_out_whole_and_the_corpus_is_split_once_and_mapped(tmp
     ("name", "content", "splits"),
     [
         ("out.txt", "1\n\n2\n", []),
+        ("out.txt", "1\n2 1\n", []),
         ("out.txt", "Subject_ID\r\n1.0\r\n002\r\n", []),
         ("out.csv", "SUBJECT_ID\n1\n1\n2\n", []),
         ("out.csv", "Held out\nPatient;Split\n0;train\n1;Val\n2;test\n", ["val", "test"]),
@@ -121,7 +123,30 @@ def test_listed_patients_are_left_out_and_counted(labelled, name, content, split
     (labelled / name).write_text(content)
     corpus = corpus_of(labelled, exclude=[{"file": name, "by": "patient", "splits": splits}])
     assert {text.split()[1] for text in texts(corpus.splits["train"])} == {"p0", "and"}
-    assert [(e.by, e.listed, e.notes) for e in corpus.tallies[0].exclusions] == [("patient", 2, 8)]
+    assert [(e.by, e.notes) for e in corpus.tallies[0].exclusions] == [("patient", 8)]
+
+
+def test_a_list_that_would_apply_in_part_is_refused(labelled):
+    (labelled / "out.csv").write_text("patient,split\n1,validation\n2,test\n")
+    with pytest.raises(InputError, match="has the split 'val'"):
+        corpus_of(labelled, exclude=[{"file": "out.csv", "by": "patient", "splits": ["val", "test"]}])
+    write(labelled, [[1, "", "He eats well."], ["", "", "He walks daily."]])
+    with pytest.raises(InputError, match="name a patient and some do not"):
+        corpus_of(labelled, exclude=[{"file": "out.csv", "by": "patient"}])
+
+
+def test_a_patient_is_one_however_a_spreadsheet_wrote_them(tmp_path):
+    (tmp_path / "notes.csv").write_text("Patient ID,Note Text\n7,He eats well.\n7.0,He eats well.\n007,He eats well.")
+    assert len(set(corpus_of(tmp_path).splits["train"].notes["patient"].tolist())) == 1
+
+
+def test_a_pool_may_use_every_pair_and_an_anchor_is_not_its_own_rival(labelled):
+    (pool,) = draw_pools(corpus_of(labelled).splits["train"], 0, 48, 4)
+    assert len(set(pool.anchors)) == len(set(pool.following)) == 48 and set(pool.anchors) & set(pool.following)
+    # The last anchor's own text is there ten times, nearer than its next sentence.
+    pool = Pool(["a"] * 11, ["a"] * 10 + ["b"], {}, list(range(11)))
+    hits = score_pools(lambda texts: np.array([[1, text == "b"] for text in texts]), [pool])["R@10"].hits
+    assert hits[-1] == 1
 
 
 def test_a_list_that_matches_nothing_is_refused_and_leaves_no_text_behind(labelled):

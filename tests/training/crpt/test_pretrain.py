@@ -1,3 +1,5 @@
+import json
+import shutil
 from statistics import fmean
 
 import numpy as np
@@ -101,6 +103,27 @@ def test_a_run_holds_no_note_text(adapted, ward):
 def test_any_encoder_can_be_scored_on_a_runs_held_out_notes(adapted, ward, base, capsys):
     assert probe(ward, adapted, "--split", "test", "--encoder", base) == 0
     assert f"| R@10 | 100 | {EncoderDescription.read(adapted).results[0].base.value:.3f} " in capsys.readouterr().out
+
+
+def test_a_run_refuses_notes_that_have_changed(base, tmp_path, capsys):
+    wards.write_notes(tmp_path / "notes.csv", count=40)
+    arguments = command(tmp_path, base, tmp_path / "run", steps=1)
+    assert main(arguments) == 0
+    wards.write_notes(tmp_path / "notes.csv", count=40)  # saved again, unchanged
+    assert main(arguments) == 0
+    wards.write_notes(tmp_path / "notes.csv", count=41)
+    assert main(arguments) == probe(tmp_path, tmp_path / "run") == 2
+    assert capsys.readouterr().err.count("have changed since") == 2
+
+
+def test_an_early_bert_checkpoint_that_names_no_model_type(ward, base, tmp_path):
+    early = shutil.copytree(base, tmp_path / "early")
+    settings = json.loads((early / "config.json").read_text())
+    del settings["model_type"], settings["architectures"]
+    (early / "config.json").write_text(json.dumps(settings))
+    assert main(command(ward, early, tmp_path / "run", steps=1, model={"adapter_rank": 2})) == 0
+    whole, adapter = (load_encoder(tmp_path / name).compare(SENTENCES).matrix for name in ("run", "run/adapter"))
+    assert np.allclose(whole, adapter, atol=1e-5)
 
 
 def test_two_processes_train_as_one_does(ward, base, tmp_path):
