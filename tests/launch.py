@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-ON_THE_CPU = {"ACCELERATE_USE_CPU": "true", "CUDA_VISIBLE_DEVICES": "", "OMP_NUM_THREADS": "1"}
+ON_THE_CPU = {"CUDA_VISIBLE_DEVICES": "", "OMP_NUM_THREADS": "1"}
 
 # It kills itself at a chosen save, so that no test depends on timing.
 _KILLED_IN_A_SAVE = """
@@ -59,4 +59,6 @@ def two_processes(*arguments):
 
 def killed_in_save(number, *arguments):
     """SIGKILL in the middle of the run's `number`th save, counted from 1, with that state's files half written."""
-    return python("-c", _KILLED_IN_A_SAVE, number, *arguments, expect=-signal.SIGKILL, **ON_THE_CPU)
+    return python(
+        "-c", _KILLED_IN_A_SAVE, number, *arguments, expect=-signal.SIGKILL, ACCELERATE_USE_CPU="true", **ON_THE_CPU
+    )

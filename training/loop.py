@@ -1,6 +1,7 @@
 """The training loop of every trainer here, on Accelerate. A run that is killed resumes from its last saved state."""
 
 import json
+import os
 import shutil
 import sys
 from collections import Counter
@@ -59,6 +60,7 @@ def make_accelerator(precision: Precision = "auto") -> Accelerator:
     if precision == "fp16" and not on_gpu:
         raise InputError("fp16 needs a CUDA GPU, and none was found.")
     return Accelerator(
+        cpu=not on_gpu and "LOCAL_RANK" in os.environ,  # or each of torchrun's processes would take itself to be alone
         mixed_precision="no" if precision in ("auto", "fp32") else precision,
         kwargs_handlers=[
             DistributedDataParallelKwargs(find_unused_parameters=True),

@@ -55,6 +55,11 @@ def _override(settings: dict[str, Any], override: str) -> None:
     except tomllib.TOMLDecodeError:
         value = text  # a shell has eaten the quotes
     *path, last = name.split(".")
+    if path == ["each_member"]:  # in a file, a member's own key wins; an override would then do nothing
+        for members in (settings.get("members"), settings.get("more_members")):
+            for member in members if isinstance(members, list) else ():
+                if isinstance(member, dict):
+                    member.pop(last, None)
     table: Any = settings
     for key in path:
         place = _place(table, key, name)

@@ -110,13 +110,16 @@ def _origins(text: str, span: Span, piece: str) -> NDArray[np.int64]:
     return np.tile(np.array(span), (len(piece), 1))
 
 
-def batches_by_length(chunks: Sequence[Chunk], budget: int) -> Iterator[list[int]]:
-    """Indices of chunks of like length, longest first, with at most `budget` tokens a batch, padding included."""
+def batches_by_length(chunks: Sequence[Chunk], budget: int, fill: float = 0.75) -> Iterator[list[int]]:
+    """Indices of chunks, longest first, with at most `budget` tokens a batch, padding included.
+
+    Each chunk is at least `fill` as long as the first of its batch.
+    """
     batch: list[int] = []
     for index in sorted(range(len(chunks)), key=lambda i: -len(chunks[i].ids)):
         if batch:
             width = len(chunks[batch[0]].ids)
-            if (len(batch) + 1) * width > budget or len(chunks[index].ids) < 0.75 * width:
+            if (len(batch) + 1) * width > budget or len(chunks[index].ids) < fill * width:
                 yield batch
                 batch = []
         batch.append(index)

@@ -27,7 +27,8 @@ class OutcomeModel(nn.Module):
         output = self.encoder(inputs_embeds=embeddings, attention_mask=mask)
         states = output.last_hidden_state
         if self.pooling == "cls":  # through the encoder's own tanh layer if it has one, as in a BERT classifier
-            return states[:, 0] if output.get("pooler_output") is None else output.pooler_output
+            # A view would keep every token's state alive for as long as the vector is held.
+            return states[:, 0].clone() if output.get("pooler_output") is None else output.pooler_output
         return (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
 
     def forward(self, ids: torch.Tensor, mask: torch.Tensor) -> dict[Task, torch.Tensor]:

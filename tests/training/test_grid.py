@@ -176,3 +176,13 @@ def test_only_the_papers_own_setting_passes_without_a_notice():
     origin = Origin(source="mimic3", splits="published", sections="benchmark")
     assert not list(data_departures(Source(cases, origin)))
     assert "numbers of notes differ" in next(data_departures(Source(cases[1:], origin)))
+
+
+def test_a_changed_recipe_is_refused_though_the_finished_rows_are_not_picked(folder, capsys):
+    assert grid(folder, "--rows", "chunks-core", "--set", "optimisation.epochs=2")[0] == 2
+    assert "another recipe" in capsys.readouterr().err and not (folder / "runs/chunks-core").exists()
+
+
+def test_an_override_for_each_member_beats_a_members_own_key():
+    recipe = read_recipe(RECIPES / "paper-grid.toml", Grid, ["each_member.lowercase=true"]).recipe("overlap-both")
+    assert [member.lowercase for member in recipe.members] == [True, True]

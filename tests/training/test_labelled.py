@@ -155,3 +155,20 @@ def test_a_table_trains_as_it_is_for_the_tasks_that_it_has(tmp_path, base, capsy
     assert r"notes of a\_b.jsonl" in card
     assert "PhysioNet's terms restrict sharing the weights" in card
     assert main(["train", str(tmp_path / "run" / "recipe.toml"), *command]) == 0
+
+
+@pytest.mark.parametrize("header", ["In-hospital mortality", "hospdead"])
+def test_death_in_hospital_is_preferred_to_death_at_any_time(tmp_path, header):
+    source = read(tmp_path, f"Patient-ID,text,death,{header},LOS (days)\n1,cough,1,0,9\n2,cough,1,1,9\n")
+    assert (labels(source, "mortality"), labels(source, "length_of_stay")) == ([0, 1], [2, None])
+    assert source.has_patients
+
+
+def test_a_patient_typed_two_ways_is_still_in_two_splits(tmp_path):
+    with pytest.raises(InputError, match="two splits"):
+        read(tmp_path, "patient,split,text,died\n007,train,cough,0\n7,test,cough,1\n")
+
+
+def test_a_table_from_mimic_iv_is_known_by_its_columns_and_placeholders(tmp_path):
+    assert read(tmp_path, "hadm_id,text,died\n1,Ms ___ has a cough,0\n").origin.is_mimic
+    assert not read(tmp_path, "id,text,died\n1,Ms ___ has a cough,0\n").origin.is_mimic

@@ -6,8 +6,8 @@ from pathlib import Path
 from clinexplore.errors import InputError
 from clinexplore.similarity.description import Exclusion
 from training.crpt.recipe import Exclude
-from training.data.documents import ID_COLUMNS, PATIENT_COLUMNS, Document, plain_number
-from training.data.tables import column_places, read_rows
+from training.data.documents import ID_COLUMNS, PATIENT_COLUMNS, Document
+from training.data.tables import column_places, plain_number, read_rows
 from training.data.text_files import text_lines
 
 

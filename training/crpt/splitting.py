@@ -25,7 +25,8 @@ from training.crpt.exclusions import ExclusionList
 from training.crpt.recipe import Source, Splitting
 from training.crpt.terse import terse
 from training.data.concepts import Concepts, read_concepts
-from training.data.documents import READERS, Document, plain_number
+from training.data.documents import READERS, Document
+from training.data.tables import plain_number
 from training.digests import digest_of
 
 SPLITS = ("train", "val", "test")

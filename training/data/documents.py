@@ -1,7 +1,6 @@
 """Unlabelled text to pretrain on: MIMIC notes, PubMed, or any table or folder of notes. Every reader streams."""
 
 import gzip
-import re
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -35,11 +34,6 @@ class Document:
     def owner(self) -> str:
         """With no patient named, each note counts as one."""
         return self.patient or self.id
-
-
-def plain_number(key: str) -> str:
-    """Spreadsheets and pandas turn 007 into 7 and 7 into 7.0. Taking them for one patient errs on the safe side."""
-    return re.sub(r"^0*(\d+)(?:\.0+)?$", r"\1", key)
 
 
 def _table(path: Path) -> Iterator[Document]:

@@ -12,7 +12,7 @@ from clinexplore.outcomes.tasks import DEATH_WORDS, LABELS, MORTALITY, STAY, SUR
 from training.data.cases import Case, certain
 from training.data.mimic import whole_number
 from training.data.open_cases import los_class, split_of
-from training.data.tables import numbered_rows
+from training.data.tables import bare_header, numbered_rows, plain_number
 
 
 class ColumnNames(Table):
@@ -33,11 +33,14 @@ _USUAL = {
     "id": "id, note_id, hadm_id, admission_id, encounter_id",
     "patient": "patient, patient_id, subject_id, mrn",
     "split": "split, partition",
-    "died": "died, hospital_expire_flag, death, dead, mortality, in_hospital_mortality, expired, deceased",
+    # Beside a column of deaths in hospital, a plain `death` is one at any time.
+    "died": "hospital_expire_flag, in_hospital_mortality, in_hospital_death, hospital_mortality, hospital_death, "
+    "died_in_hospital, hospdead, died, death, dead, mortality, expired, deceased",
     "survived": "survived, alive",
     "outcome": "outcome, label, status",  # these do not say what 1 means, so their cells must
     "stay_class": "los_class, los_label, stay_class",
     "stay_days": "los_days, stay_days, length_of_stay, length_of_stay_days, los",
+    "mimic": "hadm_id, hospital_expire_flag",
 }
 _DEATH_FIELDS, _STAY_FIELDS = ("died", "survived", "outcome"), ("stay_class", "stay_days")
 _YES, _NO = {"1", "yes", "y", "true", "t"}, {"0", "no", "n", "false", "f"}
@@ -54,14 +57,17 @@ class LabelledTable:
     cases: list[Case]
     seeded: bool  # whether any split was drawn here
     has_patients: bool
+    from_mimic: bool  # by MIMIC-III's placeholders, or by MIMIC-IV's together with its columns
     remarks: list[str]  # whatever was left out
 
 
 def read_labelled(path: Path, source: str, names: ColumnNames, split: str | None = None) -> LabelledTable:
     """`split` is that of a file which holds one. Without it or a column for it, the patients are split 70/10/20."""
     named = names.model_dump(exclude_none=True)
-    taken = {header.casefold() for header in named.values()}
-    columns = {field: [name for name in _spellings(usual) if name not in taken] for field, usual in _USUAL.items()}
+    taken = {bare_header(header) for header in named.values()}
+    columns = {
+        field: [name for name in usual.split(", ") if bare_header(name) not in taken] for field, usual in _USUAL.items()
+    }
     for rivals in (_DEATH_FIELDS, _STAY_FIELDS):
         if not named.keys().isdisjoint(rivals):
             columns = {field: headers for field, headers in columns.items() if field not in rivals}
@@ -84,7 +90,7 @@ def read_labelled(path: Path, source: str, names: ColumnNames, split: str | None
             stay = _stay(stay_field, _cell(row[stay_field])) if stay_field else None
             key = whole_number(row["id"]) or f"row {number}"
             patient = _patient(row["patient"]) if has_patients else key
-            own_split = split or (_split(row["split"]) if has_splits else split_of(patient))
+            own_split = split or (_split(row["split"]) if has_splits else split_of(plain_number(patient)))
             text = check_text(row["text"])
         except InputError as error:
             raise InputError(f"Row {number:,} of {quoted(path)}: {error}") from None
@@ -108,11 +114,8 @@ def read_labelled(path: Path, source: str, names: ColumnNames, split: str | None
         cases = [replace(c, split="val") if c.split == "train" and split_of(c.patient) == "val" else c for c in cases]
         remarks.append("No row is marked for validation, so a seeded tenth of the training patients is held out.")
     seeded = lacks_validation or not (split or has_splits)
-    return LabelledTable([case for case in cases if case.targets], seeded, has_patients, remarks)
-
-
-def _spellings(usual: str) -> list[str]:
-    return list(dict.fromkeys(name.replace("_", joint) for name in usual.split(", ") for joint in ("_", " ", "")))
+    from_mimic = any("[**" in row["text"] or (row["mimic"] and "___" in row["text"]) for _, row in rows)
+    return LabelledTable([case for case in cases if case.targets], seeded, has_patients, from_mimic, remarks)
 
 
 def _first_filled(rows: Rows, fields: Sequence[str]) -> str | None:
@@ -136,7 +139,12 @@ def _death(field: str, cell: str) -> int | None:
     if plain_label(cell) in DEATH_WORDS | SURVIVAL_WORDS:
         return int(plain_label(cell) in DEATH_WORDS)
     if cell not in _YES | _NO:
-        raise InputError("Its outcome is none of 1 or 0, yes or no, true or false, died or survived.")
+        hint = (
+            " If the column called outcome, label or status is not about death, rename it."
+            if field == "outcome"
+            else ""
+        )
+        raise InputError(f"Its outcome is none of 1 or 0, yes or no, true or false, died or survived.{hint}")
     if field == "outcome":
         raise InputError(
             "Neither its outcome nor that column's header says which value is death. "

@@ -15,7 +15,7 @@ from clinexplore.outcomes.tasks import LABELS, Task
 from training.data.cases import CASES_FILE, Case, read_cases
 from training.data.labelled import ColumnNames, read_labelled
 from training.data.mimic import whole_number
-from training.data.tables import read_rows
+from training.data.tables import plain_number, read_rows
 from training.prepare.benchmark import LABEL_COLUMNS, PATIENTS_FILE, PREPARATION_FILE, TASK_FILES
 from training.prepare.splits import SPLITS
 
@@ -70,8 +70,7 @@ def read_source(data: Path, name: str, columns: ColumnNames) -> Source:
     path = data / name
     if path.is_file():
         table = read_labelled(path, name, columns)
-        from_mimic = any("[**" in case.text and "**]" in case.text for case in table.cases)
-        origin = Origin(source="mimic" if from_mimic else "other", splits="seeded" if table.seeded else "given")
+        origin = Origin(source="mimic" if table.from_mimic else "other", splits="seeded" if table.seeded else "given")
         source = Source(table.cases, origin, table.has_patients, tuple(table.remarks))
     elif (path / CASES_FILE).exists():
         source = Source(read_cases(data, name), Origin(source="other", splits="given"))
@@ -125,9 +124,12 @@ def _preparation(path: Path) -> Origin:
 
 
 def _check_patients(source: Source, path: Path) -> None:
-    splits = Counter(patient for patient, _ in {(case.patient, case.split) for case in source.cases})
+    def who_is(case: Case) -> str:
+        return plain_number(case.patient.casefold()) if source.has_patients else case.patient
+
+    splits = Counter(patient for patient, _ in {(who_is(case), case.split) for case in source.cases})
     if shared := [patient for patient, count in splits.items() if count > 1]:
         who = "A patient" if source.has_patients else "An id"
         more = f", and so are {len(shared) - 1:,} more" if len(shared) > 1 else ""
-        example = next(case.id for case in source.cases if case.patient == min(shared))
+        example = next(case.id for case in source.cases if who_is(case) == min(shared))
         raise InputError(f"{who} of {quoted(path)} is in two splits{more}: see the note with the id {quoted(example)}.")

@@ -47,19 +47,24 @@ def find_table(path: Path, names: Sequence[str]) -> Path:
     raise InputError(f"The folder {quoted(path)} has no {' or '.join(names)} table (.csv or .csv.gz).")
 
 
+def plain_number(key: str) -> str:
+    """Spreadsheets and pandas turn 007 into 7 and 7 into 7.0. Taking them for one patient errs on the safe side."""
+    return re.sub(r"^0*(\d+)(?:\.0+)?$", r"\1", key)
+
+
 def column_places(header: Iterable[str], columns: Columns) -> dict[str, list[int]]:
     """For each field that the header has, every place of its most preferred name."""
-    titles = list(map(_bare, header))
+    titles = list(map(bare_header, header))
     places = {}
     for field, names in columns.items():
-        if found := next((name for name in map(_bare, names) if name in titles), None):
+        if found := next((name for name in map(bare_header, names) if name in titles), None):
             places[field] = [place for place, title in enumerate(titles) if title == found]
     return places
 
 
-def _bare(title: str) -> str:
+def bare_header(title: str) -> str:
     """The same for `Patient ID`, `patient_id` and `PatientId`."""
-    return re.sub(r"[\s_-]", "", title.casefold())
+    return re.sub(r"[\W_]", "", title.casefold())
 
 
 def _check(places: dict[str, list[int]], where: str, columns: Columns, required: Collection[str]) -> None:

@@ -23,6 +23,8 @@ def data_departures(source: Source) -> Iterator[str]:
         yield "The splits are not the paper's: they were drawn here with a seed."
     elif origin.source == "mimic3" and any(source.counts(task) != PAPER[task] for task in source.tasks):
         yield "The splits are not the paper's: their numbers of notes differ from those that it gives."
+    if origin.is_mimic and origin.splits == "seeded":
+        yield "CORe was pretrained on the patients of the published training list, so its rows may be optimistic here."
     if not source.has_patients:
         yield "The notes name no patient, so the intervals take each note to be of a different one."
 
@@ -39,8 +41,14 @@ def recipe_departures(recipes: Mapping[str, Recipe]) -> Iterator[str]:
                 rows_by_key[key].append(row)
     keys_by_rows = defaultdict(list)
     for key, rows in rows_by_key.items():
-        keys_by_rows["every row" if len(rows) == len(recipes) else ", ".join(rows)].append(key)
-    if keys_by_rows:
+        others = [row for row in recipes if row not in rows]
+        if len(others) < len(rows):
+            keys_by_rows[f"every row but {', '.join(others)}" if others else "every row"].append(key)
+        else:
+            keys_by_rows[", ".join(rows)].append(key)
+    if rows_by_key and not all(row in paper.rows for row in recipes):  # a grid of its own, whose rows differ by design
+        yield f"The recipe is not the paper's. Beside its best row, these differ in {', '.join(rows_by_key)}."
+    elif rows_by_key:
         parts = (f"{', '.join(keys)} ({rows})" for rows, keys in keys_by_rows.items())
         yield f"The recipe is not the paper's. It differs in {'; '.join(parts)}."
 

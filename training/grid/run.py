@@ -17,12 +17,9 @@ def check_runs(plan: GridPlan, runs: Sequence[Run]) -> None:
     started = {row: plan.started(row) for row in plan.grid.rows}
     if not any(started.values()) and (plan.output.is_file() or any((plan.output / n).exists() for n in REPORT_FILES)):
         raise InputError(f"{quoted(plan.output)} exists and is not this grid's. Choose a new or empty output folder.")
-    for row in dict.fromkeys(run.row for run in runs):
-        for seed, folder in started[row].items():  # a row's seeds are averaged, so they must share a recipe
+    for row, folders in started.items():  # the report takes in every run, so each must be what the grid now says
+        for seed, folder in folders.items():
             plan.run(row, seed).experiment.check_folder(folder)
-    for folders in started.values():
-        for folder in folders.values():
-            runs[0].experiment.check_data(folder)
     for run in runs:
         run.experiment.check_classes("train", "val", plan.split)
         if run.experiment.first is not runs[0].experiment.first:

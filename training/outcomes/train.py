@@ -78,8 +78,9 @@ def train_stage(hardware: Hardware, experiment: Experiment, stage: Stage, run: P
         gentle = settings.model_copy(update={"epochs": 1, "patience": None, "head_rate": 0.0, "offset_rate": 0.0})
         run_epochs(gentle, lambda _: twins, len(twins), work / "steadying")
 
-    # Scaling members that were trained together would undo the balance that they learnt.
-    scored = {} if settings.plain_heads or len(stage.members) > 1 else validate(accelerator, learner, held_out)
+    # Only members that were trained apart need bringing to one scale before they are averaged.
+    apart = len(recipe.members) > len(stage.members)
+    scored = validate(accelerator, learner, held_out) if apart and not settings.plain_heads else {}
     if accelerator.is_main_process:
         for trainee in learner.trainees:
             model, member = trainee.finish(), trainee.member
@@ -118,7 +119,8 @@ def _epochs(
 
     @lru_cache(maxsize=1)
     def epoch(number: int) -> Batches:
-        random = Random(f"{recipe.seed} {stage.name} {number}")
+        # The members of a recipe gain by seeing other notes, but the rows of a grid must see the same.
+        random = Random(f"{recipe.seed} {stage.name if len(recipe.members) > len(stage.members) else ''} {number}")
         examples = [example(case, random) for source in recipe.sources for case in draw(cases, source, random)]
         return in_batches(examples, recipe.batch_size(stage), random, settings.like_lengths)
 

@@ -118,7 +118,8 @@ class Trainee(nn.Module):
         """With `recompute`, the backward pass runs each batch again, and so holds one batch's activations at a time."""
         chunks = [chunk for own in notes for chunk in own]
         order, vectors = [], []
-        for batch in batches_by_length(chunks, self.tokens_a_pass):
+        fill = 0.75 if self.mean.device.type == "cpu" else 0.35  # a GPU would rather pad than be called often
+        for batch in batches_by_length(chunks, self.tokens_a_pass, fill):
             ids, mask = (tensor.to(self.mean.device) for tensor in self.chunker.pad([chunks[i] for i in batch]))
             vectors.append(
                 checkpoint(self._pooled, ids, mask, use_reentrant=False) if recompute else self._pooled(ids, mask)
