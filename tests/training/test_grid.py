@@ -150,7 +150,7 @@ def test_a_dry_run_writes_nothing_and_foresees_the_disk(folder):
     ("options", "cause"),
     [
         (["--rows", "best"], "no row 'best'. Its rows are first-bert"),
-        (["--rows", "chunks-core", "first-bert"], "bert-base-uncased could not be downloaded"),
+        (["--rows", "chunks-core", "first-bert", "--set", "more_members.1.base=nowhere"], "Cannot find 'nowhere'"),
         (["--rows", "first-core", "--seeds", "5", "--set", "optimisation.epochs=7"], "another recipe"),
         (
             ["--rows", "chunks-core", "--set", "rows.chunks-core.set.each_member.overlap=-1"],

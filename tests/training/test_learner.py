@@ -124,6 +124,12 @@ def test_the_benchmark_runs_both_loops_and_they_compute_the_same_loss(learner, t
     assert "1 steps of 16 notes" in capsys.readouterr().out
 
 
+def test_the_docs_row_example(tmp_path):
+    (tmp_path / "mine.toml").write_text(documented("reproducing.md", "toml"))
+    grid = read_recipe(tmp_path / "mine.toml", Grid)
+    assert [grid.recipe(row).average for row in ("overlap-both", "probabilities")] == ["logits", "probabilities"]
+
+
 def test_the_docs_recipe_example(tmp_path):
     (tmp_path / "ward.toml").write_text(documented("training.md", "toml"))
     recipe = read_recipe(tmp_path / "ward.toml", Recipe, ["optimisation.epochs=3", "members.2.base=models/ours"])

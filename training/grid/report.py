@@ -27,8 +27,8 @@ _METHOD = (
     "seeds. With several seeds, each figure is their mean. AUROC and AUPRC are of the raw average, as the paper's are; "
     "for stay they are macro averages of one class against the rest, among survivors. Brier is of the calibrated "
     f"probabilities. The calibration error is the mean gap between predicted and observed rates in {CALIBRATION_BINS} "
-    "bins of equal counts, before and after the ensemble's calibration on validation; without plain heads, a member "
-    "trained by itself is calibrated already. TF-IDF is a logistic regression on word "
+    "bins of equal counts, before and after the ensemble's calibration on validation; without plain heads, members "
+    "trained apart are calibrated already. TF-IDF is a logistic regression on word "
     f"1-2-grams. {NUMBERS_FILE} has the difference for every pair of rows. A run's own card gives AUROC after "
     "calibration, which for stay can differ a little."
 )
