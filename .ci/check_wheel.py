@@ -10,7 +10,8 @@ assert Path.cwd() in asset().parents, "the checkout was imported, not the wheel"
 printed = json.loads(Path("prediction.json").read_bytes())["tasks"]
 assert list(printed) == ["mortality", "length_of_stay"]
 assert all(task["calibration"] for task in printed.values())
-assert len(json.loads(Path("similarity.json").read_bytes())["matrix"]) > 5
+similarity = json.loads(Path("similarity.json").read_bytes())
+assert similarity["encoder"] == "crpt" and len(similarity["matrix"]) > 5
 
 well = asset("examples", "2-appendicitis.synthetic.txt").read_text(encoding="utf-8")
 low = clinexplore.load_ensemble("open").predict(well).to_dict()["tasks"]["mortality"]["probabilities"][1]

@@ -54,11 +54,11 @@ def two_processes(*arguments):
         port,
     ]
     loopback = "lo0" if sys.platform == "darwin" else "lo"
-    return python(*torchrun, "-m", "training", *arguments, GLOO_SOCKET_IFNAME=loopback, **ON_THE_CPU)
+    return python(
+        *torchrun, "-m", "training", *arguments, GLOO_SOCKET_IFNAME=loopback, ACCELERATE_USE_CPU="false", **ON_THE_CPU
+    )
 
 
 def killed_in_save(number, *arguments):
     """SIGKILL in the middle of the run's `number`th save, counted from 1, with that state's files half written."""
-    return python(
-        "-c", _KILLED_IN_A_SAVE, number, *arguments, expect=-signal.SIGKILL, ACCELERATE_USE_CPU="true", **ON_THE_CPU
-    )
+    return python("-c", _KILLED_IN_A_SAVE, number, *arguments, expect=-signal.SIGKILL, **ON_THE_CPU)

@@ -16,7 +16,7 @@ def example(page, language):
 def test_the_python_example(run, base, monkeypatch):
     ensemble, encoder = clinexplore.load_ensemble(run), clinexplore.load_encoder(base)
     monkeypatch.setattr(clinexplore, "load_ensemble", lambda name: ensemble)
-    monkeypatch.setattr(clinexplore, "load_encoder", lambda: encoder)
+    monkeypatch.setattr(clinexplore, "load_encoder", lambda name: encoder)
     names = {}
     exec(example("reference.md", "python"), names)
     assert 0 < names["died"] < 1

@@ -96,7 +96,7 @@ def _load(source: EncoderSource, max_tokens: int, lowercase: bool | None) -> tup
     """The transformer alone: as with BERT's own pretraining heads, a projection is left behind."""
     folder = fetch(source.model, source.revision)
     if (folder / ADAPTER_FILE).exists():
-        model = load_model(source).cpu()
+        model: Any = load_model(source).cpu()
         encoder, tokenizer = model[0].auto_model.requires_grad_(True), model.tokenizer
     else:
         with loading(source.name):  # a pretraining run keeps the casing that it was trained with

@@ -1,6 +1,7 @@
 """Save a trained encoder: whole, for plain sentence-transformers, and where there is one as a small adapter."""
 
 from pathlib import Path
+from typing import Any
 
 from safetensors.torch import save_file
 
@@ -24,7 +25,7 @@ def export(learner: Learner, description: EncoderDescription, run: Path) -> None
         save_file(projection, run / ADAPTER_FOLDER / PROJECTION_FILE)
         encoder = encoder.merge_and_unload()
     with loading(description.base):
-        model = assemble(learner.folder, description, projection)
+        model: Any = assemble(learner.folder, description, projection)
         model[0].auto_model.load_state_dict(encoder.state_dict())
         model.save(str(run), create_model_card=False)
     write_description(description, run)

@@ -13,7 +13,7 @@ from training.crpt.recipe import Kind
 from training.crpt.triplets import negative
 
 Vector = NDArray[np.float64]
-Embed = Callable[[list[str]], NDArray[np.float32]]
+Embed = Callable[[list[str]], NDArray[np.floating]]
 
 RECALL = "R@10"
 BEATS: dict[Kind, str] = {

@@ -19,7 +19,6 @@ from training.crpt.learner import Learner
 from training.crpt.probes import Outcomes, Pool, correlations, score_pools
 from training.crpt.recipe import Recipe
 from training.crpt.triplets import Triplet
-from training.loop import make_accelerator
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +80,7 @@ def test_a_gpu_gives_the_cpus_loss_in_mixed_precision(pretrained, triplets):
     learner = learner_of(pretrained, loss={"in_batch": True, "keep": 1}, model={"adapter_rank": 2})
     expected = learner(triplets)["loss"].item()
     with torch.autocast("cuda"):
-        loss = learner.to(make_accelerator().device)(triplets)["loss"]
+        loss = learner.cuda()(triplets)["loss"]
     loss.backward()
     assert loss.item() == pytest.approx(expected, rel=0.05)
 
