@@ -18,7 +18,7 @@ def draw_curves(runs: Mapping[str, Path], path: Path) -> None:
     """A panel for each term, since their scales cannot be compared. A point is the mean over a stretch of steps."""
     curves = {name: read_curve(run / WORK / "main") for name, run in runs.items()}
     terms = [term for term in _PANELS if any(term in curve[0] for curve in curves.values())]
-    figure = Figure(figsize=(3.4 * len(terms), 3.2), layout="constrained")
+    figure = Figure(figsize=(3.4 * len(terms), 3.4), layout="constrained")
     panels = figure.subplots(1, len(terms), squeeze=False)[0]
     for panel, term in zip(panels, terms, strict=True):
         for (name, curve), (colour, dashes) in zip(curves.items(), _STYLES, strict=True):
@@ -28,5 +28,5 @@ def draw_curves(runs: Mapping[str, Path], path: Path) -> None:
                 panel.plot(*np.transpose(means), color=colour, linestyle=dashes, label=name)
         panel.set(title=_PANELS[term], xlabel="Step")
         panel.spines[["top", "right"]].set_visible(False)
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2, frameon=False)
     figure.savefig(path, dpi=120)
