@@ -2,6 +2,7 @@ import os
 
 os.environ["HF_HUB_OFFLINE"] = "1"  # read once, at import: no test may reach the hub
 os.environ["ACCELERATE_USE_CPU"] = "true"  # the tests compare runs in fp32; one that wants a GPU starts its own process
+os.environ["OMP_NUM_THREADS"] = "1"  # as in the processes that tests start: another count of threads rounds otherwise
 
 import pytest
 from hypothesis import settings

@@ -93,8 +93,13 @@ def write_paper_recipe(path, base, window=30, overlap=6, **optimisation):
     return path
 
 
+def tensors(path):
+    """Attention's key bias changes no output, so its gradient is rounding noise, which Adam scales up."""
+    return {name: tensor for name, tensor in load_file(path).items() if not name.endswith("key.bias")}
+
+
 def weights(run):
     """Every tensor that a run's checkpoints hold."""
-    found = {str(path.relative_to(run)): load_file(path) for path in run.glob("*/*.safetensors")}
+    found = {str(path.relative_to(run)): tensors(path) for path in run.glob("*/*.safetensors")}
     assert found
     return found

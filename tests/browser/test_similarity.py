@@ -125,7 +125,8 @@ def test_the_download_holds_the_matrix_and_the_note_stays_text(tab, other):
     labels = [f"[{n}] {sentence}" for n, sentence in enumerate(text.split("\n\n"), 1)]
     assert head[1:] == [row[0] for row in rows] == labels
     assert np.allclose(np.array([row[1:] for row in rows], float), load_encoder(other).compare(text).matrix, atol=1e-5)
-    assert not [path for path in Path(os.environ["GRADIO_TEMP_DIR"]).rglob("*") if path.is_file()]
+    files = [path for path in Path(os.environ["GRADIO_TEMP_DIR"]).rglob("*") if path.is_file()]
+    assert not any(path.read_bytes() for path in files)  # Gradio leaves an empty file after each upload
 
 
 def test_only_new_sentences_are_encoded_and_a_long_one_is_flagged(tab, monkeypatch):

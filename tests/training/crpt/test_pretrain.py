@@ -5,12 +5,11 @@ from statistics import fmean
 import numpy as np
 import pytest
 import torch
-from safetensors.torch import load_file
 from sentence_transformers import SentenceTransformer
 
 from clinexplore import InputError, load_encoder
 from clinexplore.similarity.description import EncoderDescription
-from tests import launch, wards
+from tests import launch, tiny, wards
 from training.__main__ import main
 from training.crpt.recipe import Recipe
 from training.curves import read_curve
@@ -39,7 +38,7 @@ def probe(ward, run, *more):
 
 def assert_same_weights(one, other, tolerance):
     for name in ("model.safetensors", "2_Dense/model.safetensors"):
-        torch.testing.assert_close(load_file(one / name), load_file(other / name), atol=tolerance, rtol=0)
+        torch.testing.assert_close(tiny.tensors(one / name), tiny.tensors(other / name), atol=tolerance, rtol=0)
 
 
 @pytest.fixture(scope="module")
