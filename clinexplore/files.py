@@ -1,5 +1,6 @@
-"""Read a text file that a user named or uploaded."""
+"""Read a text file that a user named or uploaded, and write one whole."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -33,3 +34,10 @@ def encoding_of(data: bytes) -> str | None:
     # The library's test for messy text is relaxed: tables, symbols and placeholders are ordinary in a note.
     found = {reading.encoding for reading in from_bytes(data, cp_isolation=list(_CODECS), threshold=10.0)}
     return next((codec for name, codec in _CODECS.items() if name in found), None)
+
+
+def write_whole(path: Path, text: str) -> None:
+    """A kill leaves the old file or the new one, never a part."""
+    partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
+    partial.write_text(text, encoding="utf-8")
+    partial.replace(path)

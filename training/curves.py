@@ -8,7 +8,7 @@ from typing import Self
 
 from torch.utils.tensorboard import SummaryWriter
 
-from training.runs import write_whole
+from clinexplore.files import write_whole
 
 CURVE_FILE = "curve.jsonl"
 

@@ -10,6 +10,11 @@ def markdown_table(rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *body))
 
 
+def plain_table(rows: Iterable[Sequence[str]]) -> str:
+    """For cells that are text, not Markdown."""
+    return markdown_table([plain(cell) for cell in row] for row in rows)
+
+
 def plain(text: str) -> str:
     """A user's text on one line, so that Markdown shows it as typed."""
     return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", " ".join(text.split()))

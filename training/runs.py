@@ -1,7 +1,6 @@
 """A run's folder: the recipe as it was run, the versions that ran it, and `work` for states and curves."""
 
 import json
-import os
 import platform
 from importlib.metadata import version
 from pathlib import Path
@@ -12,6 +11,7 @@ from pydantic import BaseModel
 
 from clinexplore import __version__
 from clinexplore.errors import InputError
+from clinexplore.files import write_whole
 from training.recipe import read_recipe
 
 RECIPE_FILE = "recipe.toml"
@@ -51,10 +51,3 @@ def start_run(accelerator: Accelerator, run: Path, recipe: BaseModel) -> None:
             raise InputError(f"Cannot write to {run}: {error.strerror}.") from None
         write_whole(run / VERSIONS_FILE, json.dumps(versions, indent=1) + "\n")
     accelerator.wait_for_everyone()
-
-
-def write_whole(path: Path, text: str) -> None:
-    """A kill leaves the old file or the new one, never a part."""
-    partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
-    partial.write_text(text, encoding="utf-8")
-    partial.replace(path)

@@ -1,13 +1,13 @@
 """`checkpoint.json`: how a checkpoint of this project describes itself."""
 
-import json
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter
 
-from clinexplore.errors import ModelError, invalid_fields
+from clinexplore.files import write_whole
 from clinexplore.outcomes.tasks import Task
+from clinexplore.stored import read_stored
 
 DESCRIPTION_FILE = "checkpoint.json"
 FORMATS = (1, 2)
@@ -65,19 +65,11 @@ class Description(BaseModel):
 
     @classmethod
     def read(cls, folder: Path) -> "Description":
-        fields = json.loads((folder / DESCRIPTION_FILE).read_bytes())
-        if fields.get("format", 1) not in FORMATS:
-            raise ModelError(f"its checkpoint format is {fields['format']}, which needs a newer clinexplore.")
-        try:
-            return cls.model_validate(fields)
-        except ValidationError as error:
-            raise ModelError(f"its {DESCRIPTION_FILE} is not valid: {invalid_fields(error)}") from None
+        return read_stored(folder / DESCRIPTION_FILE, cls, "checkpoint", FORMATS)
 
     def write(self, folder: Path) -> None:
-        """In the oldest format that can say it. A kill leaves the old file or the new one, never a part."""
+        """In the oldest format that can say it."""
         newer = self.model_dump(include=_SINCE_FORMAT_2, exclude_defaults=True)
         versioned = self.model_copy(update={"format": 2 if newer else 1})
         text = versioned.model_dump_json(indent=1, exclude=None if newer else _SINCE_FORMAT_2)
-        partial = folder / f"{DESCRIPTION_FILE}.partial"
-        partial.write_text(text + "\n", encoding="utf-8")
-        partial.replace(folder / DESCRIPTION_FILE)
+        write_whole(folder / DESCRIPTION_FILE, text + "\n")

@@ -1,16 +1,16 @@
 """`encoder.json`: how a pretrained encoder of this project describes itself."""
 
-import json
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from clinexplore.errors import ModelError, invalid_fields
+from clinexplore.files import write_whole
 from clinexplore.outcomes.description import Interval
+from clinexplore.stored import read_stored
 
 DESCRIPTION_FILE = "encoder.json"
-FORMAT = 1
+FORMATS = (1,)
 
 
 class Exclusion(BaseModel):
@@ -66,13 +66,7 @@ class EncoderDescription(BaseModel):
 
     @classmethod
     def read(cls, folder: Path) -> "EncoderDescription":
-        fields = json.loads((folder / DESCRIPTION_FILE).read_bytes())
-        if fields.get("format", FORMAT) != FORMAT:
-            raise ModelError(f"its encoder format is {fields['format']}, which needs a newer clinexplore.")
-        try:
-            return cls.model_validate(fields)
-        except ValidationError as error:
-            raise ModelError(f"its {DESCRIPTION_FILE} is not valid: {invalid_fields(error)}") from None
+        return read_stored(folder / DESCRIPTION_FILE, cls, "encoder", FORMATS)
 
     def write(self, folder: Path) -> None:
-        (folder / DESCRIPTION_FILE).write_text(self.model_dump_json(indent=1) + "\n", encoding="utf-8")
+        write_whole(folder / DESCRIPTION_FILE, self.model_dump_json(indent=1) + "\n")

@@ -16,6 +16,7 @@ from pydantic import BaseModel
 
 from clinexplore.adapters import ADAPTER_FILE
 from clinexplore.errors import InputError
+from clinexplore.files import write_whole
 from clinexplore.hub import fetch
 from clinexplore.outcomes.checkpoint import load_base
 from clinexplore.pretrained import loading
@@ -30,7 +31,7 @@ from training.blue.scoring import Mistake, score, worst_mistakes
 from training.data.blue import Kind
 from training.digests import digest_of
 from training.loop import Plan, drop_states, fit, make_accelerator
-from training.runs import WORK, check_run, start_run, write_whole
+from training.runs import WORK, check_run, start_run
 
 _SAVE_EVERY = 1000  # steps
 

@@ -5,12 +5,12 @@ from pathlib import Path
 from statistics import median
 from typing import Literal
 
+from clinexplore.files import write_whole
 from training.blue.finetune import Result, Results
 from training.blue.recipe import Recipe, Task
 from training.blue.scoring import MEASURES
 from training.data.blue import Kind
 from training.markdown import markdown_table, plain
-from training.runs import write_whole
 
 REPORT_FILE = "report.md"
 ERRORS_FILE = "errors.md"

@@ -7,6 +7,7 @@ from accelerate import PartialState
 from pydantic import ValidationError
 
 from clinexplore.errors import InputError, invalid_fields
+from clinexplore.files import write_whole
 from clinexplore.similarity.description import EncoderDescription
 from clinexplore.similarity.models import load_model
 from clinexplore.similarity.names import EncoderSource, find_encoder
@@ -19,7 +20,6 @@ from training.crpt.loss_curves import draw_curves
 from training.crpt.pretrain import pretrain
 from training.crpt.recipe import Recipe
 from training.recipe import read_recipe
-from training.runs import write_whole
 
 _PLAIN = {"in_batch": False, "keep": 0.0}
 _TWO_BY_TWO: dict[str, dict[str, Any]] = {

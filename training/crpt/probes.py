@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from training.crpt.corpus import Split
 from training.crpt.recipe import Kind
 from training.crpt.triplets import negative
+from training.outcomes.metrics import RESAMPLES, resamples
 
 Vector = NDArray[np.float64]
 Embed = Callable[[list[str]], NDArray[np.floating]]
@@ -22,7 +23,6 @@ BEATS: dict[Kind, str] = {
     "type": "beats another note type",
 }
 _NEAREST = 10
-_RESAMPLES = 1000
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,10 +42,8 @@ class Outcomes:
 
     def resampled(self) -> Vector:
         """The mean, then its value on each bootstrap resample of patients. Every encoder gets the same resamples."""
-        _, patient = np.unique(np.array(self.patients, np.uint64), return_inverse=True)
-        hits, counts = np.bincount(patient, self.hits), np.bincount(patient)
-        draws = np.random.default_rng(0).multinomial(len(hits), np.full(len(hits), 1 / len(hits)), size=_RESAMPLES)
-        return np.append(np.mean(self.hits), draws @ hits / (draws @ counts))
+        weights = resamples(np.array(self.patients, np.uint64))
+        return weights @ self.hits / weights.sum(1)
 
 
 def draw_pools(split: Split, source: int, size: int, count: int, kinds: Sequence[Kind] = get_args(Kind)) -> list[Pool]:
@@ -96,7 +94,7 @@ def score_pools(embed: Embed, pools: Sequence[Pool]) -> dict[str, Outcomes]:
 def correlations(embed: Embed, firsts: list[str], seconds: list[str], scores: Sequence[float]) -> Vector:
     """Pearson's r between cosines and scores, then its value on each bootstrap resample of pairs."""
     both = np.array([(_unit(embed, firsts) * _unit(embed, seconds)).sum(1), scores])
-    draws = np.random.default_rng(0).integers(len(scores), size=(_RESAMPLES, len(scores)))
+    draws = np.random.default_rng(0).integers(len(scores), size=(RESAMPLES, len(scores)))
     with np.errstate(invalid="ignore", divide="ignore"):
         return np.array([np.corrcoef(both[:, draw])[0, 1] for draw in (slice(None), *draws)])
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from clinexplore.errors import InputError
+from clinexplore.files import write_whole
 from training.crpt.splitting import Corpus
-from training.runs import write_whole
 
 _FILE = "corpora.json"
 

@@ -1,13 +1,12 @@
 """Rewrite dictated or published prose as ward notes are typed: abbreviated, and short of small words."""
 
 import re
-import tomllib
 from collections import defaultdict
 from functools import cache
-from pathlib import Path
 from random import Random
 
-_TABLE = Path(__file__).parents[1] / "data" / "shorthand.toml"
+from training.data.shorthand import read_shorthand
+
 _AGE = re.compile(r"\b(\d{1,3})[- ]years?[- ]old(?: (?:(male|man|gentleman)|(female|woman|lady))\b)?", re.I)
 _SMALL_WORD = re.compile(r"\b(?:[Tt]he|an?|is|was|are|were|there|There|has been|had been) ")
 _SIGNS = {"and": ["&"], "with": ["w/"], "left": ["L"], "right": ["R"], "status post": ["s/p"], "years": ["yrs"]}
@@ -32,7 +31,8 @@ def terse(sentence: str, random: Random) -> str:
 def _abbreviations() -> tuple[re.Pattern[str], dict[str, list[str]]]:
     """The outcome members' table of shorthand, backwards."""
     forms = defaultdict(list, {words: list(signs) for words, signs in _SIGNS.items()})
-    for table in tomllib.loads(_TABLE.read_text(encoding="utf-8")).values():
+    shorthand = read_shorthand()
+    for table in (shorthand.any_case, shorthand.as_typed):
         for short, words in table.items():
             forms[words.lower()].append(short)
     either = "|".join(map(re.escape, sorted(forms, key=len, reverse=True)))

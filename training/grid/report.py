@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator
 from statistics import stdev
 
+from clinexplore.files import write_whole
 from clinexplore.outcomes.description import Interval
 from clinexplore.outcomes.tasks import TITLES
 from clinexplore.views.card_tables import Rows
@@ -17,7 +18,7 @@ from training.outcomes.experiment import SPLIT_NAMES, Experiment
 from training.outcomes.metrics import CALIBRATION_BINS, RESAMPLES
 from training.outcomes.recipe import Recipe
 from training.recipe import read_recipe
-from training.runs import RECIPE_FILE, write_whole
+from training.runs import RECIPE_FILE
 
 REPORT_FILES = TABLES_FILE, FIGURE_FILE, NUMBERS_FILE = "report.md", "comparison.png", "report.json"
 

@@ -7,9 +7,9 @@ from urllib.parse import quote
 from clinexplore.outcomes.card import Card, MemberCard, read_card
 from clinexplore.outcomes.description import Result
 from clinexplore.outcomes.ensemble_file import find_ensemble
-from clinexplore.views.card_tables import RESULTS_METHOD, Rows, data_rows, member_facts, result_rows, task_facts
+from clinexplore.views.card_tables import RESULTS_METHOD, data_rows, member_facts, result_rows, task_facts
 from clinexplore.views.wording import NOTICE
-from training.markdown import markdown_table, plain
+from training.markdown import plain, plain_table
 
 
 def write_cards(run: Path) -> None:
@@ -28,10 +28,6 @@ def _plain(facts: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
     return [(name, plain(fact)) for name, fact in facts]
 
 
-def _table(rows: Rows) -> str:
-    return markdown_table([plain(cell) for cell in row] for row in rows)
-
-
 def _write(
     folder: Path,
     title: str,
@@ -47,9 +43,9 @@ def _write(
         "\n".join(f"- **{name}:** {fact}" for name, fact in facts),
     ]
     for split, rows in result_rows(results).items():
-        blocks += [f"## Results on the {split} splits", _table(rows)]
+        blocks += [f"## Results on the {split} splits", plain_table(rows)]
     blocks += [RESULTS_METHOD] if results else ["No split has been scored."]
-    blocks += ["## Training data", _table(data_rows(member.description))]
+    blocks += ["## Training data", plain_table(data_rows(member.description))]
     if card.file.limits:
         blocks += ["## Limits", "\n".join(f"- {plain(limit)}" for limit in card.file.limits)]
     (folder / "README.md").write_text("\n\n".join(blocks) + "\n", encoding="utf-8")

@@ -9,6 +9,7 @@ from accelerate import Accelerator
 
 from clinexplore import load_ensemble
 from clinexplore.errors import InputError, quoted
+from clinexplore.files import write_whole
 from clinexplore.outcomes.description import RESULTS, Description, Result
 from clinexplore.outcomes.ensemble_file import ENSEMBLE_FILE
 from clinexplore.outcomes.tasks import LABELS, Task
@@ -20,7 +21,7 @@ from training.outcomes.metrics import base_rates, interval, resampled_aurocs
 from training.outcomes.predictions import NotePrediction, Scored, for_task, score_cases, write_predictions
 from training.outcomes.recipe import Recipe
 from training.recipe import read_recipe
-from training.runs import RECIPE_FILE, write_whole
+from training.runs import RECIPE_FILE
 
 RESULTS_FILE = "results.json"
 

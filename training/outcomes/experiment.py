@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from clinexplore.errors import InputError
+from clinexplore.files import write_whole
 from clinexplore.outcomes.tasks import LABELS, TITLES
 from training.data.cases import Case
 from training.data.hindsight import hindsight_cases
@@ -15,7 +16,7 @@ from training.data.sources import Source, read_source
 from training.outcomes.provenance import ITSELF, completed
 from training.outcomes.recipe import Recipe, Stage
 from training.prepare.splits import SPLITS
-from training.runs import check_run, write_whole
+from training.runs import check_run
 
 DATA_FILE = "data.json"
 SPLIT_NAMES = {"train": "training", "val": "validation", "test": "test"}

@@ -23,13 +23,13 @@ def auroc(labels: Labels, probabilities: Scores) -> float:
 
 def resampled_aurocs(labels: Labels, probabilities: Scores, patients: Sequence[str]) -> NDArray[np.float64]:
     """The AUROC, then its value on each bootstrap resample of patients. Every model gets the same resamples."""
-    return _weighted_aurocs(labels, probabilities, _resamples(patients))
+    return _weighted_aurocs(labels, probabilities, resamples(patients))
 
 
 def resampled_auprcs(labels: Labels, probabilities: Scores, patients: Sequence[str]) -> NDArray[np.float64]:
     """The same for average precision: that of death, or the macro average over more classes."""
     areas = []
-    for positive, negative in _ranked(labels, probabilities, _resamples(patients)):
+    for positive, negative in _ranked(labels, probabilities, resamples(patients)):
         positive, negative = positive[:, ::-1], negative[:, ::-1]
         precision = positive.cumsum(1) / (positive + negative).cumsum(1).clip(min=1)
         with np.errstate(invalid="ignore"):
@@ -42,7 +42,7 @@ def _first_class(probabilities: Scores) -> int:
     return int(probabilities.shape[1] == 2)
 
 
-def _resamples(patients: Sequence[str]) -> Labels:
+def resamples(patients: Sequence[str] | NDArray[np.uint64]) -> Labels:
     """How often each note counts: once in the first row, then as often as its patient is drawn."""
     _, patient = np.unique(patients, return_inverse=True)
     count = patient.max() + 1

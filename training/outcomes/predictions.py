@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 from tqdm import tqdm
 
 from clinexplore.errors import InputError
+from clinexplore.files import write_whole
 from clinexplore.outcomes.aggregation import calibrate
 from clinexplore.outcomes.ensemble import Ensemble
 from clinexplore.outcomes.ensemble_file import Calibration
@@ -20,7 +21,6 @@ from clinexplore.outcomes.tasks import LABELS, Task
 from training.data.cases import Case
 from training.loop import each_once
 from training.outcomes.metrics import Labels, Scores
-from training.runs import write_whole
 
 _NOTES_AT_ONCE = 256
 

@@ -10,6 +10,7 @@ import tomli_w
 from accelerate import Accelerator
 
 from clinexplore.errors import InputError
+from clinexplore.files import write_whole
 from clinexplore.notes.formatting import PLACEHOLDER
 from clinexplore.outcomes.description import DESCRIPTION_FILE
 from clinexplore.outcomes.ensemble import Ensemble
@@ -24,7 +25,7 @@ from training.outcomes.predictions import Scored, for_task, score_cases, write_p
 from training.outcomes.recipe import MemberRecipe, Recipe, Stage
 from training.outcomes.train import Hardware, train_stage
 from training.outcomes.trainee import Trainee
-from training.runs import start_run, write_whole
+from training.runs import start_run
 
 
 def missing_stages(recipe: Recipe, run: Path, only: str | None = None) -> list[Stage]:

@@ -5,7 +5,6 @@ up that source's death rate so that the heads need not. All of that is folded in
 `plain_heads` there is none of it, and the heads start at random as a BERT classifier's do.
 """
 
-import tomllib
 from array import array
 from collections.abc import Sequence
 from dataclasses import replace
@@ -24,15 +23,14 @@ from clinexplore.outcomes.checkpoint import load_base
 from clinexplore.outcomes.chunking import Chunk, Chunker, batches_by_length
 from clinexplore.outcomes.member import longest_window
 from clinexplore.outcomes.model import OutcomeModel
-from clinexplore.outcomes.shorthand import Shorthand
 from clinexplore.outcomes.tasks import LABELS, Task
 from clinexplore.pretrained import loading
 from clinexplore.sources import locate
 from training.adapters import add_adapter
 from training.data.cases import Case
+from training.data.shorthand import read_shorthand
 from training.outcomes.recipe import MemberRecipe, Recipe
 
-SHORTHAND_TABLE = Path(__file__).parents[1] / "data" / "shorthand.toml"
 _SAMPLE = 256  # notes that set the standardisation
 _NO_OFFSETS = np.empty((0, 2), dtype=np.int64)
 
@@ -132,7 +130,7 @@ class Trainee(nn.Module):
 
 
 def _load(recipe: Recipe, member: MemberRecipe, tasks: Sequence[Task]) -> tuple[OutcomeModel, Chunker]:
-    shorthand = Shorthand(**tomllib.loads(SHORTHAND_TABLE.read_text(encoding="utf-8"))) if recipe.shorthand else None
+    shorthand = read_shorthand() if recipe.shorthand else None
     with loading(member.name):
         encoder, tokenizer = load_base(locate(member.base, Path.cwd()), member.revision, member.lowercase)
         encoder.requires_grad_(member.fine_tune)
