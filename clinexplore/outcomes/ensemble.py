@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import torch
 
+from clinexplore.errors import InputError
 from clinexplore.notes.note import Note, read_note
 from clinexplore.notes.spans import Span
 from clinexplore.notes.warnings import OUT_OF_SCOPE, NoteWarning, find_warnings
@@ -12,18 +13,23 @@ from clinexplore.outcomes.aggregation import calibrate, chunk_shares, pool, shar
 from clinexplore.outcomes.chunking import Chunk
 from clinexplore.outcomes.ensemble_file import EnsembleFile, TaskEntry
 from clinexplore.outcomes.member import Member, load_member
+from clinexplore.outcomes.memory import ChunkMemory
 from clinexplore.outcomes.prediction import ChunkPrediction, MemberPrediction, Prediction, Probabilities, TaskPrediction
 from clinexplore.outcomes.tasks import LABELS, Task
 from clinexplore.outcomes.windows import Windows
 
 
 @dataclass(frozen=True)
-class _Reading:
-    """One member's pass over one note."""
+class _Plan:
+    """How one member cuts one note."""
 
     member: Member
     windows: Windows
     chunks: list[Chunk]
+
+
+@dataclass(frozen=True)
+class _Reading(_Plan):
     logits: dict[Task, torch.Tensor]  # (chunks, classes)
 
 
@@ -45,28 +51,34 @@ class Ensemble:
 
         return Explainer(self, prediction).explained()
 
-    def predict_note(self, note: Note, window: int | None = None, overlap: int | None = None) -> Prediction:
-        """`window` and `overlap` replace every member's own."""
-        plans = []
-        for member in self.members.values():
-            windows = member.windows_with(window, overlap)
-            plans.append((member, windows, member.chunks(note, windows)))
-        readings = [_Reading(member, windows, chunks, member.logits(chunks)) for member, windows, chunks in plans]
-        tasks = {task: self._combine(task, readings) for task in self.tasks}
-        return Prediction(self.name, note, (*find_warnings(note), *_unread(note, readings)), tasks)
+    def predict_note(
+        self, note: Note, window: int | None = None, overlap: int | None = None, memory: ChunkMemory | None = None
+    ) -> Prediction:
+        """`window` and `overlap` replace every member's own. A chunk that `memory` holds is not run again."""
+        plans = self._plan(note, window, overlap)
+        return self._prediction(note, _read([plans], memory)[0])
+
+    def predict_notes(self, notes: Sequence[Note]) -> list[Prediction | InputError]:
+        """The notes share batches. One that cannot be read has its refusal in its place."""
+        plans: dict[int, list[_Plan]] = {}
+        results: dict[int, Prediction | InputError] = {}
+        for i, note in enumerate(notes):
+            try:
+                plans[i] = self._plan(note, None, None)
+            except InputError as refusal:
+                results[i] = refusal
+        for i, readings in zip(plans, _read(list(plans.values())), strict=True):
+            results[i] = self._prediction(notes[i], readings)
+        return [results[i] for i in range(len(notes))]
 
     def predict_texts(self, texts: Sequence[str], tasks: Sequence[Task]) -> list[dict[Task, TaskPrediction]]:
         """For scoring a split: every section is read, the texts share batches, and no warning is sought."""
-        readings: list[list[_Reading]] = [[] for _ in texts]
-        for member in self.members.values():
-            if set(member.tasks).isdisjoint(tasks):
-                continue
-            notes = [member.chunker.chunks(text, [Span(0, len(text))], member.windows) for text in texts]
-            logits = member.logits([chunk for chunks in notes for chunk in chunks])
-            parts = {task: rows.split(list(map(len, notes))) for task, rows in logits.items()}
-            for i, chunks in enumerate(notes):
-                readings[i].append(_Reading(member, member.windows, chunks, {task: parts[task][i] for task in parts}))
-        return [{task: self._combine(task, own) for task in tasks} for own in readings]
+        members = [member for member in self.members.values() if not set(member.tasks).isdisjoint(tasks)]
+        plans = [
+            [_Plan(m, m.windows, m.chunker.chunks(text, [Span(0, len(text))], m.windows)) for m in members]
+            for text in texts
+        ]
+        return [{task: self._combine(task, readings) for task in tasks} for readings in _read(plans)]
 
     def setup(self, task: Task) -> str:
         """All that a calibration depends on, in words. A calibration saves this, and lapses if it changes."""
@@ -76,6 +88,14 @@ class Ensemble:
             f"{m.name} {w:.4g} {m.windows.size}/{m.windows.overlap}" for m, w in zip(members, weights, strict=True)
         )
         return f"{self.file.average}, {self.file.chunk_weights}: {', '.join(parts)}"
+
+    def _plan(self, note: Note, window: int | None, overlap: int | None) -> list[_Plan]:
+        windows = [(member, member.windows_with(window, overlap)) for member in self.members.values()]
+        return [_Plan(member, own, member.chunks(note, own)) for member, own in windows]
+
+    def _prediction(self, note: Note, readings: Sequence[_Reading]) -> Prediction:
+        tasks = {task: self._combine(task, readings) for task in self.tasks}
+        return Prediction(self.name, note, (*find_warnings(note), *_unread(note, readings)), tasks)
 
     def _combine(self, task: Task, readings: Sequence[_Reading]) -> TaskPrediction:
         average, entry = self.file.average, self.file.tasks.get(task, TaskEntry())
@@ -127,6 +147,18 @@ class Ensemble:
             members=tuple(members),
             chunks=shared,
         )
+
+
+def _read(notes: Sequence[Sequence[_Plan]], memory: ChunkMemory | None = None) -> list[list[_Reading]]:
+    """Run each member once, over the chunks of all the notes."""
+    readings: list[list[_Reading]] = [[] for _ in notes]
+    for plans in zip(*notes, strict=True):
+        member, chunks = plans[0].member, [chunk for plan in plans for chunk in plan.chunks]
+        logits = member.logits(chunks) if memory is None else memory.logits(member, chunks)
+        parts = {task: rows.split([len(plan.chunks) for plan in plans]) for task, rows in logits.items()}
+        for i, plan in enumerate(plans):
+            readings[i].append(_Reading(member, plan.windows, plan.chunks, {task: parts[task][i] for task in parts}))
+    return readings
 
 
 def _unread(note: Note, readings: Sequence[_Reading]) -> Iterator[NoteWarning]:

@@ -120,7 +120,7 @@ class NoteTab:
         from clinexplore.explain.explainer import Explainer
 
         with self.shelf.turn:
-            prediction = ensemble.predict_note(note, settings.window, settings.overlap)
+            prediction = ensemble.predict_note(note, settings.window, settings.overlap, visit.memory)
         shown = Shown(request, Explainer(ensemble, prediction), nearest_target(prediction, wanted))
         if visit.latest == mine:
             visit.shown = shown

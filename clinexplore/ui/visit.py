@@ -1,11 +1,12 @@
 """What the server holds for one open page. It lives in memory, and goes when the page closes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from clinexplore.errors import InputError
 from clinexplore.explain.explanation import Target
 from clinexplore.notes.note import Note, read_note
+from clinexplore.outcomes.memory import ChunkMemory
 from clinexplore.outcomes.prediction import Prediction
 
 if TYPE_CHECKING:
@@ -48,6 +49,7 @@ class Shown:
 class Visit:
     shown: Shown | None = None
     latest: int = 0  # counts the visitor's actions; work for an earlier one ends at its next step
+    memory: ChunkMemory = field(default_factory=ChunkMemory)
 
     def result(self) -> Shown:
         if self.shown is None:
