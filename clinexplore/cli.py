@@ -9,11 +9,15 @@ from pathlib import Path
 from typing import NoReturn
 
 from clinexplore import __version__, load_encoder, load_ensemble
+from clinexplore.cohort.evaluate_command import add_evaluate
+from clinexplore.cohort.score_command import add_score
+from clinexplore.console import add_ensemble_option, print_result, say
 from clinexplore.errors import InputError, whereabouts
 from clinexplore.files import read_text
+from clinexplore.hosting.commands import add_hosting
 from clinexplore.notes.note import POLICIES, read_note
 from clinexplore.privacy import switch_off_telemetry
-from clinexplore.views.terminal import prediction_text, printable, similarity_text
+from clinexplore.views.terminal import prediction_text, similarity_text
 
 
 class Parser(argparse.ArgumentParser):
@@ -30,7 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         options = _parser().parse_args(arguments)
         options.run(options)
     except InputError as error:
-        _say(str(error))
+        say(str(error))
         return 2
     except KeyboardInterrupt:
         return 130
@@ -38,7 +42,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except Exception as error:
-        _say(f"unexpected {whereabouts(error)}")
+        say(f"unexpected {whereabouts(error)}")
         return 1
     return 0
 
@@ -48,33 +52,22 @@ def _parser() -> Parser:
         prog="clinexplore", description="Explained outcome predictions from admission notes. Not for patient care."
     )
     parser.add_argument("--version", action="version", version=__version__)
-    commands = parser.add_subparsers(required=True, metavar="{serve,predict,similarity}")
-    serve = commands.add_parser("serve", help="open the app", allow_abbrev=False)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
     predict = commands.add_parser("predict", help="predict mortality and stay from a note", allow_abbrev=False)
     similarity = commands.add_parser("similarity", help="compare the sentences of a note", allow_abbrev=False)
-    for command in (serve, predict):
-        command.add_argument(
-            "--ensemble", default="open", metavar="NAME|PATH",
-            help="open (the default), clinical, a hub name, an ensemble file, a run or a checkpoint",
-        )  # fmt: skip
+    add_ensemble_option(predict)
     for command in (predict, similarity):
         command.add_argument("file", metavar="FILE", help="a text file, or - for standard input")
         command.add_argument("--json", action="store_true", help="print the whole result as JSON")
-    serve.add_argument("--host", metavar="H", help="the address to listen on (default: 127.0.0.1)")
-    serve.add_argument("--port", metavar="P", type=int, help="default: the first free one from 7860")
     predict.add_argument("--sections", choices=POLICIES, default="admission", help="what to read (default: admission)")
     predict.add_argument("--explain", action="store_true", help="add the words that drove each prediction")
     similarity.add_argument("--encoder", metavar="NAME|PATH", help="crpt (the default), a hub name, a run or a folder")
-    serve.set_defaults(run=_serve)
     predict.set_defaults(run=_predict)
     similarity.set_defaults(run=_similarity)
+    add_score(commands)
+    add_evaluate(commands)
+    add_hosting(commands)
     return parser
-
-
-def _serve(options: argparse.Namespace) -> None:
-    from clinexplore.ui.server import serve
-
-    serve(options.ensemble, options.host, options.port)
 
 
 def _predict(options: argparse.Namespace) -> None:
@@ -85,7 +78,7 @@ def _predict(options: argparse.Namespace) -> None:
         from clinexplore.explain.explainer import Explainer
 
         prediction = Explainer(ensemble, prediction).explained(progress=True)
-    _print(json.dumps(prediction.to_dict()) if options.json else prediction_text(prediction))
+    print_result(json.dumps(prediction.to_dict()) if options.json else prediction_text(prediction))
 
 
 def _similarity(options: argparse.Namespace) -> None:
@@ -93,17 +86,8 @@ def _similarity(options: argparse.Namespace) -> None:
 
     sentences = find_sentences(_read(options.file))
     similarity = load_encoder(options.encoder).compare_sentences(sentences)
-    _print(json.dumps(similarity.to_dict()) if options.json else similarity_text(similarity))
+    print_result(json.dumps(similarity.to_dict()) if options.json else similarity_text(similarity))
 
 
 def _read(file: str) -> str:
     return read_text(None if file == "-" else Path(file))
-
-
-def _print(result: str) -> None:
-    encoding = sys.stdout.encoding  # a Windows pipe cannot carry every character of a note
-    print(result.encode(encoding, "backslashreplace").decode(encoding), flush=True)
-
-
-def _say(message: str) -> None:
-    print(f"clinexplore: {printable(message)}", file=sys.stderr)

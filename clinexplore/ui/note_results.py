@@ -45,8 +45,10 @@ class NoteResults:
                     self.stop = gr.Button("Stop", size="sm", scale=0, min_width=96, elem_id="stop")
                     self.resume = gr.Button("Continue", size="sm", scale=0, min_width=96, elem_id="resume")
                 self.note = gr.HTML(js_on_load=clicks, elem_id="explained")
+            self.whatif = gr.Column(elem_id="whatif")
             with gr.Accordion("Methods and checks", open=False):
                 self.methods = gr.HTML()
+            self.takeaway = gr.Column(elem_id="takeaway")
 
     @property
     def outputs(self) -> list[gr.components.Component]:

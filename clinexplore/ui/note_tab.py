@@ -14,8 +14,10 @@ from clinexplore.outcomes.windows import Windows
 from clinexplore.ui.handlers import EVENT, Updates, guarded, showing, until_superseded
 from clinexplore.ui.note_form import NoteForm, read_settings, read_upload
 from clinexplore.ui.note_results import OUTCOMES, NoteResults
+from clinexplore.ui.note_takeaway import NoteTakeaway
 from clinexplore.ui.shelf import Shelf
 from clinexplore.ui.visit import Request, Shown, Visit, nearest_target
+from clinexplore.ui.whatif_panel import WhatIfPanel
 from clinexplore.views import messages
 
 
@@ -29,12 +31,13 @@ class NoteTab:
             None if self.clinical is None else shelf.ensembles[self.clinical].download_mb
         )
 
-        def on(triggers: list[Any], handler: Callable[..., Iterator[Updates]], inputs: list[Any], failed: Any) -> None:
-            outputs = [form.text, form.ensemble, *results.outputs]
-            gr.on(triggers, guarded(handler, failed), [self.visit, *inputs], outputs, trigger_mode="multiple", **EVENT)
+        with results.whatif:
+            WhatIfPanel(shelf, self.visit, results.summary.change)
+        with results.takeaway:
+            NoteTakeaway(shelf, self.visit, results.summary.change)
 
-        asked = [form.predict.click, form.text.submit, form.window.submit, form.overlap.submit]
-        on(asked, self.predict, [form.text, *form.settings], results.failed)
+        on = self._on
+        self.predict_on(form.predict.click, form.text.submit, form.window.submit, form.overlap.submit)
         on([form.ensemble.input, form.sections.input], self.predict_again, [form.text, *form.settings], results.failed)
         for button, text in form.examples.items():
             on([button.click], partial(self.fill, text), form.settings, results.failed)
@@ -44,6 +47,14 @@ class NoteTab:
         on([results.outcome.input], self.pick_outcome, [results.outcome], results.interrupted)
         on([results.stop.click], self.stop, [], results.interrupted)
         on([results.resume.click], self.resume, [], results.interrupted)
+
+    def predict_on(self, *triggers: Any) -> None:
+        """Each of these events predicts from what the form then holds."""
+        self._on(list(triggers), self.predict, [self.form.text, *self.form.settings], self.results.failed)
+
+    def _on(self, triggers: list[Any], run: Callable[..., Iterator[Updates]], inputs: list[Any], failed: Any) -> None:
+        outputs = [self.form.text, self.form.ensemble, *self.results.outputs]
+        gr.on(triggers, guarded(run, failed), [self.visit, *inputs], outputs, trigger_mode="multiple", **EVENT)
 
     def predict(self, visit: Visit, text: str | None, *settings: Any) -> Iterator[Updates]:
         return self._until_superseded(visit, self._predict_anew(visit, text or "", settings))

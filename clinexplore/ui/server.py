@@ -67,6 +67,7 @@ def running(shelf: Shelf, host: str | None, port: int | None, open_browser: bool
                 prevent_thread_lock=True,
                 theme=theme(),
                 css_paths=sorted(STATIC.glob("*.css")),
+                head=f"<script>{(STATIC / 'figures.js').read_text(encoding='utf-8')}</script>",
                 favicon_path=STATIC / "favicon.svg",
                 allowed_paths=[str(PLOTLY_JS)],
                 max_file_size=MAX_BYTES,

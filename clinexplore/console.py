@@ -1,0 +1,23 @@
+"""What the commands share: results go to standard output, and messages to standard error."""
+
+import argparse
+import sys
+from typing import Any
+
+from clinexplore.views.terminal import printable
+
+Commands = Any  # what `ArgumentParser.add_subparsers` returns
+ENSEMBLES = "open (the default), clinical, a hub name, an ensemble file, a run or a checkpoint"
+
+
+def add_ensemble_option(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--ensemble", default="open", metavar="NAME|PATH", help=ENSEMBLES)
+
+
+def print_result(result: str) -> None:
+    encoding = sys.stdout.encoding  # a Windows pipe cannot carry every character of a note
+    print(result.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+
+
+def say(message: str) -> None:
+    print(f"clinexplore: {printable(message)}", file=sys.stderr)

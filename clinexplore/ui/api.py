@@ -1,0 +1,5 @@
+from clinexplore.ui.shelf import Shelf
+
+
+def add_api(shelf: Shelf) -> None:
+    pass

@@ -1,0 +1,1 @@
+// Save a figure as PNG or SVG.
