@@ -1,0 +1,106 @@
+"""The page's views as one HTML file that opens offline, runs no script, makes no request and prints well."""
+
+import re
+from contextlib import suppress
+from datetime import date
+from hashlib import sha256
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path, PureWindowsPath
+
+from clinexplore import __version__
+from clinexplore.outcomes.card import MemberCard, read_card
+from clinexplore.outcomes.ensemble_file import EnsembleFile
+from clinexplore.views.markup import Content, Html, fact_list, join, tag
+from clinexplore.views.wording import NOTICE
+
+Facts = list[tuple[str, str]]
+
+_STATIC = Path(__file__).parents[1] / "ui" / "static"
+_LIBRARIES = ("torch", "transformers", "tokenizers", "peft", "numpy", "scikit-learn")
+_HEAD = Html(
+    '<meta charset="utf-8">'
+    '<meta http-equiv="Content-Security-Policy" '
+    "content=\"default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'\">"
+    '<meta name="viewport" content="width=device-width, initial-scale=1">'
+)
+
+
+def document(title: str, *contents: Content, subtitle: str | None = None) -> Html:
+    """A report: the title, the research notice and the date, then the contents, then the software's versions."""
+    dated = f"Made on {date.today().isoformat()} with clinexplore {__version__}."
+    masthead = tag(
+        "header.masthead",
+        tag("div", tag("h1", title), tag("p", subtitle and f"{subtitle} ", dated)),
+        tag("p.notice", NOTICE),
+    )
+    software = ", ".join(f"{name} {number}" for name, number in versions().items())
+    return bare_document(title, masthead, contents, tag("p.aside", f"Software: {software}."))
+
+
+def bare_document(title: str, *contents: Content) -> Html:
+    head = tag("head", _HEAD, tag("title", title), tag("style", Html(_styles())))
+    body = tag("body", tag("main", _without_buttons(join(contents))))
+    return join(Html("<!doctype html>\n"), tag("html", head, body, lang="en"))
+
+
+def card(title: str, *contents: Content) -> Html:
+    return tag("section.card", tag("h2", title), contents)
+
+
+def facts_card(title: str, facts: Facts) -> Html:
+    return card(title, fact_list(facts))
+
+
+def versions() -> dict[str, str]:
+    found = {"clinexplore": __version__}
+    for library in _LIBRARIES:
+        with suppress(PackageNotFoundError):
+            found[library] = version(library)
+    return found
+
+
+def model_facts(file: EnsembleFile) -> Facts:
+    """The ensemble and each member's model and revision, for `fact_list`. A folder is named without its path."""
+    members = [(member.entry.title, _identity(member)) for member in read_card(file).members]
+    return [("Ensemble", _without_path(file.name or "ensemble")), *members]
+
+
+def _identity(member: MemberCard) -> str:
+    entry, own = member.entry, member.description
+    if own is None:
+        return _pinned(entry.model, entry.revision)
+    tuning = "fine-tuned" if own.fine_tuned else "with a LoRA adapter" if own.adapter else "frozen"
+    # A checkpoint has no revision, but no two trainings give the same heads.
+    heads = sha256(Path(entry.model, "heads.safetensors").read_bytes()).hexdigest()[:12]
+    return f"{_pinned(own.base, own.revision)}, {tuning}; the SHA-256 of its heads begins {heads}"
+
+
+def _pinned(model: str, revision: str | None) -> str:
+    return _without_path(model) + (f" at revision {revision}" if revision else "")
+
+
+def _without_path(model: str) -> str:
+    """A checkpoint may have been trained on another computer, so its base's folder need not exist here."""
+    return model if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", model) else PureWindowsPath(model).name
+
+
+def _styles() -> str:
+    """The page's own sheets. Gradio marks the dark theme with a class; a document asks the browser instead."""
+    sheets = [*sorted(_STATIC.glob("*.css")), _STATIC / "document" / "base.css"]
+    rules = "\n".join(sheet.read_text(encoding="utf-8") for sheet in sheets)
+    return re.sub(r"(?m)^\.dark\b(.*\})$", r"@media screen and (prefers-color-scheme: dark) { :root\1 }", rules)
+
+
+def _without_buttons(markup: Html) -> Html:
+    """Buttons that only act are dropped, and those that also show something become plain text.
+
+    Patterns are safe here: `tag` escapes every < > and " that is not markup.
+    """
+
+    def plain(button: re.Match[str]) -> str:
+        kept = re.findall(r' (?:class|style|title|aria-checked)="[^"]*"', button[1])
+        role = ' role="checkbox" aria-disabled="true"' if ' aria-checked="' in button[1] else ""
+        return f"<span{''.join(kept)}{role}>{button[2]}</span>"
+
+    acting = r'(?s)<button(?= class="link"|[^>]* data-save=")[^>]*>.*?</button>'
+    return Html(re.sub(r"(?s)<button([^>]*)>(.*?)</button>", plain, re.sub(acting, "", markup)))
