@@ -4,6 +4,8 @@ import shlex
 from collections.abc import Iterator
 from statistics import stdev
 
+from clinexplore.cohort.calibration import CALIBRATION_BINS
+from clinexplore.cohort.metrics import RESAMPLES
 from clinexplore.files import write_whole
 from clinexplore.outcomes.description import Interval
 from clinexplore.outcomes.tasks import TITLES
@@ -15,7 +17,6 @@ from training.grid.measures import Measures, RowMeasures, TaskMeasures, measure
 from training.grid.plan import GridPlan
 from training.markdown import markdown_table, plain
 from training.outcomes.experiment import SPLIT_NAMES, Experiment
-from training.outcomes.metrics import CALIBRATION_BINS, RESAMPLES
 from training.outcomes.recipe import Recipe
 from training.recipe import read_recipe
 from training.runs import RECIPE_FILE

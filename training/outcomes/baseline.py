@@ -6,9 +6,9 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
+from clinexplore.cohort.metrics import Scores
 from clinexplore.outcomes.tasks import Task
 from training.data.sources import Source
-from training.outcomes.metrics import Scores
 
 _FEW_NOTES = 100  # among fewer, it may be that no word occurs three times
 

@@ -8,6 +8,7 @@ import numpy as np
 from accelerate import Accelerator
 
 from clinexplore import load_ensemble
+from clinexplore.cohort.metrics import base_rates, interval, resampled_aurocs
 from clinexplore.errors import InputError, quoted
 from clinexplore.files import write_whole
 from clinexplore.outcomes.description import RESULTS, Description, Result
@@ -17,7 +18,6 @@ from training.data.sources import Source
 from training.outcomes.baseline import tfidf_scores
 from training.outcomes.cards import write_cards
 from training.outcomes.experiment import SPLIT_NAMES, Experiment, open_experiment
-from training.outcomes.metrics import base_rates, interval, resampled_aurocs
 from training.outcomes.predictions import NotePrediction, Scored, for_task, score_cases, write_predictions
 from training.outcomes.recipe import Recipe
 from training.recipe import read_recipe

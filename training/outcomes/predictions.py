@@ -11,6 +11,7 @@ from accelerate import Accelerator
 from pydantic import BaseModel, ValidationError
 from tqdm import tqdm
 
+from clinexplore.cohort.metrics import Labels, Scores
 from clinexplore.errors import InputError
 from clinexplore.files import write_whole
 from clinexplore.outcomes.aggregation import calibrate
@@ -20,7 +21,6 @@ from clinexplore.outcomes.prediction import TaskPrediction
 from clinexplore.outcomes.tasks import LABELS, Task
 from training.data.cases import Case
 from training.loop import each_once
-from training.outcomes.metrics import Labels, Scores
 
 _NOTES_AT_ONCE = 256
 

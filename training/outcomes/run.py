@@ -9,6 +9,8 @@ import numpy as np
 import tomli_w
 from accelerate import Accelerator
 
+from clinexplore.cohort.calibration import fit_calibration
+from clinexplore.cohort.metrics import auroc, base_rates
 from clinexplore.errors import InputError
 from clinexplore.files import write_whole
 from clinexplore.notes.formatting import PLACEHOLDER
@@ -20,7 +22,6 @@ from clinexplore.outcomes.windows import MAX_CHUNKS
 from training.outcomes.cards import write_cards
 from training.outcomes.evaluate import RESULTS_FILE
 from training.outcomes.experiment import Experiment
-from training.outcomes.metrics import auroc, base_rates, fit_calibration
 from training.outcomes.predictions import Scored, for_task, score_cases, write_predictions
 from training.outcomes.recipe import MemberRecipe, Recipe, Stage
 from training.outcomes.train import Hardware, train_stage

@@ -12,6 +12,7 @@ from accelerate import Accelerator
 from accelerate.utils import set_seed
 from torch import nn
 
+from clinexplore.cohort.calibration import fit_calibration
 from clinexplore.errors import InputError
 from clinexplore.outcomes.checkpoint import save_checkpoint
 from clinexplore.outcomes.description import DataSource, Description
@@ -24,7 +25,6 @@ from training.outcomes.augment import augment
 from training.outcomes.examples import Example, draw, in_batches
 from training.outcomes.experiment import Experiment
 from training.outcomes.learner import Learner
-from training.outcomes.metrics import fit_calibration
 from training.outcomes.recipe import MemberRecipe, Optimisation, Stage
 from training.outcomes.steadying import steadying_examples
 from training.outcomes.validation import WATCHED, Validated, aurocs, validate

@@ -8,11 +8,11 @@ import torch
 from accelerate import Accelerator
 from scipy.special import softmax
 
+from clinexplore.cohort.metrics import Labels, Scores, auroc
 from clinexplore.outcomes.tasks import Task
 from training.loop import each_once
 from training.outcomes.examples import Example
 from training.outcomes.learner import Learner
-from training.outcomes.metrics import Labels, Scores, auroc
 
 WATCHED = "auroc"
 

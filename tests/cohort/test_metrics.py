@@ -3,13 +3,17 @@ import pytest
 from scipy.special import softmax
 from sklearn.metrics import average_precision_score, brier_score_loss, roc_auc_score
 
-from training.outcomes.metrics import (
+from clinexplore.cohort.calibration import calibration_error, fit_calibration
+from clinexplore.cohort.metrics import (
+    auprcs,
     auroc,
+    aurocs,
     brier_score,
-    calibration_error,
-    fit_calibration,
+    brier_scores,
+    resampled,
     resampled_auprcs,
     resampled_aurocs,
+    resamples,
 )
 
 RANDOM = np.random.default_rng(0)
@@ -46,3 +50,12 @@ def test_a_known_calibration_is_recovered_and_lowers_the_error():
         calibration_error(LABELS, softmax(scale * LOGITS + offsets, axis=1)) < 0.02 < calibration_error(LABELS, SCORES)
     )
     assert calibration_error(np.array([0, 0, 0, 1]), np.full((4, 2), 0.5)) == 0.25
+
+
+def test_each_resample_agrees_with_scikit_learn():
+    died, risks, patients = (LABELS[:90] == 0).astype(int), SCORES[:90, 0].round(1), np.arange(90) // 2
+    scores, weights = np.stack([1 - risks, risks], axis=1), resamples(patients)
+    ours = resampled(died, patients, [(aurocs, scores), (auprcs, scores), (brier_scores, scores)])
+    for values, theirs in zip(ours, (roc_auc_score, average_precision_score, brier_score_loss), strict=True):
+        assert values[::200] == pytest.approx([theirs(died, risks, sample_weight=row) for row in weights[::200]])
+    assert (weights[:, ::2] == weights[:, 1::2]).all()
