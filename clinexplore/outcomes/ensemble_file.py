@@ -9,8 +9,9 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, ValidationError, model_validator
 
 from clinexplore.assets import asset
-from clinexplore.errors import InputError, invalid_fields
+from clinexplore.errors import InputError, invalid_fields, quoted
 from clinexplore.files import read_text
+from clinexplore.outcomes.shipped_members import PREFIX, revision_of, shipped_members
 from clinexplore.outcomes.tasks import LABELS, Task
 from clinexplore.outcomes.windows import Windows
 from clinexplore.sources import locate
@@ -114,7 +115,7 @@ def _read(path: Path) -> EnsembleFile:
     try:
         ensemble = EnsembleFile.model_validate(tomllib.loads(read_text(path)))
         members = [
-            member.model_copy(update={"model": locate(member.model, path.parent), "name": member.title})
+            member.model_copy(update={"model": _folder_or_hub_name(member.model, path.parent), "name": member.title})
             for member in ensemble.members
         ]
     except tomllib.TOMLDecodeError as error:
@@ -125,4 +126,26 @@ def _read(path: Path) -> EnsembleFile:
         raise InputError(f"The ensemble file {path} cannot be used: {error}") from None
     name = ensemble.name or (path.resolve().parent.name if path.name == ENSEMBLE_FILE else path.stem)
     results = ensemble.results and str(path.parent.resolve() / ensemble.results)
-    return ensemble.model_copy(update={"members": members, "name": name, "results": results})
+    return ensemble.model_copy(update={"members": members, "name": name, "results": results, "tasks": _tasks(ensemble)})
+
+
+def _folder_or_hub_name(model: str, relative_to: Path) -> str:
+    if not model.startswith(PREFIX) or os.path.isdir(relative_to / model):
+        return locate(model, relative_to)
+    shipped = shipped_members()
+    if model not in shipped:
+        raise InputError(f"{quoted(model)} is none of {', '.join(shipped)}.")
+    return shipped[model]
+
+
+def _tasks(file: EnsembleFile) -> dict[Task, TaskEntry]:
+    """Less any calibration that was fitted to a shipped member which has since been retrained."""
+    tasks, shipped = dict(file.tasks), shipped_members()
+    for member in file.members:
+        if member.model in shipped and member.revision not in (None, revision_of(shipped[member.model])):
+            for task in member.tasks or LABELS:
+                if task in tasks and tasks[task].calibration:
+                    dropped = f"The calibration was dropped, because {member.title} has been retrained since the fit."
+                    caveat = " ".join(filter(None, (tasks[task].caveat, dropped)))
+                    tasks[task] = tasks[task].model_copy(update={"calibration": None, "caveat": caveat})
+    return tasks

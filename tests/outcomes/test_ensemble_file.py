@@ -2,6 +2,7 @@ import pytest
 
 from clinexplore import InputError
 from clinexplore.outcomes.ensemble_file import find_ensemble
+from clinexplore.outcomes.shipped_members import revision_of
 
 MEMBER = '[[members]]\nmodel = "owner/model"\n'
 
@@ -18,6 +19,7 @@ MEMBER = '[[members]]\nmodel = "owner/model"\n'
         (MEMBER * 2, "two members are called"),
         ("format = 2\n" + MEMBER, "format"),
         ('[[members]]\nmodel = "./absent"', "not an existing path"),
+        ('[[members]]\nmodel = "shipped:open/../open/e5"', "none of shipped:open/e5, shipped:open/minilm"),
         (MEMBER + '[tasks.mortality.calibration]\npopulation="x"\nbase_rates=[1]\nscale=1\noffsets=[0]', "needs 2"),
     ],
 )
@@ -40,3 +42,22 @@ def test_folders_are_relative_to_the_file_however_it_was_saved(tmp_path, encodin
 def test_an_unknown_name_is_refused_without_asking_the_hub(name):
     with pytest.raises(InputError, match="open, clinical"):
         find_ensemble(name)
+
+
+def test_a_shipped_member_is_found_from_any_folder(tmp_path):
+    (tmp_path / "mine.toml").write_text('[[members]]\nmodel = "shipped:open/e5"\n')
+    member, shipped = find_ensemble(tmp_path / "mine.toml").members[0], find_ensemble("open").members[1]
+    assert (member.title, member.model) == ("e5", shipped.model)
+
+
+def test_a_calibration_does_not_outlive_the_shipped_weights_that_it_was_fitted_to(tmp_path):
+    def tasks(revision):
+        calibration = 'population = "x"\nbase_rates = [0.9, 0.1]\nscale = 1\noffsets = [0, 0]'
+        member = f'[[members]]\nmodel = "shipped:open/e5"\nrevision = "{revision}"'
+        (tmp_path / "mine.toml").write_text(f"{member}\n[tasks.mortality.calibration]\n{calibration}")
+        return find_ensemble(tmp_path / "mine.toml").tasks
+
+    assert tasks(revision_of(find_ensemble("open").members[1].model))["mortality"].calibration.scale == 1
+    stale = tasks("0123456789ab")["mortality"]
+    assert stale.calibration is None
+    assert "e5 has been retrained" in stale.caveat
