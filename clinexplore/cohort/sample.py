@@ -1,0 +1,86 @@
+"""A cohort's outcomes and predictions as arrays, and the rows on which a task can be judged."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clinexplore.cohort.metrics import Labels, Scores
+from clinexplore.outcomes.ensemble_file import Calibration
+from clinexplore.outcomes.tasks import LABELS, MORTALITY, STAY, Task
+
+UNKNOWN = -1
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, repr=False)
+class Observed:
+    """What a table says of each row."""
+
+    labels: dict[Task, Labels]  # for the tasks that have a column; UNKNOWN where a cell gives none
+    patients: Labels
+
+
+@dataclass(frozen=True, repr=False)
+class Predicted:
+    """One ensemble's predictions of one task, with NaN in the rows that it did not score."""
+
+    ensemble: str
+    calibration: Calibration | None
+    probabilities: Scores
+    raw: Scores
+    first_window: Scores  # raw
+    members: dict[str, Scores]  # raw
+
+    @property
+    def scored(self) -> Mask:
+        return ~np.isnan(self.probabilities[:, 0])
+
+
+@dataclass(frozen=True, repr=False)
+class Sample:
+    """Rows that have both an outcome and every ensemble's prediction."""
+
+    task: Task
+    rows: Labels  # positions in the table
+    labels: Labels
+    patients: Labels
+
+    @property
+    def counts(self) -> list[int]:
+        return np.bincount(self.labels, minlength=len(LABELS[self.task])).tolist()
+
+    def part(self, chosen: Mask) -> "Sample":
+        return Sample(self.task, self.rows[chosen], self.labels[chosen], self.patients[chosen])
+
+    def shortfall(self, least: int) -> str | None:
+        """What is lacking, unless each class has at least this many patients."""
+        classes = LABELS[self.task]
+        patients = [len(np.unique(self.patients[self.labels == k])) for k in range(len(classes))]
+        if (fewest := min(patients)) >= least:
+            return None
+        label = classes[len(classes) - 1 - patients[::-1].index(fewest)]
+        who = {0: "no patient", 1: "only 1 patient"}.get(fewest, f"only {fewest} patients")
+        return f"{who} {label if self.task == MORTALITY else f'stayed {label}'}, and it takes {least}"
+
+
+def number_patients(names: Sequence[str]) -> Labels:
+    """A row that names no patient is taken to be of a patient of its own."""
+    known = {name: number for number, name in enumerate(sorted({name.strip() for name in names} - {""}))}
+    return np.array([known.get(name.strip(), len(known) + row) for row, name in enumerate(names)], dtype=np.int64)
+
+
+def draw_sample(task: Task, observed: Observed, predicted: Sequence[Predicted]) -> tuple[Sample, dict[str, int]]:
+    """The sample, and how many rows were left out for each reason."""
+    labels, died = observed.labels[task], observed.labels.get(MORTALITY)
+    reasons = {"not scored": ~np.all([own.scored for own in predicted], axis=0)}
+    if task == STAY and died is not None:
+        reasons |= {"died": died == 1, "not known to have survived": died == UNKNOWN}
+    reasons["without an outcome"] = labels == UNKNOWN
+    kept, left_out = np.ones(len(labels), dtype=bool), {}
+    for reason, applies in reasons.items():
+        if (kept & applies).any():
+            left_out[reason] = int((kept & applies).sum())
+        kept &= ~applies
+    return Sample(task, np.arange(len(labels)), labels, observed.patients).part(kept), left_out

@@ -1,0 +1,122 @@
+"""How well each ensemble did on one task. All are judged on the same rows and resamples, so differences are paired."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from clinexplore.cohort.calibration import CalibrationCurve, calibrated, calibration_curve
+from clinexplore.cohort.curves import THRESHOLDS, Curve, Cut, cut, precision_recall, roc
+from clinexplore.cohort.metrics import Scores, Values, auprcs, aurocs, base_rates, brier_scores, interval, resampled
+from clinexplore.cohort.sample import Predicted, Sample
+from clinexplore.outcomes.description import Interval
+from clinexplore.outcomes.tasks import LABELS, MORTALITY, Task
+
+LEAST_PATIENTS = 5  # of each class
+
+
+@dataclass(frozen=True)
+class Part:
+    """A member alone, or the ensemble on each note's first window."""
+
+    auroc: Interval
+    difference: Interval  # less the ensemble's
+
+
+@dataclass(frozen=True)
+class Performance:
+    ensemble: str
+    calibrated_on: str | None
+    mean_prediction: list[float]
+    auroc: Interval
+    auprc: Interval
+    brier: Interval
+    difference: Interval | None  # its AUROC less the first ensemble's
+    members: dict[str, Part]
+    first_window: Part | None  # None if no note is longer than a window
+    # Mortality alone has these.
+    roc: Curve | None = None
+    precision_recall: Curve | None = None
+    calibration: CalibrationCurve | None = None
+    thresholds: list[Cut] | None = None
+
+
+@dataclass(frozen=True)
+class Validation:
+    task: Task
+    labels: tuple[str, ...]
+    notes: int
+    patients: int
+    counts: list[int]
+    left_out: dict[str, int]
+    not_judged: str | None  # why `ensembles` is empty
+    base_rates: list[float] | None
+    brier_of_base_rates: float | None
+    confusion: list[list[int]] | None  # for stay: the observed class down, and the first ensemble's likeliest across
+    ensembles: list[Performance]
+
+
+def validate(sample: Sample, left_out: dict[str, int], predicted: Sequence[Predicted]) -> Validation:
+    classes, shortfall = len(LABELS[sample.task]), sample.shortfall(LEAST_PATIENTS)
+    rates = base_rates(sample.labels, classes) if len(sample.rows) else None
+    confusion = None
+    if sample.task != MORTALITY and rates:
+        cells = sample.labels * classes + predicted[0].probabilities[sample.rows].argmax(1)
+        confusion = np.bincount(cells, minlength=classes**2).reshape(classes, classes).tolist()
+    ensembles = []
+    if not shortfall:
+        first, baseline = _performance(sample, predicted[0], None)
+        ensembles = [first, *(_performance(sample, other, baseline)[0] for other in predicted[1:])]
+    variances = [rate * (1 - rate) for rate in rates or ()]
+    return Validation(
+        task=sample.task,
+        labels=LABELS[sample.task],
+        notes=len(sample.rows),
+        patients=len(np.unique(sample.patients)),
+        counts=sample.counts,
+        left_out=left_out,
+        not_judged=shortfall,
+        base_rates=rates,
+        brier_of_base_rates=round(sum(variances[sample.task == MORTALITY :]), 4) if rates else None,
+        confusion=confusion,
+        ensembles=ensembles,
+    )
+
+
+def _performance(sample: Sample, predicted: Predicted, baseline: Values | None) -> tuple[Performance, Values]:
+    scores, parts = predicted.probabilities[sample.rows], _parts(sample, predicted)
+    wanted = [(aurocs, scores), (auprcs, scores), (brier_scores, scores), *((aurocs, part) for part in parts.values())]
+    area, precision, brier, *of_parts = resampled(sample.labels, sample.patients, wanted)
+    judged = {name: Part(interval(own), interval(own - area)) for name, own in zip(parts, of_parts, strict=True)}
+    performance = Performance(
+        ensemble=predicted.ensemble,
+        calibrated_on=predicted.calibration.population if predicted.calibration else None,
+        mean_prediction=scores.mean(0).round(4).tolist(),
+        auroc=interval(area),
+        auprc=interval(precision),
+        brier=interval(brier),
+        difference=None if baseline is None else interval(area - baseline),
+        members={name: part for name, part in judged.items() if name is not None},
+        first_window=judged.get(None),
+    )
+    if sample.task == MORTALITY:
+        died, risks = sample.labels, scores[:, 1]
+        performance = replace(
+            performance,
+            roc=roc(died, risks),
+            precision_recall=precision_recall(died, risks),
+            calibration=calibration_curve(died, risks, sample.patients),
+            thresholds=[cut(died, risks, threshold) for threshold in THRESHOLDS],
+        )
+    return performance, area
+
+
+def _parts(sample: Sample, predicted: Predicted) -> dict[str | None, Scores]:
+    """The members, if there are several, and under None the first window, if it differs from the whole."""
+    parts: dict[str | None, Scores] = {}
+    if len(predicted.members) > 1:
+        parts |= {name: scores[sample.rows] for name, scores in predicted.members.items()}
+    first, fit = predicted.first_window[sample.rows], predicted.calibration
+    if not np.allclose(first, predicted.raw[sample.rows], rtol=1e-9, atol=0):
+        parts[None] = calibrated(first, fit.scale, fit.offsets) if fit else first
+    return parts
