@@ -1,9 +1,13 @@
 """The errors that a user can act on. Their messages are one line and never quote a note."""
 
+import errno
+import re
 import traceback
 from pathlib import Path
 
 from pydantic import ValidationError
+
+_NO_MEMORY = re.compile(r"out of memory|not enough memory|can(?:no|')t allocate memory|bad_alloc", re.I)
 
 
 class InputError(ValueError):
@@ -26,10 +30,21 @@ def first_line(error: BaseException) -> str:
     return next(iter(str(error).strip().splitlines()), type(error).__name__)[:300]
 
 
+def shortage(error: BaseException) -> str | None:
+    """What the computer ran out of, if that is why something failed. Native libraries say it only in words."""
+    number, words = getattr(error, "errno", None), "" if isinstance(error, ValueError | LookupError) else str(error)
+    if number in (errno.ENOSPC, errno.EDQUOT) or "No space left on device" in words:
+        return "the disk is full. Free some space, then try again."
+    if isinstance(error, MemoryError) or number == errno.ENOMEM or _NO_MEMORY.search(words):
+        return "the computer ran out of memory. Close other programs, or try less text or smaller models."
+    return shortage(error.__cause__) if error.__cause__ else None
+
+
 def whereabouts(error: BaseException) -> str:
     """An unforeseen error's type and place. Its message is withheld, since it may quote the note."""
     frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{type(error).__name__} in {Path(frame.filename).name}, line {frame.lineno}"
+    place = f"{type(error).__name__} in {Path(frame.filename).name}, line {frame.lineno}"
+    return f"{place}: {cause}" if (cause := shortage(error)) else place
 
 
 def invalid_fields(error: ValidationError) -> str:

@@ -7,21 +7,23 @@ from pathlib import Path
 from charset_normalizer import from_bytes
 
 from clinexplore.errors import InputError, quoted
+from clinexplore.limits import limits
 
-MAX_BYTES = 1_000_000
+MAX_BYTES = 1_000_000  # more where the host allows longer notes
 # The strictest first: almost any bytes pass for the last. Each has the codec that drops its byte-order mark.
 _CODECS = {"utf_8": "utf-8-sig", "utf_16": "utf-16", "cp1252": "cp1252"}
 
 
 def read_text(path: Path | None) -> str:
     """The text of a file, or of standard input for None, with its own line ends and no byte-order mark."""
+    most = max(MAX_BYTES, 5 * limits().characters)
     try:
         with open(path or sys.stdin.fileno(), "rb", closefd=path is not None) as stream:
-            data = stream.read(MAX_BYTES + 1)
+            data = stream.read(most + 1)
     except OSError as error:
         raise InputError(f"Cannot read {quoted(path) if path else 'standard input'}: {error.strerror}.") from None
-    if len(data) > MAX_BYTES:
-        raise InputError(f"The file is larger than the limit of {MAX_BYTES:,} bytes.")
+    if len(data) > most:
+        raise InputError(f"The file is larger than the limit of {most:,} bytes.")
     if data.startswith((b"%PDF-", b"{\\rtf")):  # these can be all ASCII
         raise InputError("The file is a PDF or RTF document, not plain text. Paste its text, or save it as .txt.")
     encoding = encoding_of(data)
@@ -39,5 +41,8 @@ def encoding_of(data: bytes) -> str | None:
 def write_whole(path: Path, text: str) -> None:
     """A kill leaves the old file or the new one, never a part."""
     partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
-    partial.write_text(text, encoding="utf-8")
-    partial.replace(path)
+    try:
+        partial.write_text(text, encoding="utf-8")
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,5 +1,7 @@
 """Bring a model's files to this computer once; after that nothing asks the network."""
 
+import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -9,11 +11,13 @@ from typing import Any
 from huggingface_hub import constants, snapshot_download
 from huggingface_hub.utils import tqdm
 
-from clinexplore.errors import ModelError, first_line
+from clinexplore.errors import ModelError, first_line, shortage
 
+MODELS_VARIABLE = "CLINEXPLORE_MODELS"
 _SETTINGS = ["*.json", "*.txt", "*.model"]
 _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")  # in order of preference; only one kind is fetched
 _EXPORTS = ["onnx/*", "openvino/*", "coreml/*", "checkpoint-*"]
+_CUT_SHORT = re.compile("Consistency check failed|without sending complete message body")
 
 Report = Callable[[str, int], None]  # the model's name, and the bytes received so far
 _report: ContextVar[Report | None] = ContextVar("report", default=None)
@@ -33,6 +37,24 @@ def fetch(model: str, revision: str | None = None) -> Path:
     """The folder that holds `model`, which is a folder already or a hub name."""
     if Path(model).is_dir():
         return Path(model)
+    if not (models := os.environ.get(MODELS_VARIABLE)):
+        return download(model, revision)
+    folder = place_in(Path(os.path.expanduser(models)), model, revision)
+    if not folder.is_dir():
+        raise ModelError(
+            f"{model} is not in the folder that {MODELS_VARIABLE} names, and nothing is downloaded while that is set. "
+            "Add it with `clinexplore download`."
+        )
+    return folder
+
+
+def place_in(models: Path, model: str, revision: str | None) -> Path:
+    """Where a folder of models keeps this one. Later versions must go on finding it there."""
+    return models / f"{model}@{revision or 'main'}".replace("/", "--")
+
+
+def download(model: str, revision: str | None) -> Path:
+    """The model's folder in the hub's cache."""
     with suppress(OSError):
         folder = _snapshot(model, revision, "*.safetensors", local_files_only=True)
         if _is_whole(folder):
@@ -79,10 +101,16 @@ def _progress_bar(model: str) -> type[tqdm]:
 
 
 def _reason(error: BaseException) -> str:
+    if lacking := shortage(error):
+        return lacking
     cause = error.__cause__ or error
     status = getattr(getattr(cause, "response", None), "status_code", None)
     if status in (401, 403, 404):
-        return f"the hub lacks it or refuses access (HTTP {status}), and no folder has that name."
+        return (
+            f"the hub lacks it or refuses access (HTTP {status}), and no folder has that name. "
+            "A private model needs a token in HF_TOKEN."
+        )
     if constants.HF_HUB_OFFLINE:
         return "it is not on this computer yet, and HF_HUB_OFFLINE is set."
-    return f"{first_line(cause).rstrip('.')}. Check the network connection and the free disk space, then try again."
+    words = "only a part of a file arrived" if _CUT_SHORT.search(str(cause)) else first_line(cause).rstrip(".")
+    return f"{words}. Check the network connection, then try again."

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from json import JSONDecodeError
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
 from transformers import AutoConfig, AutoTokenizer, BertConfig, PreTrainedConfig, PreTrainedTokenizerBase
 from transformers.utils import logging
 
-from clinexplore.errors import InputError, ModelError, first_line
+from clinexplore.errors import InputError, ModelError, first_line, shortage
 
 
 def best_device() -> torch.device:
@@ -29,10 +32,23 @@ def loading(name: str) -> Iterator[None]:
     except InputError as error:
         raise ModelError(f"{name}: {error}") from None
     except Exception as error:
-        raise ModelError(f"{name} could not be loaded: {first_line(error)}") from None
+        raise ModelError(f"{name} could not be loaded: {_cause(error)}") from None
     finally:
         logging.set_verbosity(verbosity)
         logging.set_tqdm_hook(hook)
+
+
+def _cause(error: Exception) -> str:
+    if lacking := shortage(error):
+        return lacking
+    if isinstance(error, UnpicklingError) or "trust_remote_code" in str(error):  # the library would suggest running it
+        return "its files hold code, or something else besides weights and settings, and model files are never run."
+    if isinstance(error, SafetensorError | EOFError | JSONDecodeError) or "PytorchStreamReader" in str(error):
+        return (
+            "one of its files is cut short or damaged. Copy it again or, for a hub model, "
+            "remove it with `hf cache rm model/OWNER/NAME` so that it downloads anew."
+        )
+    return first_line(error)
 
 
 def load_config(folder: Path) -> PreTrainedConfig:
@@ -40,11 +56,14 @@ def load_config(folder: Path) -> PreTrainedConfig:
         raise ModelError("it has no config.json, so it is not a transformers model.")
     settings, _ = PreTrainedConfig.get_config_dict(folder)
     # Early BERT checkpoints name no model type.
-    return (
+    config = (
         AutoConfig.from_pretrained(folder, trust_remote_code=False)
         if "model_type" in settings
         else BertConfig(**settings)
     )
+    if config._attn_implementation not in (None, "eager", "sdpa"):  # it can name a kernel to fetch and run
+        config._attn_implementation = None
+    return config
 
 
 def load_weights(auto_class: Any, folder: Path, config: PreTrainedConfig, optional: tuple[str, ...] = ()) -> Any:

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from clinexplore.errors import InputError
+from clinexplore.limits import Limits, limits
 from clinexplore.notes.sections import AFTER_ADMISSION, BENCHMARK_KINDS, Section, split_sections
 from clinexplore.notes.sentences import split_sentences
 from clinexplore.notes.spans import Span, merge
 
-MAX_CHARACTERS = 200_000
+MAX_CHARACTERS = Limits.characters  # unless the host sets another
 POLICIES = ("admission", "benchmark", "all")
 
 _NOTHING_LEFT = {
@@ -44,8 +45,8 @@ class Note:
 def check_text(text: object) -> str:
     if not isinstance(text, str):
         raise InputError(f"A note must be text, not {type(text).__name__}.")
-    if len(text) > MAX_CHARACTERS:
-        raise InputError(f"The note has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}.")
+    if len(text) > (most := limits().characters):
+        raise InputError(f"The note has {len(text):,} characters; the limit is {most:,}.")
     if re.search(r"[\0\ud800-\udfff]", text):
         raise InputError("The note holds binary data or broken Unicode, so it is not plain text.")
     if not re.search(r"[^\W_]", text):

@@ -8,7 +8,7 @@ from typing import Any, ParamSpec, Protocol, TypeVar
 
 import gradio as gr
 
-from clinexplore.errors import InputError, whereabouts
+from clinexplore.errors import InputError, shortage, whereabouts
 
 STATIC = Path(__file__).with_name("static")
 # For a box that holds a note: the browser must neither remember its text nor send it to a spelling service.
@@ -20,6 +20,8 @@ EVENT: dict[str, Any] = {
     "show_progress": "hidden",
     "api_visibility": "private",
 }
+# For a job of minutes. These have slots and places in the queue of their own, so they cannot crowd out single notes.
+LONG_EVENT: dict[str, Any] = EVENT | {"concurrency_id": "long jobs", "concurrency_limit": 4}
 
 Updates = dict[Any, Any]  # by component
 Arguments = ParamSpec("Arguments")
@@ -37,13 +39,20 @@ def guarded(handler: Handler[Arguments], on_failure: Callable[[str], Updates]) -
     def run(*arguments: Arguments.args, **options: Arguments.kwargs) -> Iterator[Updates]:
         try:
             yield from handler(*arguments, **options)
-        except InputError as error:
-            yield on_failure(str(error))
         except Exception as error:
-            logging.getLogger("clinexplore").error("A request failed: %s", whereabouts(error))
-            yield on_failure(f"Something went wrong ({type(error).__name__}). The app is still running.")
+            yield on_failure(reported(error))
 
     return run
+
+
+def reported(error: Exception) -> str:
+    """The line that a visitor is told. If the fault is not in their input, its type and place are logged."""
+    if isinstance(error, InputError):
+        return str(error)
+    logging.getLogger("clinexplore").error("A request failed: %s", whereabouts(error))
+    if lacking := shortage(error):
+        return f"This could not be done: {lacking} The app is still running."
+    return f"Something went wrong ({type(error).__name__}). The app is still running."
 
 
 def showing(

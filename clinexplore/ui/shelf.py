@@ -9,6 +9,7 @@ from clinexplore import load_encoder
 from clinexplore.hub import reporting_downloads
 from clinexplore.outcomes.ensemble_file import EnsembleFile
 from clinexplore.similarity.names import CRPT, CRPT_BASE, PLAIN_BERT
+from clinexplore.ui.turn import Turn
 
 if TYPE_CHECKING:
     from clinexplore.outcomes.ensemble import Ensemble
@@ -34,7 +35,7 @@ class Shelf:
         """The first ensemble and the first two encoders are the defaults. A browser can only ever pick by position."""
         self.ensembles, self.encoders = list(ensembles), list(encoders)
         # Held for one prediction or one chunk's attribution, so that a long explanation blocks nobody.
-        self.turn = Lock()
+        self.turn = Turn()
         self._loads: dict[int | str, Future[Any]] = {}
         self._one_load, self._bookkeeping = Lock(), Lock()
         self._downloading = ""
@@ -60,13 +61,12 @@ class Shelf:
 
     def _start(self, key: int | str, load: Callable[[], Any]) -> Future[Any]:
         with self._bookkeeping:
-            future = self._loads.get(key)
-            if future is None or (future.done() and future.exception()):  # a failed download may be tried again
-                future = self._loads[key] = Future()
-                Thread(target=self._run, args=(future, load), daemon=True).start()
-            return future
+            if key not in self._loads:
+                self._loads[key] = Future()
+                Thread(target=self._run, args=(key, self._loads[key], load), daemon=True).start()
+            return self._loads[key]
 
-    def _run(self, future: Future[Any], load: Callable[[], Any]) -> None:
+    def _run(self, key: int | str, future: Future[Any], load: Callable[[], Any]) -> None:
         def report(model: str, received: int) -> None:
             self._downloading = f"Downloading {model}: {received / 1e6:,.0f} MB so far. This happens only once."
 
@@ -74,6 +74,9 @@ class Shelf:
             try:
                 future.set_result(load())
             except Exception as error:
+                # It may be tried again. Nor is the error kept: its traceback will hold each waiting visitor's note.
+                with self._bookkeeping:
+                    del self._loads[key]
                 future.set_exception(error)
             self._downloading = ""
 
