@@ -3,12 +3,13 @@
 import re
 from pathlib import Path
 
+from clinexplore.cohort.header import column_places
+from clinexplore.cohort.text_files import text_lines
 from clinexplore.errors import InputError
 from clinexplore.similarity.description import Exclusion
 from training.crpt.recipe import Exclude
 from training.data.documents import ID_COLUMNS, PATIENT_COLUMNS, Document
-from training.data.tables import column_places, plain_number, read_rows
-from training.data.text_files import text_lines
+from training.data.tables import plain_number, read_rows
 
 
 class ExclusionList:

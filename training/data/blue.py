@@ -8,9 +8,10 @@ from math import isfinite
 from pathlib import Path
 from typing import Literal
 
+from clinexplore.cohort.header import Names, column_places
+from clinexplore.cohort.text_files import text_lines
 from clinexplore.errors import InputError
-from training.data.tables import Columns, column_places, numbered_rows
-from training.data.text_files import text_lines
+from training.data.tables import numbered_rows
 
 Kind = Literal["inference", "similarity", "entities", "relations"]
 SplitName = Literal["train", "dev", "test"]
@@ -85,7 +86,7 @@ def _entities(path: Path) -> Iterator[Example]:
             yield Example(tuple(cells[0] for cells in rows), tuple(cells[-1].upper() for cells in rows))
 
 
-def _rows(path: Path, columns: Columns, is_data: Callable[[list[str]], bool]) -> list[tuple[int, list[str]]]:
+def _rows(path: Path, columns: Names, is_data: Callable[[list[str]], bool]) -> list[tuple[int, list[str]]]:
     """The numbered lines below any title and header: the cells of `columns` if the header names them, or else all."""
     lines = [(number, line) for number, line in enumerate(text_lines(path), 1) if any(_cells(line, True))]
     table = list(dropwhile(lambda row: sum(map(bool, _cells(row[1], True))) < len(columns), lines))

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from clinexplore.cohort.text_files import text_lines
 from clinexplore.errors import InputError
 from training.data.tables import read_rows
-from training.data.text_files import text_lines
 
 _DISORDERS = "T019 T020 T033 T037 T046 T047 T048 T049 T050 T184 T190 T191"
 _DRUGS, _PROCEDURES, _ANATOMY = "T121 T195 T200", "T059 T060 T061", "T023 T029 T030"

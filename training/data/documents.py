@@ -8,10 +8,10 @@ from itertools import groupby
 from pathlib import Path
 from xml.etree.ElementTree import ParseError, iterparse
 
+from clinexplore.cohort.text_files import text_lines
 from clinexplore.errors import InputError
 from training.data.mimic import read_notes
 from training.data.tables import read_rows
-from training.data.text_files import text_lines
 
 PATIENT_COLUMNS = ("patient", "patient_id", "subject_id", "mrn")
 ID_COLUMNS = ("id", "hadm_id", "note_id", "pmid", "row_id")

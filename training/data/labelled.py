@@ -1,18 +1,21 @@
 """Read any table of notes and outcomes. Messages name the row and never quote a cell."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
+from clinexplore.cohort.columns import USUAL, DeathColumn
+from clinexplore.cohort.header import bare_header
+from clinexplore.cohort.outcomes import AmbiguousDeath, is_unknown, may_be_classes, read_died, read_stay
 from clinexplore.errors import InputError, quoted
 from clinexplore.notes.note import check_text
 from clinexplore.outcomes.ensemble_file import Table
-from clinexplore.outcomes.tasks import DEATH_WORDS, LABELS, MORTALITY, STAY, SURVIVAL_WORDS, Task, plain_label
+from clinexplore.outcomes.tasks import MORTALITY, STAY, Task
 from training.data.cases import Case, certain
 from training.data.mimic import whole_number
-from training.data.open_cases import los_class, split_of
-from training.data.tables import bare_header, numbered_rows, plain_number
+from training.data.open_cases import split_of
+from training.data.tables import numbered_rows, plain_number
 
 
 class ColumnNames(Table):
@@ -28,27 +31,13 @@ class ColumnNames(Table):
     stay_days: str | None = None
 
 
-_USUAL = {
-    "text": "text, note, note_text, notes, admission_note",
-    "id": "id, note_id, hadm_id, admission_id, encounter_id",
-    "patient": "patient, patient_id, subject_id, mrn",
-    "split": "split, partition",
-    # Beside a column of deaths in hospital, a plain `death` is one at any time.
-    "died": "hospital_expire_flag, in_hospital_mortality, in_hospital_death, hospital_mortality, hospital_death, "
-    "died_in_hospital, hospdead, died, death, dead, mortality, expired, deceased",
-    "survived": "survived, alive",
-    "outcome": "outcome, label, status",  # these do not say what 1 means, so their cells must
-    "stay_class": "los_class, los_label, stay_class",
-    "stay_days": "los_days, stay_days, length_of_stay, length_of_stay_days, los",
-    "mimic": "hadm_id, hospital_expire_flag",
-}
-_DEATH_FIELDS, _STAY_FIELDS = ("died", "survived", "outcome"), ("stay_class", "stay_days")
-_YES, _NO = {"1", "yes", "y", "true", "t"}, {"0", "no", "n", "false", "f"}
-_UNKNOWN = {"", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "?"}
+_USUAL = USUAL | {"split": ["split", "partition"], "mimic": ["hadm_id", "hospital_expire_flag"]}
+_DEATH_FIELDS: tuple[DeathColumn, ...] = ("died", "survived", "outcome")
+_STAY_FIELDS = ("stay_class", "stay_days")
 _SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 _SPLITS |= dict.fromkeys(("val", "valid", "validation", "dev"), "val")
-_STAY_NAMES = [label.removesuffix(" days") for label in LABELS[STAY]]
 
+_Field = TypeVar("_Field", bound=str)
 Rows = Sequence[tuple[int, Mapping[str, str]]]
 
 
@@ -65,9 +54,7 @@ def read_labelled(path: Path, source: str, names: ColumnNames, split: str | None
     """`split` is that of a file which holds one. Without it or a column for it, the patients are split 70/10/20."""
     named = names.model_dump(exclude_none=True)
     taken = {bare_header(header) for header in named.values()}
-    columns = {
-        field: [name for name in usual.split(", ") if bare_header(name) not in taken] for field, usual in _USUAL.items()
-    }
+    columns = {field: [name for name in usual if bare_header(name) not in taken] for field, usual in _USUAL.items()}
     for rivals in (_DEATH_FIELDS, _STAY_FIELDS):
         if not named.keys().isdisjoint(rivals):
             columns = {field: headers for field, headers in columns.items() if field not in rivals}
@@ -86,8 +73,10 @@ def read_labelled(path: Path, source: str, names: ColumnNames, split: str | None
     cases, stays_of_the_dead = [], 0
     for number, row in rows:
         try:
-            died = _death(death_field, _cell(row[death_field])) if death_field else None
-            stay = _stay(stay_field, _cell(row[stay_field])) if stay_field else None
+            died = _death(death_field, row[death_field]) if death_field else None
+            stay = (
+                read_stay(row[stay_field], "days" if stay_field == "stay_days" else "classes") if stay_field else None
+            )
             key = whole_number(row["id"]) or f"row {number}"
             patient = _patient(row["patient"]) if has_patients else key
             own_split = split or (_split(row["split"]) if has_splits else split_of(plain_number(patient)))
@@ -99,7 +88,7 @@ def read_labelled(path: Path, source: str, names: ColumnNames, split: str | None
         targets = {task: certain(task, label) for task, label in labels.items() if label is not None}
         cases.append(Case(key, source, patient, own_split, text, targets))
 
-    if stay_field == "stay_days" and {_cell(row[stay_field]) for _, row in rows} - _UNKNOWN <= set("0123"):
+    if stay_field == "stay_days" and may_be_classes(row[stay_field] for _, row in rows):
         raise InputError(
             f"The stays of {quoted(path)} are all 0 to 3, so they may be classes and not days. "
             "If so, name their column with --set columns.stay_class=HEADER."
@@ -118,54 +107,21 @@ def read_labelled(path: Path, source: str, names: ColumnNames, split: str | None
     return LabelledTable([case for case in cases if case.targets], seeded, has_patients, from_mimic, remarks)
 
 
-def _first_filled(rows: Rows, fields: Sequence[str]) -> str | None:
+def _first_filled(rows: Rows, fields: Sequence[_Field]) -> _Field | None:
     return next((field for field in fields if any(row.get(field, "").strip() for _, row in rows)), None)
 
 
 def _patient(typed: str) -> str:
-    if _cell(typed) in _UNKNOWN:
+    if is_unknown(typed):
         raise InputError("It has no patient, though other rows have one.")
     return whole_number(typed)
 
 
-def _cell(typed: str) -> str:
-    """Spreadsheets and pandas write 1 as 1.0 in a column with gaps."""
-    return re.sub(r"^(\d+)[.,]0{1,2}$", r"\1", typed.strip().casefold())
-
-
-def _death(field: str, cell: str) -> int | None:
-    if cell in _UNKNOWN:
-        return None
-    if plain_label(cell) in DEATH_WORDS | SURVIVAL_WORDS:
-        return int(plain_label(cell) in DEATH_WORDS)
-    if cell not in _YES | _NO:
-        hint = (
-            " If the column called outcome, label or status is not about death, rename it."
-            if field == "outcome"
-            else ""
-        )
-        raise InputError(f"Its outcome is none of 1 or 0, yes or no, true or false, died or survived.{hint}")
-    if field == "outcome":
-        raise InputError(
-            "Neither its outcome nor that column's header says which value is death. "
-            "Say it with --set columns.died=HEADER or --set columns.survived=HEADER."
-        )
-    return int((cell in _YES) == (field == "died"))
-
-
-def _stay(field: str, cell: str) -> int | None:
-    if cell in _UNKNOWN:
-        return None
-    spelt = re.sub(r"\s|days?$", "", cell.replace("≤", "<=").replace("–", "-"))
-    if spelt in _STAY_NAMES:
-        return _STAY_NAMES.index(spelt)
-    if field == "stay_class":
-        if cell not in set("0123"):
-            raise InputError(f"Its stay class is none of 0 to 3 or {', '.join(LABELS[STAY])}.")
-        return int(cell)
-    if not re.fullmatch(r"\d*\.?\d+(e[+-]?\d{1,2})?|\d+,\d{1,2}", spelt):
-        raise InputError("Its stay is not a number of days from 0 up, such as 4 or 4.5.")
-    return los_class(float(spelt.replace(",", ".")))
+def _death(field: DeathColumn, typed: str) -> int | None:
+    try:
+        return read_died(typed, field)
+    except AmbiguousDeath as error:
+        raise InputError(f"{error} Say it with --set columns.died=HEADER or --set columns.survived=HEADER.") from None
 
 
 def _split(typed: str) -> str:

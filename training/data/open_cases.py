@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from clinexplore.cohort.outcomes import los_class
 from clinexplore.errors import InputError, quoted
 from training.data.tables import numbered_rows
 
@@ -33,10 +34,6 @@ def split_of(patient: str) -> str:
     """A stable 70/10/20 split."""
     bucket = int(hashlib.sha256(patient.encode()).hexdigest(), 16) % 100
     return "train" if bucket < 70 else "val" if bucket < 80 else "test"
-
-
-def los_class(days: float | None) -> int | None:
-    return None if days is None else sum(days > limit for limit in (3, 7, 14))
 
 
 def case_record(case_id: str, source: str, patient: str, text: str, died: int, days: float | None) -> dict[str, Any]:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from clinexplore.cohort.outcomes import los_class
 from clinexplore.errors import InputError, quoted
 from training.data.mimic import whole_number
-from training.data.open_cases import los_class
 from training.data.tables import numbered_rows
 
 _NAMES = ("SUBJECT_ID", "HADM_ID", "ADMITTIME", "DISCHTIME", "ADMISSION_TYPE", "HOSPITAL_EXPIRE_FLAG")
