@@ -13,11 +13,11 @@ from statistics import median
 
 from playwright.sync_api import Page, sync_playwright
 
+from clinexplore.limits import limits
 from clinexplore.notes.note import MAX_CHARACTERS
 from clinexplore.outcomes.ensemble_file import find_ensemble
 from clinexplore.similarity.duplicates import find_copy_forward
 from clinexplore.similarity.names import CRPT, CRPT_BASE
-from clinexplore.similarity.similarity import MAX_SENTENCES
 from clinexplore.ui.server import running
 from clinexplore.ui.shelf import EncoderOffer, Shelf
 from clinexplore.ui.similarity_form import example
@@ -48,8 +48,8 @@ def awkward_notes() -> Iterator[tuple[str, list[str], list[str]]]:
         return ([" ".join(random.choices(terms, k=room // count - 1)) for _ in range(count)] for _ in range(2))
 
     for title, count, terms in (
-        ("sentences that are all alike", MAX_SENTENCES, "bcdefghijklmnopqrstuvwxyz123456789"),
-        ("sentences of two words, repeated", MAX_SENTENCES, "bc"),
+        ("sentences that are all alike", limits().sentences, "bcdefghijklmnopqrstuvwxyz123456789"),
+        ("sentences of two words, repeated", limits().sentences, "bc"),
         ("one sentence as long as the note", 1, "bc12"),
     ):
         earlier, later = notes(count, terms)

@@ -108,6 +108,11 @@ class Prediction:
         values = (f"{task}={[round(p, 3) for p in result.probabilities]}" for task, result in self.tasks.items())
         return f"Prediction({self.ensemble}, {', '.join(values)})"
 
+    def _repr_html_(self) -> str:
+        from clinexplore.views.notebook import show_prediction
+
+        return str(show_prediction(self))
+
     def to_dict(self) -> dict[str, Any]:
         """What `clinexplore predict --json` prints."""
         return {

@@ -10,12 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clinexplore.errors import InputError
+from clinexplore.limits import limits
 from clinexplore.notes.note import check_text
 from clinexplore.notes.sections import OTHER, Section, split_sections
 from clinexplore.notes.sentences import split_sentences
 from clinexplore.notes.spans import Span
-
-MAX_SENTENCES = 1000
 
 
 @dataclass(frozen=True, repr=False)
@@ -51,8 +50,8 @@ def find_sentences(source: str | Sequence[str]) -> Sentences:
         found = Sentences(text, split_sentences(text, sections), sections)
     if not found.spans:
         raise InputError("The note has headings only, so there are no sentences to compare.")
-    if len(found.spans) > MAX_SENTENCES:
-        raise InputError(f"There are {len(found.spans):,} sentences; the limit for comparing is {MAX_SENTENCES:,}.")
+    if len(found.spans) > (most := limits().sentences):
+        raise InputError(f"There are {len(found.spans):,} sentences; the limit for comparing is {most:,}.")
     return found
 
 
@@ -62,6 +61,11 @@ class Similarity:
     sentences: Sentences
     matrix: NDArray[np.float32]  # cosines, (sentences, sentences)
     truncated: tuple[int, ...]  # sentences longer than the encoder reads
+
+    def _repr_html_(self) -> str:
+        from clinexplore.views.notebook import show_similarity
+
+        return str(show_similarity(self))
 
     def closest_pairs(self, count: int = 5) -> list[tuple[int, int, float]]:
         rows, columns = np.triu_indices(len(self.matrix), 1)

@@ -3,13 +3,13 @@
 import re
 from contextlib import suppress
 from datetime import date
-from hashlib import sha256
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path, PureWindowsPath
 
 from clinexplore import __version__
 from clinexplore.outcomes.card import MemberCard, read_card
 from clinexplore.outcomes.ensemble_file import EnsembleFile
+from clinexplore.outcomes.shipped_members import revision_of
 from clinexplore.views.markup import Content, Html, fact_list, join, tag
 from clinexplore.views.wording import NOTICE
 
@@ -70,9 +70,7 @@ def _identity(member: MemberCard) -> str:
     if own is None:
         return _pinned(entry.model, entry.revision)
     tuning = "fine-tuned" if own.fine_tuned else "with a LoRA adapter" if own.adapter else "frozen"
-    # A checkpoint has no revision, but no two trainings give the same heads.
-    heads = sha256(Path(entry.model, "heads.safetensors").read_bytes()).hexdigest()[:12]
-    return f"{_pinned(own.base, own.revision)}, {tuning}; the SHA-256 of its heads begins {heads}"
+    return f"{_pinned(own.base, own.revision)}, {tuning}; checkpoint {revision_of(entry.model)}"
 
 
 def _pinned(model: str, revision: str | None) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from clinexplore.similarity.comparison import Comparison, Reading
 from clinexplore.similarity.subject import Place, Subject
 from clinexplore.views import wording
+from clinexplore.views.chart import save_buttons
 from clinexplore.views.heatmap import COLOURS, blocks, heatmap
 from clinexplore.views.markup import Content, Html, action, join, tag
 from clinexplore.views.matrix_csv import csv_headings
@@ -45,7 +46,7 @@ def _markup(comparison: Comparison, synthetic: bool) -> Html:
         ),
         tag("p.aside", " ".join(_guide(comparison))),
         tag("div.panels", (_panel(subject, reading, number) for number, reading in enumerate(comparison.readings))),
-        tag("div.reader", tag("p.readout", role="status"), tag("div.panes", _panes(comparison))),
+        tag("div.reader", tag("p.readout", role="status"), tag("div.panes", panes(comparison))),
     )
 
 
@@ -63,47 +64,50 @@ def _guide(comparison: Comparison) -> Iterator[str]:
 
 
 def _panel(subject: Subject, reading: Reading, number: int) -> Html:
-    low, high = map(cosine, reading.scale)
-    ramp = tag("i", style=f"background:linear-gradient(90deg,{','.join(COLOURS)})")
     name, pairs = encoder_name(reading), len(reading.matrix)
+    title = f"Sentence similarity by {name}"
+    csv = action(".link", "download", "CSV", data_panel=number, aria_label=f"Download the {name} matrix as CSV")
     return tag(
-        "section.panel",
-        tag(
-            "header",
-            tag("h3", name, title=reading.encoder),
-            tag("p.scale", f"cosine {low} ", ramp, f" {high}"),
-            action(".link", "download", "CSV", data_panel=number, aria_label=f"Download the {name} matrix as CSV"),
-        ),
+        "figure.panel",
+        tag("header", tag("h3", name, title=reading.encoder), colour_key(reading)),
         tag("div.frame", tag("div.plot", role="img", aria_label=f"Heatmap of {name}"), tag("i.cell"), tag("i.cursor")),
+        tag("p.files", save_buttons(title), csv),
         tag("p.aside.partners", f"A is nearest to its own B in {reading.partners_found} of {pairs} rows.")
         if subject.mode == "pairs" and pairs > 1
         else None,
-        _too_long(subject, reading),
+        too_long(subject, reading),
+        data_title=title,
     )
 
 
-def _too_long(subject: Subject, reading: Reading) -> Content:
+def colour_key(reading: Reading) -> Html:
+    low, high = map(cosine, reading.scale)
+    ramp = tag("i", style=f"background:linear-gradient(90deg,{','.join(COLOURS)})")
+    return tag("p.scale", f"cosine {low} ", ramp, f" {high}")
+
+
+def too_long(subject: Subject, reading: Reading) -> Content:
     places = reading.truncated
     listed = ((" ", reference(subject, place)) for place in places[:_MOST_LISTED])
     more = f" and {len(places) - _MOST_LISTED:,} more, marked in the note" if len(places) > _MOST_LISTED else None
     return tag("p.caveat", "Too long for this encoder, which read only the start:", listed, more) if places else None
 
 
-def _panes(comparison: Comparison) -> Iterator[Html]:
+def panes(comparison: Comparison) -> Iterator[Html]:
     subject = comparison.subject
-    too_long = {place for reading in comparison.readings for place in reading.truncated}
+    cut = {place for reading in comparison.readings for place in reading.truncated}
     for side, title in enumerate(SIDE_TITLES[subject.mode]):
-        text = tag("div.passage", _passage(subject, side, too_long), tabindex=0, role="region", aria_label=title)
+        text = tag("div.passage", _passage(subject, side, cut), tabindex=0, role="region", aria_label=title)
         yield tag("section.pane", tag("h3", title) if len(subject.sides) > 1 else None, text)
 
 
-def _passage(subject: Subject, side: int, too_long: set[Place]) -> Iterator[Content]:
+def _passage(subject: Subject, side: int, cut: set[Place]) -> Iterator[Content]:
     """The text as it was typed. What lies between sentences is headings and separators."""
     sentences, at = subject.sides[side], 0
     for place, span in zip(subject.places(side), sentences.spans, strict=True):
         yield sentences.text[at : span.start]
         yield tag(
-            "span.sentence.long" if place in too_long else "span.sentence",
+            "span.sentence.long" if place in cut else "span.sentence",
             span.of(sentences.text),
             data_label=subject.label(place),
             data_side=side,
