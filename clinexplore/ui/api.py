@@ -110,4 +110,4 @@ def _take_arguments_as_sent(page: gr.Blocks, routes: Sequence[Callable[..., Answ
             raise InputError(f"/{block_fn.api_name} takes at most {len(defaults)} arguments.")
         return [*inputs, *defaults[len(inputs) :]]
 
-    page.preprocess_data = preprocess  # type: ignore[method-assign, assignment]
+    page.preprocess_data = preprocess  # type: ignore[method-assign]

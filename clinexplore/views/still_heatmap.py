@@ -12,7 +12,7 @@ from clinexplore.similarity.subject import Subject
 from clinexplore.views.heatmap import COLOURS, heatmap
 from clinexplore.views.markup import Html, tag
 
-_SIDE, _BELOW, _LETTER = 380, 22, 6.4  # pixels
+_SIDE, _BELOW, _LETTER = 380, 22, 7.4  # pixels
 
 
 def still_heatmap(subject: Subject, reading: Reading) -> Html:

@@ -1,11 +1,16 @@
 import json
 from xml.etree import ElementTree
 
+import gradio as gr
 import numpy as np
 from PIL import Image
 from playwright.sync_api import expect
 
 from clinexplore import load_ensemble
+from clinexplore.explain.explainer import Explainer
+from clinexplore.explain.explanation import Target
+from clinexplore.ui.note_takeaway import NoteTakeaway
+from clinexplore.ui.visit import Request, Settings, Shown, Visit
 from clinexplore.views.chart import Axis, Point, Series, chart, save_buttons
 from tests import tiny
 
@@ -59,6 +64,20 @@ def test_a_report_is_saved_and_opens_with_no_network(page, browser, tmp_path):
         reader.emulate_media(media="print")
         expect(reader.locator("body")).to_have_css("color", "rgb(30, 41, 59)")
         assert asked == [report.as_uri()]
+
+
+def test_saving_leaves_the_pages_work_alone_and_gives_way_to_a_new_result(shelf):
+    with gr.Blocks(analytics_enabled=False):
+        takeaway = NoteTakeaway(shelf, gr.State(), gr.HTML().change)
+    ensemble, request = shelf.start(0).result(), Request(NOTE, Settings(0, "admission", None, None))
+    first, second = (Shown(request, Explainer(ensemble, ensemble.predict(NOTE)), Target("mortality", 1)) for _ in "12")
+    visit = Visit(first)
+    steps = takeaway.save("html", True, visit)
+    assert "to go" in next(steps)[takeaway.status]
+    assert visit.latest == 0 and not shelf.turn.locked()
+    visit.shown = second
+    [last] = steps
+    assert "nothing was saved" in last[takeaway.status] and takeaway.saver not in last
 
 
 def test_charts_and_heatmaps_are_saved_dark_on_white(page, tmp_path):

@@ -31,7 +31,8 @@
         margin,
         title: { text, font: { size: 14 }, xref: "paper", x: 0 },
         font: { color: INK, family: FONT, size: 11 },
-        yaxis: { ...layout.yaxis, showticklabels: true },
+        xaxis: { ...layout.xaxis, automargin: true },
+        yaxis: { ...layout.yaxis, automargin: true, showticklabels: true },
       },
     };
     const address = await Plotly.toImage(figure, { format: "svg", ...size });
