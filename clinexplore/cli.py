@@ -13,6 +13,7 @@ from clinexplore.cohort.evaluate_command import add_evaluate
 from clinexplore.cohort.score_command import add_score
 from clinexplore.console import add_ensemble_option, print_result, say
 from clinexplore.errors import InputError, whereabouts
+from clinexplore.explain.explanation import METHODS
 from clinexplore.files import read_text
 from clinexplore.hosting.commands import add_hosting
 from clinexplore.notes.note import POLICIES, read_note
@@ -61,6 +62,7 @@ def _parser() -> Parser:
         command.add_argument("--json", action="store_true", help="print the whole result as JSON")
     predict.add_argument("--sections", choices=POLICIES, default="admission", help="what to read (default: admission)")
     predict.add_argument("--explain", action="store_true", help="add the words that drove each prediction")
+    predict.add_argument("--method", choices=METHODS, help=f"explain in this way (default: {METHODS[0]})")
     similarity.add_argument("--encoder", metavar="NAME|PATH", help="crpt (the default), a hub name, a run or a folder")
     predict.set_defaults(run=_predict)
     similarity.set_defaults(run=_similarity)
@@ -74,10 +76,10 @@ def _predict(options: argparse.Namespace) -> None:
     note = read_note(_read(options.file), options.sections)
     ensemble = load_ensemble(options.ensemble)
     prediction = ensemble.predict_note(note)
-    if options.explain:
+    if options.explain or options.method:
         from clinexplore.explain.explainer import Explainer
 
-        prediction = Explainer(ensemble, prediction).explained(progress=True)
+        prediction = Explainer(ensemble, prediction, options.method).explained(progress=True)
     print_result(json.dumps(prediction.to_dict()) if options.json else prediction_text(prediction))
 
 

@@ -5,11 +5,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from clinexplore.errors import InputError
 from clinexplore.notes.note import Note
 from clinexplore.notes.phrases import Phrase
 from clinexplore.notes.spans import Span
 from clinexplore.notes.words import Word
 from clinexplore.outcomes.tasks import Task
+
+RELEVANCE, INTEGRATED_GRADIENTS = METHODS = ("relevance_propagation", "integrated_gradients")
+TOLERANCE = 0.05  # integrated gradients add steps until a chunk's error is this share of its change
+
+
+def check_method(name: object) -> str:
+    if name is not None and name not in METHODS:
+        raise InputError(f"The method must be one of {', '.join(METHODS)}.")
+    return str(name or RELEVANCE)
 
 
 class Target(NamedTuple):
@@ -26,7 +36,7 @@ class Explanation:
     target: Target
     label: str
     method: str
-    method_description: str
+    without_rules: tuple[str, ...]  # the members whose architecture relevance propagation does not know
     unit: str
     note: Note
     spans: tuple[Span, ...]  # the text that is explained
@@ -34,9 +44,18 @@ class Explanation:
     phrases: Sequence[Phrase]
     scores: Sequence[float]  # one a word; a positive score raises the label
     change: float  # from the baseline to the note: what the scores should add up to
+    movement: float  # the chunks' changes, in absolute value
     error: float  # by how much the chunks' scores miss their changes, in absolute value so that nothing cancels
-    chunks_done: int
+    steps: tuple[int, ...]  # for each chunk that is done
     chunks: int
+
+    @property
+    def chunks_done(self) -> int:
+        return len(self.steps)
+
+    @property
+    def relative_error(self) -> float:
+        return self.error / self.movement if self.movement else 0.0
 
     @property
     def is_complete(self) -> bool:

@@ -1,11 +1,9 @@
-"""Ways to attribute one chunk's output to its tokens. `Explainer` takes any `Method`."""
+"""What a way of attributing one chunk's output to its tokens must offer."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 import torch
-from captum.attr import IntegratedGradients as CaptumIntegratedGradients
 
 from clinexplore.outcomes.chunking import Chunk
 from clinexplore.outcomes.member import Member
@@ -18,43 +16,15 @@ Quantity = Callable[[dict[Task, torch.Tensor]], torch.Tensor]
 class TokenScores(NamedTuple):
     scores: list[float]  # one for each of the chunk's own tokens
     change: float  # the quantity at the chunk, less the quantity at the method's baseline
+    steps: int = 1  # gradients taken
+
+
+Attributing = Iterator[list[TokenScores] | None]  # ends with the scores for each quantity
 
 
 class Method(Protocol):
     @property
     def name(self) -> str: ...
 
-    @property
-    def description(self) -> str: ...
-
-    def attribute(self, member: Member, chunk: Chunk, quantity: Quantity) -> TokenScores: ...
-
-
-@dataclass(frozen=True)
-class IntegratedGradients:
-    """On the input embeddings, from a chunk of [PAD] tokens. It sets no hooks, so the model can be shared."""
-
-    steps: int = 12
-    name: str = "integrated_gradients"
-
-    @property
-    def description(self) -> str:
-        return f"Integrated gradients (captum) on the input embeddings, in {self.steps} steps from a [PAD] baseline."
-
-    def attribute(self, member: Member, chunk: Chunk, quantity: Quantity) -> TokenScores:
-        ids = torch.tensor([chunk.ids], device=member.device)
-        blank = ids.clone()
-        blank[:, chunk.content] = member.chunker.pad_id
-
-        def forward(embeddings: torch.Tensor) -> torch.Tensor:  # (batch, tokens, width) -> (batch,)
-            return quantity(member.model.from_embeddings(embeddings, ids.new_ones(embeddings.shape[:2])))
-
-        scores, excess = CaptumIntegratedGradients(forward).attribute(
-            member.model.embed(ids),
-            member.model.embed(blank),
-            n_steps=self.steps,
-            # A backward pass keeps every layer's activations, so it gets a smaller batch than a prediction.
-            internal_batch_size=max(member.batch_tokens // 4 // len(chunk.ids), 1),
-            return_convergence_delta=True,
-        )
-        return TokenScores(scores[0, chunk.content].sum(-1).tolist(), float(scores.sum() - excess))
+    def attribute(self, member: Member, chunk: Chunk, quantities: Sequence[Quantity]) -> Attributing:
+        """A slow method yields None after each short step, so that it can be stopped or made to wait."""

@@ -28,6 +28,22 @@ class Chunk:
     def tokens(self) -> int:
         return len(self.offsets)
 
+    def owners(self, starts: NDArray[np.int64], ends: NDArray[np.int64]) -> NDArray[np.int64]:
+        """For each token, the first of some ordered, disjoint spans that it touches, or -1."""
+        first = np.searchsorted(ends, self.offsets[:, 0], side="right")
+        return np.where(first < np.searchsorted(starts, self.offsets[:, 1]), first, -1)
+
+    def without(self, gone: NDArray[np.bool_]) -> "Chunk":
+        """The same stretch of the note, less the tokens that are marked."""
+        start, kept = self.content.start, np.array(self.ids[self.content])[~gone].tolist()
+        return Chunk(
+            ids=[*self.ids[:start], *kept, *self.ids[self.content.stop :]],
+            content=slice(start, start + len(kept)),
+            offsets=self.offsets[~gone],
+            spans=self.spans,
+            new_tokens=int((~gone[self.tokens - self.new_tokens :]).sum()),
+        )
+
 
 class Chunker:
     def __init__(self, tokenizer: "PreTrainedTokenizerBase", shorthand: Shorthand | None = None) -> None:

@@ -26,12 +26,12 @@ class Classifier(nn.Module):
         return self.encoder.get_input_embeddings()(ids)
 
     def forward(self, ids: torch.Tensor, mask: torch.Tensor) -> dict[Task, torch.Tensor]:
-        return self._by_task(self.encoder(input_ids=ids, attention_mask=mask).logits)
+        return self.by_task(self.encoder(input_ids=ids, attention_mask=mask).logits)
 
     def from_embeddings(self, embeddings: torch.Tensor, mask: torch.Tensor) -> dict[Task, torch.Tensor]:
-        return self._by_task(self.encoder(inputs_embeds=embeddings, attention_mask=mask).logits)
+        return self.by_task(self.encoder(inputs_embeds=embeddings, attention_mask=mask).logits)
 
-    def _by_task(self, logits: torch.Tensor) -> dict[Task, torch.Tensor]:
+    def by_task(self, logits: torch.Tensor) -> dict[Task, torch.Tensor]:
         if logits.shape[1] == 1:  # a lone logit is a log-odds against an implied zero
             logits = nn.functional.pad(logits, (0, 1))
         return {self.tasks[0]: logits[:, self.columns]}

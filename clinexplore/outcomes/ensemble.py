@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import torch
 
 from clinexplore.errors import InputError
+from clinexplore.explain.explanation import check_method
 from clinexplore.notes.note import Note, read_note
 from clinexplore.notes.spans import Span
 from clinexplore.notes.warnings import OUT_OF_SCOPE, NoteWarning, find_warnings
@@ -42,14 +43,20 @@ class Ensemble:
         self.members = {entry.title: load_member(entry) for entry in file.members}
         self.tasks = [task for task in LABELS if any(task in member.tasks for member in self.members.values())]
 
-    def predict(self, text: str, sections: str = "admission", explain: bool = False) -> Prediction:
-        """Predict from a note. `sections` is "admission", "benchmark" or "all"; `explain` adds attributions."""
+    def predict(
+        self, text: str, sections: str = "admission", explain: bool = False, method: str | None = None
+    ) -> Prediction:
+        """Predict from a note. `sections` is "admission", "benchmark" or "all"; `explain` adds attributions.
+
+        Their `method` is "relevance_propagation", the default, or "integrated_gradients".
+        """
+        check_method(method)
         prediction = self.predict_note(read_note(text, sections))
-        if not explain:
+        if not (explain or method):
             return prediction
         from clinexplore.explain.explainer import Explainer
 
-        return Explainer(self, prediction).explained()
+        return Explainer(self, prediction, method).explained()
 
     def predict_note(
         self, note: Note, window: int | None = None, overlap: int | None = None, memory: ChunkMemory | None = None

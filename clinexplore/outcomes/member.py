@@ -1,6 +1,7 @@
 """One loaded model of an ensemble, with its own tokenizer and windows."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import torch
@@ -8,17 +9,20 @@ import torch
 from clinexplore.errors import InputError, ModelError
 from clinexplore.hub import fetch
 from clinexplore.notes.note import Note
+from clinexplore.outcomes.architectures import find_network
 from clinexplore.outcomes.checkpoint import load_checkpoint
 from clinexplore.outcomes.chunking import Chunk, Chunker, batches_by_length
 from clinexplore.outcomes.classifier import Classifier, load_classifier
 from clinexplore.outcomes.description import DESCRIPTION_FILE, Description
 from clinexplore.outcomes.ensemble_file import MemberEntry
 from clinexplore.outcomes.model import OutcomeModel
+from clinexplore.outcomes.network import Network
+from clinexplore.outcomes.precision import use_bf16
 from clinexplore.outcomes.tasks import Task
 from clinexplore.outcomes.windows import PAPER_OVERLAP, PAPER_WINDOW, Windows
 from clinexplore.pretrained import best_device, loading
 
-_BATCH_TOKENS = 2048  # bounds memory, whatever the note's length
+_BATCH_TOKENS = 1024  # bounds memory, whatever the note's length
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +35,8 @@ class Member:
     longest_window: int
     model: OutcomeModel | Classifier
     chunker: Chunker
+    network: Network | None  # a leaner way through the same weights, for the architectures that have one
+    bf16: bool
 
     @property
     def device(self) -> torch.device:
@@ -60,15 +66,28 @@ class Member:
     def logits(self, chunks: Sequence[Chunk]) -> dict[Task, torch.Tensor]:
         """Each task's logits, (chunks, classes), on the CPU."""
         order, outputs = [], []
-        for batch in batches_by_length(chunks, self.batch_tokens):
-            ids, mask = self.chunker.pad([chunks[i] for i in batch])
-            outputs.append(self.model(ids.to(self.device), mask.to(self.device)))
+        for batch in batches_by_length(chunks, self.batch_tokens, fill=0 if self.network else 0.75):
+            with torch.autocast(self.device.type, torch.bfloat16) if self.bf16 else nullcontext():
+                outputs.append(self._run([chunks[i] for i in batch]))
             order += batch
         back = torch.tensor(order).argsort()
         logits = {task: torch.cat([output[task] for output in outputs]).cpu().double()[back] for task in self.tasks}
         if not all(values.isfinite().all() for values in logits.values()):
             raise ModelError(f"{self.name} gave a result that is not a number. Its weights may be damaged.")
         return logits
+
+    def from_embeddings(self, words: torch.Tensor) -> dict[Task, torch.Tensor]:
+        """Each task's logits for chunks of one length, (chunks, tokens, width)."""
+        if self.network:
+            return self.network(words.flatten(0, 1), [words.shape[1]] * len(words))
+        return self.model.from_embeddings(words, words.new_ones(words.shape[:2], dtype=torch.long))
+
+    def _run(self, chunks: Sequence[Chunk]) -> dict[Task, torch.Tensor]:
+        if self.network:
+            ids = torch.tensor([token for chunk in chunks for token in chunk.ids], device=self.device)
+            return self.network(self.model.embed(ids), [len(chunk.ids) for chunk in chunks])
+        ids, mask = self.chunker.pad(chunks)
+        return self.model(ids.to(self.device), mask.to(self.device))
 
 
 def load_member(entry: MemberEntry) -> Member:
@@ -89,6 +108,7 @@ def load_member(entry: MemberEntry) -> Member:
             windows, trained_on = Windows(size, min(PAPER_OVERLAP, size // 2)), ""
         if lacking := set(entry.tasks or ()) - set(model.tasks):
             raise ModelError(f"it does not predict {lacking.pop()}.")
+        model.eval().requires_grad_(False).to(best_device())
         member = Member(
             name=entry.title,
             weight=entry.weight,
@@ -96,8 +116,10 @@ def load_member(entry: MemberEntry) -> Member:
             trained_on=entry.trained_on or trained_on or None,
             windows=windows.changed(entry.window, entry.overlap),
             longest_window=longest_window(model, chunker),
-            model=model.eval().requires_grad_(False).to(best_device()),
+            model=model,
             chunker=chunker,
+            network=find_network(model),
+            bf16=use_bf16(best_device()),
         )
         member.windows_with(None, None)
     return member

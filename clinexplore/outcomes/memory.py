@@ -17,13 +17,20 @@ _MOST_ENTRIES = 10_000
 
 
 class ChunkMemory:
-    """It is never shared: how fast an answer came would tell one visitor what another had sent."""
+    """A visitor's is never shared: how fast an answer came would tell one visitor what another had sent."""
 
-    def __init__(self) -> None:
+    def __init__(self, public: "ChunkMemory | None" = None) -> None:
+        """`public` holds chunks that are no secret. It is read, and never written to."""
         self._entries: dict[Hashable, Any] = {}
+        self._public = public
+
+    def __deepcopy__(self, memo: object) -> "ChunkMemory":
+        """Gradio makes each visitor's state by copying a first one."""
+        return ChunkMemory(self._public)
 
     def get(self, member: "Member", chunk: "Chunk", what: Hashable) -> Any:
-        return self._entries.get(_key(member, chunk, what))
+        key = _key(member, chunk, what)
+        return self._entries.get(key) or (self._public._entries.get(key) if self._public else None)
 
     def put(self, member: "Member", chunk: "Chunk", what: Hashable, value: Any) -> None:
         self._entries[_key(member, chunk, what)] = value

@@ -36,5 +36,7 @@ class OutcomeModel(nn.Module):
         return self.from_embeddings(self.embed(ids), mask)
 
     def from_embeddings(self, embeddings: torch.Tensor, mask: torch.Tensor) -> dict[Task, torch.Tensor]:
-        pooled = self.pooled(embeddings, mask)
+        return self.from_pooled(self.pooled(embeddings, mask))
+
+    def from_pooled(self, pooled: torch.Tensor) -> dict[Task, torch.Tensor]:
         return {task: self.heads[task](pooled) for task in self.tasks}

@@ -33,7 +33,7 @@ class NoteForm:
         )
         with gr.Row(elem_id="examples"):
             gr.HTML(messages.aside("Synthetic examples"))
-            self.examples = {gr.Button(title, size="sm", min_width=0): text for title, text in _examples()}
+            self.examples = {gr.Button(title, size="sm", min_width=0): text for title, text in examples()}
             self.upload = gr.UploadButton("Open a .txt or .md file", size="sm", min_width=0, elem_id="upload")
         with gr.Accordion("Settings", open=False, elem_id="settings"):
             self.ensemble = gr.Radio([(_offer(file), i) for i, file in enumerate(ensembles)], value=0, label="Models")
@@ -82,7 +82,7 @@ def _offer(file: EnsembleFile) -> str:
     return f"{file.name} (about {file.download_mb:,} MB, downloaded once)" if file.download_mb else f"{file.name}"
 
 
-def _examples() -> list[tuple[str, str]]:
+def examples() -> list[tuple[str, str]]:
     """A file named 1-septic-shock.synthetic.txt is offered as "Septic shock"."""
     paths = sorted(asset("examples").glob("*.synthetic.txt"))
     return [(wording.capitalised(" ".join(p.name.split(".")[0].split("-")[1:])), read_text(p)) for p in paths]

@@ -6,9 +6,10 @@ sheet shows each part according to what it holds.
 
 import gradio as gr
 
-from clinexplore.explain.explanation import Target
+from clinexplore.explain.explanation import INTEGRATED_GRADIENTS, RELEVANCE, Target
 from clinexplore.outcomes.tasks import DIED, LABELS, MORTALITY, STAY
 from clinexplore.ui.handlers import STATIC, Updates
+from clinexplore.ui.note_checks import NoteChecks
 from clinexplore.ui.visit import Shown
 from clinexplore.views import messages, wording
 from clinexplore.views.coloured_note import coloured_note
@@ -20,6 +21,10 @@ from clinexplore.views.summary import summary
 OUTCOMES = {"Death": Target(MORTALITY, LABELS[MORTALITY].index(DIED))} | {
     f"Stay {wording.class_name(name)}": Target(STAY, label) for label, name in enumerate(LABELS[STAY])
 }
+_METHODS = [
+    (f"{wording.METHOD_TITLES[RELEVANCE]}: fast", RELEVANCE),
+    (f"{wording.METHOD_TITLES[INTEGRATED_GRADIENTS]}: slow, but adds up", INTEGRATED_GRADIENTS),
+]
 _OFFER = "For real notes, the clinical pair is the better choice: it learnt mortality from MIMIC's hospital notes."
 
 
@@ -45,14 +50,15 @@ class NoteResults:
                     self.stop = gr.Button("Stop", size="sm", scale=0, min_width=96, elem_id="stop")
                     self.resume = gr.Button("Continue", size="sm", scale=0, min_width=96, elem_id="resume")
                 self.note = gr.HTML(js_on_load=clicks, elem_id="explained")
+                self.method = gr.Radio(_METHODS, value=RELEVANCE, label="Method", container=False, elem_id="method")
             self.whatif = gr.Column(elem_id="whatif")
-            with gr.Accordion("Methods and checks", open=False):
-                self.methods = gr.HTML()
+            self.checks = NoteChecks()
             self.takeaway = gr.Column(elem_id="takeaway")
 
     @property
     def outputs(self) -> list[gr.components.Component]:
-        return [self.status, self.summary, self.offer, self.outcome, self.lanes, self.progress, self.note, self.methods]
+        top = [self.status, self.summary, self.offer, self.outcome, self.lanes]
+        return [*top, self.progress, self.note, self.method, self.checks.found, self.checks.methods]
 
     def waiting(self, message: str) -> Updates:
         """An earlier note's numbers must not stand under a new note."""
@@ -75,11 +81,16 @@ class NoteResults:
             self.outcome: gr.update(choices=list(offered), value=chosen),
         }
 
+    def target(self, shown: Shown) -> Updates:
+        """A check of another target must not stand under this one."""
+        method = shown.explainer.methods[shown.target.task].name
+        return {self.lanes: lanes(shown.prediction, shown.target), self.method: method} | self.checks.cleared()
+
     def explanation(self, shown: Shown, stopped: bool = False) -> Updates:
         explanation = shown.explainer.so_far(shown.target)
+        progress = messages.progress(explanation.chunks_done, explanation.chunks, stopped)
         return {
-            self.lanes: lanes(shown.prediction, shown.target),
-            self.progress: "" if explanation.is_complete else messages.progress(explanation, stopped),
+            self.progress: "" if explanation.is_complete else progress,
             self.note: coloured_note(shown.prediction, explanation),
-            self.methods: methods(shown.prediction, explanation),
+            self.checks.methods: methods(shown.prediction, explanation),
         }

@@ -1,24 +1,29 @@
 """The Note tab's events: predict, then explain chunk by chunk until the visitor asks for something else."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
 from functools import partial
+from time import monotonic
 from typing import Any
 
 import gradio as gr
 
 from clinexplore.errors import InputError
-from clinexplore.explain.explanation import Target
+from clinexplore.explain.checks import Unit
+from clinexplore.explain.explanation import Target, check_method
 from clinexplore.notes.note import Note
 from clinexplore.outcomes.windows import Windows
 from clinexplore.ui.handlers import EVENT, Updates, guarded, showing, until_superseded
 from clinexplore.ui.note_form import NoteForm, read_settings, read_upload
 from clinexplore.ui.note_results import OUTCOMES, NoteResults
 from clinexplore.ui.note_takeaway import NoteTakeaway
+from clinexplore.ui.pacing import in_turns
 from clinexplore.ui.shelf import Shelf
 from clinexplore.ui.visit import Request, Shown, Visit, nearest_target
 from clinexplore.ui.whatif_panel import WhatIfPanel
 from clinexplore.views import messages
+
+_WORK_TO_DRAWING = 10  # at least this much time goes to the models for each unit that goes to redrawing the note
 
 
 class NoteTab:
@@ -45,7 +50,10 @@ class NoteTab:
         on([results.use_clinical.click], self.use_clinical, [], results.interrupted)
         on([results.lanes.select, results.note.select], self.act, [], results.interrupted)
         on([results.outcome.input], self.pick_outcome, [results.outcome], results.interrupted)
-        on([results.stop.click], self.stop, [], results.interrupted)
+        on([results.method.input], self.pick_method, [results.method], results.interrupted)
+        for button, unit in results.checks.buttons.items():
+            on([button.click], partial(self.check, unit), [], results.checks.failed)
+        on([results.stop.click, results.checks.stop.click], self.stop, [], results.interrupted)
         on([results.resume.click], self.resume, [], results.interrupted)
 
     def predict_on(self, *triggers: Any) -> None:
@@ -80,7 +88,7 @@ class NoteTab:
         except InputError as error:
             back: Updates = {self.form.ensemble: shown.request.settings.ensemble}
             earlier = self.results.prediction(shown, True) | self.results.explanation(shown, stopped=True)
-            yield back | earlier | {self.results.status: messages.problem(str(error))}
+            yield back | earlier | self.results.checks.cleared() | {self.results.status: messages.problem(str(error))}
 
     def act(self, visit: Visit, event: gr.EventData) -> Iterator[Updates]:
         """A click on a chunk, a model or a section. What the browser sends is checked against the prediction."""
@@ -98,9 +106,17 @@ class NoteTab:
         task, label, *_ = OUTCOMES[name]
         return self._show(visit, visit.result().target._replace(task=task, label=label))
 
+    def pick_method(self, visit: Visit, method: str) -> Iterator[Updates]:
+        shown, visit.method = visit.result(), check_method(method)
+        visit.shown = replace(shown, explainer=visit.explainer(shown.explainer.ensemble, shown.prediction))
+        return self._show(visit, shown.target)
+
+    def check(self, unit: Unit | None, visit: Visit) -> Iterator[Updates]:
+        return self._until_superseded(visit, self._check(visit.result(), unit))
+
     def stop(self, visit: Visit) -> Iterator[Updates]:
         visit.latest += 1
-        yield self.results.explanation(visit.result(), stopped=True)
+        yield self.results.explanation(visit.result(), stopped=True) | self.results.checks.cleared()
 
     def resume(self, visit: Visit) -> Iterator[Updates]:
         return self._show(visit, visit.result().target)
@@ -128,26 +144,39 @@ class NoteTab:
         ensemble = yield from showing(self.shelf.ensemble(settings.ensemble), self.results.waiting)
         if clear:
             yield self.results.waiting("Reading the note…")
-        from clinexplore.explain.explainer import Explainer
-
         with self.shelf.turn:
             prediction = ensemble.predict_note(note, settings.window, settings.overlap, visit.memory)
-        shown = Shown(request, Explainer(ensemble, prediction), nearest_target(prediction, wanted))
+        shown = Shown(request, visit.explainer(ensemble, prediction), nearest_target(prediction, wanted))
         if visit.latest == mine:
             visit.shown = shown
         offer_clinical = self.clinical is not None and ensemble.name == "open"
         yield from self._explain(shown, self.results.prediction(shown, offer_clinical))
 
-    def _explain(self, shown: Shown, first: Updates) -> Iterator[Updates]:
-        yield first | self.results.explanation(shown)
-        while shown.explainer.missing(shown.target):
-            try:
-                with self.shelf.turn:
-                    shown.explainer.advance(shown.target)
-            except InputError as error:
-                yield self.results.interrupted(str(error))
-                return
-            yield self.results.explanation(shown)
+    def _explain(self, shown: Shown, first: Updates) -> Generator[Updates, None, bool]:
+        """Returns whether it finished. A long note is slow to draw, so it is drawn less often."""
+        started, results = monotonic(), self.results
+        yield results.target(shown) | first | results.explanation(shown)
+        pause, drawn = _WORK_TO_DRAWING * (monotonic() - started), monotonic()
+        if not shown.explainer.missing(shown.target):
+            return True
+        chunks = len(shown.explainer.votes.of(shown.target))
+        try:
+            for done, missing in in_turns(self.shelf, shown.explainer.work([shown.target])):
+                if monotonic() - drawn < pause:
+                    yield {results.progress: messages.progress(chunks - missing + done, chunks)}
+                else:
+                    yield results.explanation(shown)
+                    drawn = monotonic()
+        except InputError as error:
+            yield results.interrupted(str(error))
+            return False
+        yield results.explanation(shown)
+        return True
+
+    def _check(self, shown: Shown, unit: Unit | None) -> Iterator[Updates]:
+        """A check takes over from a running explanation, so it finishes that first."""
+        explained = yield from self._explain(shown, self.results.checks.waiting())
+        yield from self.results.checks.run(self.shelf, shown, unit) if explained else [self.results.checks.cleared()]
 
     def _until_superseded(self, visit: Visit, steps: Iterator[Updates]) -> Iterator[Updates]:
         return until_superseded(visit, steps, self._nothing())

@@ -4,13 +4,16 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from clinexplore.errors import InputError
-from clinexplore.explain.explanation import Target
+from clinexplore.explain.explanation import RELEVANCE, Target
 from clinexplore.notes.note import Note, read_note
 from clinexplore.outcomes.memory import ChunkMemory
 from clinexplore.outcomes.prediction import Prediction
 
 if TYPE_CHECKING:
     from clinexplore.explain.explainer import Explainer
+    from clinexplore.outcomes.ensemble import Ensemble
+
+EXAMPLE_MEMORY = ChunkMemory()  # of the shipped examples alone
 
 
 class Settings(NamedTuple):
@@ -49,12 +52,18 @@ class Shown:
 class Visit:
     shown: Shown | None = None
     latest: int = 0  # counts the visitor's actions; work for an earlier one ends at its next step
-    memory: ChunkMemory = field(default_factory=ChunkMemory)
+    memory: ChunkMemory = field(default_factory=lambda: ChunkMemory(EXAMPLE_MEMORY))
+    method: str = RELEVANCE
 
     def result(self) -> Shown:
         if self.shown is None:
             raise InputError("This result is no longer on the server. Press Predict again.")
         return self.shown
+
+    def explainer(self, ensemble: "Ensemble", prediction: Prediction) -> "Explainer":
+        from clinexplore.explain.explainer import Explainer
+
+        return Explainer(ensemble, prediction, self.method, self.memory)
 
 
 def nearest_target(prediction: Prediction, wanted: Target | None) -> Target:

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
-from clinexplore.explain.explanation import Explanation
+from clinexplore.explain.explanation import INTEGRATED_GRADIENTS, Explanation
 from clinexplore.notes.phrases import Phrase
 from clinexplore.notes.spans import Span, clip
 from clinexplore.outcomes.prediction import Prediction
@@ -14,6 +14,7 @@ _FAINTEST, _UNDERLINED = 0.06, 0.3  # shares of full colour
 
 
 def coloured_note(prediction: Prediction, explanation: Explanation) -> Html:
+    baseline = ", compared with a blank note" if explanation.method == INTEGRATED_GRADIENTS else ""
     return tag(
         "div.explained",
         tag("div.heading", tag("h2", _title(prediction, explanation)), _back(explanation)),
@@ -22,7 +23,7 @@ def coloured_note(prediction: Prediction, explanation: Explanation) -> Html:
             tag("span.up.strong", "Raises", style="--depth:.6"),
             " or ",
             tag("span.down.strong", "lowers", style="--depth:.6"),
-            f" the score for {wording.outcome_name(explanation.label)}, compared with a blank note. "
+            f" the score for {wording.outcome_name(explanation.label)}{baseline}. "
             "This shows what the model used, not what causes the outcome.",
         ),
         tag(
@@ -30,6 +31,7 @@ def coloured_note(prediction: Prediction, explanation: Explanation) -> Html:
             tag("div.text", _passages(prediction, explanation)),
             tag("div.side", _phrases(explanation), _sections(explanation)),
         ),
+        data_method=explanation.method,
         data_complete=str(explanation.is_complete).lower(),
     )
 

@@ -1,6 +1,5 @@
 """The page's masthead, and its one-line messages."""
 
-from clinexplore.explain.explanation import Explanation
 from clinexplore.views.markup import Html, tag
 from clinexplore.views.wording import NOTICE, count
 
@@ -25,11 +24,11 @@ def working(message: str, done: int | None = None, total: int | None = None) -> 
     return tag("p.working", tag("progress", value=done, max=total, aria_label=message), message, role="status")
 
 
-def progress(explanation: Explanation, stopped: bool) -> Html:
-    chunks = f"{explanation.chunks_done} of {count(explanation.chunks, 'chunk')}"
+def progress(done: int, total: int, stopped: bool = False) -> Html:
+    chunks = f"{done} of {count(total, 'chunk')}"
     if stopped:
         return tag("p.aside.stopped", f"Stopped after {chunks}: the colours are incomplete.", role="status")
-    return working(f"Explaining: {chunks} done, over all models", explanation.chunks_done, explanation.chunks)
+    return working(f"Explaining: {chunks} done, over all models", done, total)
 
 
 def aside(message: str) -> Html:

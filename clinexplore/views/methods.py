@@ -1,9 +1,16 @@
-"""The fold that says how a result was made, and how well its attributions converged."""
+"""The fold that says how a result was made, and how far its attributions add up."""
 
-from clinexplore.explain.explanation import Explanation
+from clinexplore.explain.explanation import INTEGRATED_GRADIENTS, RELEVANCE, TOLERANCE, Explanation
 from clinexplore.outcomes.prediction import Prediction
 from clinexplore.views import wording
 from clinexplore.views.markup import Html, fact_list
+
+_DESCRIPTIONS = {
+    RELEVANCE: "Relevance propagation for transformers: gradient × input, with the attention weights, the LayerNorm "
+    "scales and the activations' gates held constant in the backward pass.",
+    INTEGRATED_GRADIENTS: "Integrated gradients (captum) on the input embeddings, from a chunk of [PAD] tokens, with "
+    f"steps added until the error is under {TOLERANCE:.0%}.",
+}
 
 
 def methods(prediction: Prediction, explanation: Explanation) -> Html:
@@ -13,21 +20,19 @@ def methods(prediction: Prediction, explanation: Explanation) -> Html:
         f"overlapping by {m.windows.overlap}"
         for m in result.members
     )
-    convergence = "Shown once every chunk is explained."
-    if explanation.is_complete:
-        convergence = (
-            f"The scores add up to {wording.signed(explanation.total)}, and should add up to "
-            f"{wording.signed(explanation.change)}, the change from the baseline. Counted chunk by chunk, so that "
-            f"nothing cancels, the error is {explanation.error:.3f}. The larger it is, the more the scores are a "
-            "ranking of words and not exact shares. They are never rescaled."
-        )
+    fallback = ""
+    if explanation.without_rules:
+        fallback = f" Relevance propagation does not know the architecture of {', '.join(explanation.without_rules)}."
     facts = {
         "Ensemble": prediction.ensemble,
         "Chunks": f"{windows}.",
         "Averaging": f"The {result.average} of the chunks are averaged into each model's, and the models' into the "
         "ensemble's, by the votes shown. Calibration, if there is any, comes last.",
-        "Attribution": f"{explanation.method_description} Each chunk is attributed alone, before calibration. Its "
-        f"scores, in {explanation.unit}, are multiplied by its share of the vote and summed onto the words.",
-        "Convergence error": convergence,
+        "Attribution": f"{_DESCRIPTIONS[explanation.method]}{fallback} Each chunk is attributed alone, "
+        f"before calibration. Its scores, in {explanation.unit}, are multiplied by its share of the vote and "
+        "summed onto the words.",
+        "Adding up": wording.completeness(explanation)
+        if explanation.is_complete
+        else "Shown once every chunk is done.",
     }
     return fact_list(facts.items())

@@ -58,7 +58,7 @@ def _explanation_lines(explanation: Explanation) -> Iterator[str]:
         for phrase, amount in phrases:
             yield f"    {amount:+.3f}  {phrase.of(explanation.note.text)}"
     yield f"    {explanation.formatting_total:+.3f}  (formatting)"
-    yield f"  Convergence error: {explanation.error:.3f}, on a change of {explanation.change:+.3f} from the baseline."
+    yield f"  {wording.completeness(explanation)}"
 
 
 def similarity_text(similarity: "Similarity") -> str:

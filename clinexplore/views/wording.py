@@ -1,9 +1,11 @@
 """How numbers and outcomes are put into words, on the page and in the terminal alike."""
 
+from clinexplore.explain.explanation import INTEGRATED_GRADIENTS, RELEVANCE, TOLERANCE, Explanation
 from clinexplore.outcomes.prediction import TaskPrediction
 from clinexplore.outcomes.tasks import DIED
 
 NOTICE = "For research and teaching, not for patient care."
+METHOD_TITLES = {RELEVANCE: "Relevance propagation", INTEGRATED_GRADIENTS: "Integrated gradients"}
 WARNING_TITLES = {
     "outcome_stated": "The outcome is stated",
     "care_limited": "Treatment is limited",
@@ -53,6 +55,23 @@ def training(result: TaskPrediction) -> str:
     return "; ".join(
         f"{' and '.join(names)}, " + (f"trained on {data}" if data else "training data not stated")
         for data, names in groups.items()
+    )
+
+
+def completeness(explanation: Explanation) -> str:
+    """How far the scores account for the prediction."""
+    total, change = signed(explanation.total), signed(explanation.change)
+    if explanation.method == RELEVANCE:
+        return (
+            f"The scores add up to {total}, and the output is {change}. Relevance does not add up exactly: the models' "
+            "biases, positions and special tokens keep a part. It ranks the words, and is never rescaled."
+        )
+    fewest, most = min(explanation.steps), max(explanation.steps)
+    missed = f" That misses the aim of {TOLERANCE:.0%}." if explanation.relative_error > TOLERANCE else ""
+    return (
+        f"The scores add up to {total}, and should add up to {change}, the change from the baseline. Counted chunk by "
+        f"chunk, so that nothing cancels, the error is {explanation.error:.3f}, or {explanation.relative_error:.1%}, "
+        f"after {most if fewest == most else f'{fewest} to {most}'} steps a chunk.{missed}"
     )
 
 

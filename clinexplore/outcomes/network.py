@@ -1,0 +1,80 @@
+"""A BERT-style model's forward pass, written out over the model's own weights.
+
+It runs chunks end to end, with no padding, and in the last layer only the rows that the head reads. How each
+non-linear step is taken is an argument, so an explanation never has to patch a model that others are using.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, groupby
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from clinexplore.outcomes.tasks import Task
+
+Function = Callable[[Tensor], Tensor]
+
+
+class Steps(NamedTuple):
+    norm: Callable[[nn.LayerNorm, Tensor], Tensor]
+    activate: Callable[[Function, Tensor], Tensor]
+    attend: Callable[[Tensor, Tensor, Tensor], Tensor]  # queries, keys, values: each (chunks, heads, tokens, width)
+
+
+PLAIN = Steps(lambda norm, x: norm(x), lambda function, x: function(x), nn.functional.scaled_dot_product_attention)
+
+
+class Layer(NamedTuple):
+    query: Function
+    key: Function
+    value: Function
+    mix: Function
+    mixed_norm: nn.LayerNorm
+    widen: Function
+    activation: Function
+    narrow: Function
+    last_norm: nn.LayerNorm
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    positions: Tensor  # (longest chunk, width): what is added to each word's embedding
+    first_norm: nn.LayerNorm
+    layers: Sequence[Layer]
+    attention_heads: int
+    reads_first_token: bool  # or else the mean of all
+    pooler: tuple[Function, Function] | None  # a linear map and its activation
+    heads: Callable[[Tensor], dict[Task, Tensor]]
+
+    def __call__(self, words: Tensor, lengths: Sequence[int], steps: Steps = PLAIN) -> dict[Task, Tensor]:
+        """The word embeddings of chunks laid end to end, (tokens, width), to each task's logits, (chunks, classes)."""
+        states = steps.norm(self.first_norm, words + torch.cat([self.positions[:length] for length in lengths]))
+        for layer in self.layers:
+            only_first = self.reads_first_token and layer is self.layers[-1]
+            rows = states[[0, *accumulate(lengths[:-1])]] if only_first else states
+            attended = list(self._attend(layer.query(rows), layer.key(states), layer.value(states), lengths, steps))
+            mixed = layer.mix(torch.cat(attended) if len(attended) > 1 else attended[0])
+            states = steps.norm(layer.mixed_norm, rows + mixed)
+            wide = steps.activate(layer.activation, layer.widen(states))
+            states = steps.norm(layer.last_norm, states + layer.narrow(wide))
+        if not self.reads_first_token:
+            states = torch.stack([chunk.mean(0) for chunk in states.split(list(lengths))])
+        if self.pooler:
+            states = steps.activate(self.pooler[1], self.pooler[0](states))
+        return self.heads(states)
+
+    def _attend(
+        self, queries: Tensor, keys: Tensor, values: Tensor, lengths: Sequence[int], steps: Steps
+    ) -> Iterator[Tensor]:
+        """Each chunk attends to itself alone. Neighbours of one length go as one batch."""
+        runs = [(len(list(run)), length) for length, run in groupby(lengths)]
+        sizes = [chunks * length for chunks, length in runs]
+        asking = sizes if len(queries) == len(keys) else [chunks for chunks, _ in runs]
+        width = keys.shape[1] // self.attention_heads
+        for (chunks, _), *parts in zip(
+            runs, queries.split(asking), keys.split(sizes), values.split(sizes), strict=True
+        ):
+            by_head = (part.view(chunks, -1, self.attention_heads, width).transpose(1, 2) for part in parts)
+            yield steps.attend(*by_head).transpose(1, 2).reshape(-1, keys.shape[1])

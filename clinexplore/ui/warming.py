@@ -1,0 +1,22 @@
+"""The shipped examples are no secret, so what the models make of them is worked out once, for every visitor."""
+
+from clinexplore.explain.explanation import Target
+from clinexplore.notes.note import read_note
+from clinexplore.ui.note_form import examples
+from clinexplore.ui.pacing import in_turns
+from clinexplore.ui.shelf import Shelf
+from clinexplore.ui.visit import EXAMPLE_MEMORY
+
+
+def warm_examples(shelf: Shelf) -> None:
+    """It takes the models in short turns, like a visitor, so call it in the background."""
+    from clinexplore.explain.explainer import Explainer
+
+    ensemble = shelf.start(0).result()
+    for _, text in examples():
+        with shelf.turn:
+            prediction = ensemble.predict_note(read_note(text), memory=EXAMPLE_MEMORY)
+        first = next(iter(prediction.tasks.values()))
+        explainer = Explainer(ensemble, prediction, memory=EXAMPLE_MEMORY)
+        for _step in in_turns(shelf, explainer.work([Target(first.task, first.headline)])):
+            pass

@@ -1,0 +1,92 @@
+"""What taking text away does: the deletion curves, and the prediction without each sentence or section."""
+
+from collections.abc import Sequence
+
+from clinexplore.explain.checks import DELETED_SHARES, GAP_SHARES, Absence, DeletionCurves, Occlusion
+from clinexplore.views import wording
+from clinexplore.views.chart import Axis, Point, Series, chart, round_ticks
+from clinexplore.views.markup import Content, Html, tag
+
+_LISTED = 8  # the rest are folded
+
+
+def deletion(curves: DeletionCurves) -> Html:
+    write = wording.percent if curves.calibrated else wording.score
+    named = {
+        "Highest-scored words first": curves.highest_first,
+        "Lowest-scored words first": curves.lowest_first,
+        "At random": curves.at_random,
+    }
+    series = [
+        Series(
+            name,
+            [
+                Point(share, value, f"{name}, {share:.0%} deleted: {write(value)}")
+                for share, value in zip((0, *DELETED_SHARES), (curves.probability, *curve), strict=True)
+            ],
+            reference=curve is curves.at_random,
+        )
+        for name, curve in named.items()
+    ]
+    at = len(GAP_SHARES) - 1
+    account = (
+        f"Deleting the highest-scored {GAP_SHARES[at]:.0%} of the words turns {write(curves.probability)} into "
+        f"{write(curves.highest_first[at])}. Deleting as many at random gives {write(curves.at_random[at])}, and the "
+        f"lowest-scored, {write(curves.lowest_first[at])}."
+    )
+    heights = round_ticks(0, max(point.y for one in series for point in one.points))
+    picture = chart(
+        "Deletion curves",
+        Axis("Words deleted", round_ticks(0, DELETED_SHARES[-1]), "{:.0%}".format),
+        Axis(
+            wording.capitalised(wording.outcome_name(curves.label)) + ("" if curves.calibrated else ", score"),
+            heights,
+            (lambda value: f"{100 * value:g}%") if curves.calibrated else "{:g}".format,
+        ),
+        series,
+        account,
+    )
+    verdict = "✓ The ranking beats chance on this text." if curves.beats_random else "⚠ The ranking fails this check."
+    method = (
+        f"{wording.METHOD_TITLES[curves.method]} ranked the words. Between the first two curves, averaged from "
+        f"{GAP_SHARES[0]:.0%} to {GAP_SHARES[-1]:.0%} deleted, lie {wording.signed(curves.gap)} log-odds; a ranking "
+        "that knows nothing has about 0. This tests whether the colours are true to the model, not whether the model "
+        "is right."
+    )
+    return tag("div.deletion", picture, tag("div", tag("h3", verdict), tag("p", account), tag("p.aside", method)))
+
+
+def occlusion(found: Occlusion) -> Html:
+    def shift(absence: Absence) -> float:
+        return 0 if absence.probability is None else absence.probability - found.probability
+
+    write = wording.percent if found.calibrated else wording.score
+    ranked = sorted(found.absences, key=lambda absence: -abs(shift(absence)))
+    widest = max((abs(shift(absence)) for absence in ranked), default=0) or 1.0
+
+    def rows(absences: Sequence[Absence]) -> Content:
+        for absence in absences:
+            direction, after = "up" if shift(absence) > 0 else "down", absence.probability
+            bar = tag(f"i.{direction}", style=f"width:{abs(shift(absence)) / widest / 2:.1%}")
+            yield tag(
+                "li",
+                tag("span", absence.title or absence.span.quote(found.note.text)),
+                tag("small", "nothing would be left")
+                if after is None
+                else (
+                    tag("span.swing", bar, aria_hidden="true"),
+                    tag("span.becomes", f"{write(found.probability)} becomes ", tag("b", write(after))),
+                ),
+            )
+
+    rest = ranked[_LISTED:]
+    measure = f"the {'risk of' if found.calibrated else 'score for'} {wording.outcome_name(found.label)}"
+    in_place = " The chunks keep their boundaries, so editing the note can give a slightly different number."
+    caption = f"Each {found.unit} was deleted in turn, and the models run again. The largest changes come first."
+    return tag(
+        "div.occlusion",
+        tag("h3", f"Without this {found.unit}, ", tag("span", measure)),
+        tag("ol.phrases", rows(ranked[:_LISTED])),
+        tag("details", tag("summary", f"{len(rest):,} more"), tag("ol.phrases", rows(rest))) if rest else None,
+        tag("p.aside", caption, in_place if found.several_chunks else None),
+    )
