@@ -9,7 +9,7 @@ from clinexplore.files import read_text
 
 
 def files_in(folder: Path) -> tuple[list[Path], int]:
-    """The .txt files at any depth, in the order of their names, and how many others there are. Hidden ones are neither."""
+    """The .txt files at any depth, sorted, and how many others there are. Hidden ones are neither."""
     seen = (file for file in folder.rglob("*") if not any(p.startswith(".") for p in file.relative_to(folder).parts))
     files = sorted(file for file in seen if not file.is_dir())
     notes = [file for file in files if file.suffix.lower() == ".txt"]

@@ -40,16 +40,11 @@ class Table:
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
-        """The titles, made distinct: an empty one becomes "Column 3", and a repeated one "text (2)"."""
-        columns: dict[str, None] = {}
-        seen: Counter[str] = Counter()
-        for place, title in enumerate(self.titles, 1):
-            column = title = title.strip() or f"Column {place}"
-            while column in columns:
-                seen[title] += 1
-                column = f"{title} ({seen[title] + 1})"
-            columns[column] = None
-        return tuple(columns)
+        """The titles, made distinct: an empty one becomes "Column 3", and a repeated one "text (column 3)"."""
+        titles = [title.strip() or f"Column {place}" for place, title in enumerate(self.titles, 1)]
+        while len(counts := Counter(titles)) < len(titles):
+            titles = [f"{t} (column {place})" if counts[t] > 1 else t for place, t in enumerate(titles, 1)]
+        return tuple(titles)
 
     def rows(self) -> Iterator[Row]:
         """Stream the rows that are not empty, from the top at each call. Only a damaged file raises `InputError`."""

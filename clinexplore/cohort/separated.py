@@ -99,7 +99,9 @@ def _records(lines: _Lines, number: int, columns: int, separator: str, spaced: b
         if cells is None:
             broken = Record(number, _before_the_quote(lines.taken[0], separator), _BAD_QUOTE, shifted=True)
         elif filled := width(cells):
-            fits = filled <= columns <= len(cells)
+            # Spare empty cells are harmless, unless a comma in the note has pushed an empty last cell there.
+            pushed = len(cells) > columns and _like_prose(cells[:filled])
+            fits = filled <= columns <= len(cells) and not pushed
             yield Record(number, cells, None if fits else _misfit(len(cells), columns), shifted=not fits)
     if broken:
         yield _with_lines_passed(broken, passed)
@@ -113,9 +115,13 @@ def _as_typed(line: str, columns: int, separator: str) -> list[str] | None:
 
 
 def _starts_a_row(cells: list[str], columns: int, lines: list[str]) -> bool:
-    """A line of a note can have the right number of commas by chance, but spaces follow them."""
     balanced = sum(line.count('"') for line in lines) % 2 == 0
-    return width(cells) <= columns <= len(cells) and balanced and not any(cell[:1] == " " for cell in cells[1:])
+    return width(cells) <= columns <= len(cells) and balanced and not _like_prose(cells)
+
+
+def _like_prose(cells: list[str]) -> bool:
+    """A line of a note can have the right number of commas by chance, but spaces follow them."""
+    return any(cell.startswith(" ") for cell in cells[1:])
 
 
 def _before_the_quote(line: str, separator: str) -> list[str]:

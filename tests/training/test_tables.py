@@ -79,7 +79,7 @@ def test_a_long_cell_is_whole_wherever_the_sample_of_the_encoding_ends(tmp_path,
 
 def test_rows_come_before_the_end_is_read(tmp_path, monkeypatch):
     monkeypatch.setattr(text_files, "_SAMPLE", 1000)
-    (tmp_path / "t.csv").write_bytes(b"id,text\n" + b"1,plain\n" * 5000 + b"2,39 \xb0C\n")
+    (tmp_path / "t.csv").write_bytes(b"id,text\n" + b"1,plain\n" * 50_000 + b"2,39 \xb0C\n")
     rows = read_rows(tmp_path / "t.csv", COLUMNS, {"text"})
     assert next(rows)["text"] == "plain"
     with pytest.raises(InputError, match=r"changes its encoding after line .* Save it as UTF-8"):
