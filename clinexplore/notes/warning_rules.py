@@ -1,4 +1,4 @@
-"""Compile `warnings.toml`."""
+"""Compile the rules of `warnings.toml`, and those of `patient.toml`, which are written the same way."""
 
 import re
 import tomllib
@@ -22,17 +22,28 @@ class Rule:
 
 
 @cache
-def table() -> dict[str, Any]:
-    return tomllib.loads(Path(__file__).with_name("warnings.toml").read_text(encoding="utf-8"))
+def table(name: str = "warnings") -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text(encoding="utf-8"))
 
 
 def whole_words(patterns: list[str]) -> re.Pattern[str]:
     return re.compile(rf"(?<!\w)(?:{_either(patterns)})(?:(?<!\w)|(?!\w))", re.I)
 
 
+def just_before(patterns: list[str]) -> re.Pattern[str]:
+    """To search the text before a word with."""
+    return re.compile(rf"(?<!\w)(?:{_either(patterns)})\Z", re.I)
+
+
+def just_after(patterns: list[str]) -> re.Pattern[str]:
+    """To match the text after a word with."""
+    return re.compile(_either(patterns), re.I)
+
+
 def _either(patterns: list[str]) -> str:
     def term(name: re.Match[str]) -> str:
-        return rf"(?:\b(?:{_either(table()['terms'][name[1]])})(?!\w))"
+        terms = table()["terms"] if name[1] in table()["terms"] else table("patient")["terms"]
+        return rf"(?:\b(?:{_either(terms[name[1]])})(?!\w))"
 
     return re.sub(r"\{([a-z]+)\}", term, "|".join(patterns)) or "(?!)"
 
@@ -40,11 +51,11 @@ def _either(patterns: list[str]) -> str:
 def compile_rule(fields: dict[str, Any]) -> Rule:
     return Rule(
         code=fields.get("code", "out_of_scope"),
-        message=fields["message"],
+        message=fields.get("message", ""),
         not_in=fields.get("not_in", []),
         pattern=whole_words(fields["pattern"]),
-        unless_before=re.compile(rf"(?<!\w)(?:{_either(fields.get('unless_before', []))})\Z", re.I),
-        unless_after=re.compile(_either(fields.get("unless_after", [])), re.I),
+        unless_before=just_before(fields.get("unless_before", [])),
+        unless_after=just_after(fields.get("unless_after", [])),
         unless_sentence=whole_words(fields.get("unless_sentence", [])),
         unless_lately=whole_words(fields.get("unless_lately", [])),
         unless_later=whole_words(fields.get("unless_later", [])),

@@ -1,18 +1,17 @@
 """Warn where a result should not be taken at face value. The patterns are in `warnings.toml`."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from clinexplore.notes.formatting import PLACEHOLDER
 from clinexplore.notes.note import Note
-from clinexplore.notes.sections import BENCHMARK_KINDS, Section
+from clinexplore.notes.passages import Passage, matches, split_passages
+from clinexplore.notes.sections import BENCHMARK_KINDS
 from clinexplore.notes.spans import Span
-from clinexplore.notes.warning_rules import Rule, age_rule, phrase_rules, table, whole_words
+from clinexplore.notes.warning_rules import age_rule, phrase_rules, table, whole_words
 
 OUT_OF_SCOPE = "out_of_scope"
-_CONTEXT, _LATER = 200, 2000  # characters that a rule may look around a match, and ahead in its section
 _ADULT = 18
 _LEAST_CLINICAL_SHARE = 0.04
 
@@ -24,26 +23,13 @@ class NoteWarning:
     span: Span | None  # None where it is about the whole note
 
 
-@dataclass(frozen=True)
-class _Passage:
-    """A sentence with each run of white space as one space, so that patterns need not know about line wraps."""
-
-    text: str
-    offsets: list[int]  # each character's place in the note
-    section: Section
-    previous: str
-
-    def span(self, match: re.Match[str]) -> Span:
-        return Span(self.offsets[match.start()], self.offsets[match.end() - 1] + 1)
-
-
 def find_warnings(note: Note) -> tuple[NoteWarning, ...]:
-    passages = list(_passages(note))
+    passages = list(split_passages(note, note.sentences))
     found = [
         NoteWarning(rule.code, rule.message, passage.span(match))
         for passage in passages
         for rule in phrase_rules()
-        for match in _matches(rule, passage, note.text)
+        for match in matches(rule, passage, note.text)
     ]
     found.sort(key=lambda warning: warning.span or ())
     distinct: list[NoteWarning] = []
@@ -56,44 +42,10 @@ def find_warnings(note: Note) -> tuple[NoteWarning, ...]:
     return (*distinct, *_child(passages, note.text), *_whole_note(note))
 
 
-def _passages(note: Note) -> Iterator[_Passage]:
-    sections = note.read_sections
-    starts = [section.start for section in sections]
-    last, previous = None, ""
-    for sentence in note.sentences:
-        section = sections[bisect_right(starts, sentence.start) - 1]
-        start = sentence.start
-        if section is not last:
-            previous = ""
-            if re.search(r"dispo|condition|destination|death", section.title, re.I):
-                start = section.start  # "Disposition: Expired" says nothing without its heading
-        pieces = list(re.finditer(r"\s+|\S", note.text[start : sentence.end]))
-        text = "".join(" " if piece[0].isspace() else piece[0] for piece in pieces)
-        yield _Passage(text, [start + piece.start() for piece in pieces], section, previous)
-        last, previous = section, text[-_CONTEXT:]
-
-
-def _matches(rule: Rule, passage: _Passage, text: str) -> Iterator[re.Match[str]]:
-    if passage.section.kind in rule.not_in:
-        return
-    for match in rule.pattern.finditer(passage.text):
-        before = passage.text[max(match.start() - _CONTEXT, 0) : match.start()]
-        after = passage.text[match.end() : match.end() + _CONTEXT]
-        end = passage.span(match).end
-        if not (
-            rule.unless_before.search(before)
-            or rule.unless_after.match(after)
-            or rule.unless_sentence.search(before + match[0] + after)
-            or rule.unless_lately.search(f"{passage.previous} {before}")
-            or rule.unless_later.search(text, end, min(end + _LATER, passage.section.end))
-        ):
-            yield match
-
-
-def _child(passages: list[_Passage], text: str) -> Iterator[NoteWarning]:
+def _child(passages: list[Passage], text: str) -> Iterator[NoteWarning]:
     rule = age_rule()
     for passage in passages:
-        for match in _matches(rule, passage, text):
+        for match in matches(rule, passage, text):
             years = (match["years"] or match["terse"] or match["stated"] or "0").lower()
             if float(years) < _ADULT if years[0].isdecimal() else years in table()["age"]["young"]:
                 yield NoteWarning(OUT_OF_SCOPE, rule.message, passage.span(match))

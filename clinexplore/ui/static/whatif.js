@@ -1,0 +1,107 @@
+// The what-if panel: what is open and struck changes here at once, and the server is asked for the numbers.
+const TYPING_PAUSE = 350; // ms
+const panel = () => element.closest("#whatif");
+const one = (selector) => panel().querySelector(selector);
+const all = (selector) => [...panel().querySelectorAll(selector)];
+const pressed = (button) => button.getAttribute("aria-pressed") === "true";
+const isOpen = () => one(".opener").getAttribute("aria-expanded") === "true";
+const mode = () => all(".mode").find(pressed).dataset.action;
+
+let serial = 0; // of the latest question
+let firstSerial = 1; // answers to earlier questions are about an earlier note
+let modeSerial = 1; // and those before this one are for another mode
+let fresh = true, typed = false, used = false, pause;
+
+function ask() {
+  clearTimeout(pause);
+  const struck = (part) => all(`[data-${part}][aria-pressed="true"]`).map((node) => Number(node.dataset[part]));
+  const question = {
+    serial: ++serial,
+    mode: isOpen() ? mode() : "closed",
+    fresh,
+    typed,
+    edition: Number(one(".strikable")?.dataset.edition ?? 0),
+    sentences: struck("sentence"),
+    sections: struck("section"),
+  };
+  used = true;
+  trigger("select", { question });
+  show();
+}
+
+function show() {
+  const answered = Number(element.querySelector(".receipt")?.dataset.serial ?? 0);
+  if (answered >= firstSerial) fresh = false;
+  Object.assign(panel().dataset, {
+    mode: isOpen() ? mode() : "closed",
+    state: fresh ? "empty" : answered < modeSerial ? "switching" : answered < serial ? "stale" : "answered",
+  });
+}
+
+function choose(name) {
+  for (const button of all(".mode")) button.setAttribute("aria-pressed", button.dataset.action === name);
+  modeSerial = serial + 1;
+}
+
+function startAgain() {
+  [fresh, typed, firstSerial] = [true, false, serial + 1];
+}
+
+function strike(part) {
+  part.setAttribute("aria-pressed", !pressed(part));
+  focus(part);
+  ask();
+}
+
+// The sentences are one stop for the Tab key, and the arrows move among them.
+function focus(part) {
+  for (const other of all('.strike[tabindex="0"]')) other.tabIndex = -1;
+  part.tabIndex = 0;
+  part.focus();
+}
+
+const within = (event, selector) => event.target.closest?.(`#whatif ${selector}`);
+
+document.addEventListener("click", (event) => {
+  const part = within(event, ".strike");
+  if (part) return getSelection().isCollapsed || event.detail > 1 || !getSelection().containsNode(part, true) ? strike(part) : null;
+  const button = within(event, ".controls [data-action]");
+  if (!button) return;
+  const { action } = button.dataset;
+  if (action === "open") button.setAttribute("aria-expanded", !isOpen());
+  else if (action === "again") startAgain();
+  else choose(action);
+  ask();
+});
+
+document.addEventListener("keydown", (event) => {
+  const part = within(event, ".strike");
+  if (!part || event.altKey || event.ctrlKey || event.metaKey) return;
+  const parts = all(".strike"), at = parts.indexOf(part);
+  const to = { ArrowRight: at + 1, ArrowDown: at + 1, ArrowLeft: at - 1, ArrowUp: at - 1, Home: 0, End: parts.length - 1 }[event.key];
+  if (to === undefined && event.key !== "Enter" && event.key !== " ") return;
+  event.preventDefault();
+  if (to === undefined) strike(part);
+  else focus(parts[to] ?? part);
+});
+
+document.addEventListener("input", (event) => {
+  if (!within(event, "textarea")) return;
+  typed = true;
+  panel().dataset.state = "stale";
+  clearTimeout(pause);
+  pause = setTimeout(ask, TYPING_PAUSE);
+});
+
+// A new prediction closes the panel. The server is told only if it holds something to forget.
+document.addEventListener("whatif-renewed", () => {
+  if (!used) return;
+  one(".opener").setAttribute("aria-expanded", false);
+  choose("strike");
+  startAgain();
+  ask();
+  firstSerial = serial + 1;
+  used = false;
+});
+
+new MutationObserver(show).observe(element, { subtree: true, childList: true, attributeFilter: ["data-serial"] });

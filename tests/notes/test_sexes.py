@@ -1,0 +1,128 @@
+import re
+
+import pytest
+
+from clinexplore.notes.ages import find_age
+from clinexplore.notes.changes import applied
+from clinexplore.notes.clashes import sex_clashes
+from clinexplore.notes.note import read_note
+from clinexplore.notes.passages import all_passages
+from clinexplore.notes.sexes import find_swap
+
+_CHOICE = re.compile(r"<(\w+)\|(\w+)>")
+
+
+def swap_of(text):
+    passages = all_passages(read_note(text))
+    return find_swap(text, passages, find_age(text, passages))
+
+
+def check(template):
+    """<he|she> stands for a word as it is written and as it must be rewritten."""
+    text = _CHOICE.sub(r"\1", template)
+    assert applied(text, swap_of(text).changes) == _CHOICE.sub(r"\2", template)
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "78<M|F> with cough.",
+        "78 y/o <F|M> with cough.",
+        "78 y.o. <F|M> with cough.",
+        "78yo<M|F> with cough.",
+        "78 yo <m|f> with cough.",
+        "63 y/o RH<F|M> with headache.",
+        "Age: 78  Sex: <F|M>\nCough.",
+        "Sex:   <M|F>\n\nService: MEDICINE",
+        "Gender: <Female|Male>\nCough.",
+        "A 78-year-old <gentleman|lady> who cut <himself|herself>.",
+        "Consulted for a 78-year-old pleasant white <woman|man>.",
+        "<Mr|Ms>. John Lee has a cough. <Mr|Ms>. Lee's wife is well.",
+        "<Mrs|Mr> Lee has a cough. <She|He> is a frail <lady|gentleman>.",
+        "<Ms|Mr>. ___ is a ___ year old <female|male>.",
+        "<MR|MS>. LEE IS A 78-YEAR-OLD <MAN|WOMAN>. <HE|SHE> HAS LOST <HIS|HER> WAY.",
+        "<He|She> says that <his|her> wife found <him|her>, with a friend of <his|hers>.",
+        "BMI is 41.5. <Her|His> labs:\nNa 130. <She|He> is well.",
+    ],
+)
+def test_the_patients_own_words_are_swapped(template):
+    check(template)
+
+
+@pytest.mark.parametrize(
+    "clause",
+    [
+        "We saw <her|him>.",
+        "We saw <her|him> in clinic and changed <her|his> dose.",
+        "EMS gave <her|him> morphine for <her|his> back.",
+        "We will see <her|him> back and send <her|him> home on <her|his> home oxygen.",
+        "We saw <her|him> last week, after <her|his> last fall.",
+        "We saw <her|him> two days ago with <her|his> two sons.",
+        "Neighbours found <her|him> unresponsive and found <her|his> pills.",
+        "It makes <her|him> feel sick, given <her|his> ulcer.",
+        "<She|He> took <her|his> over-the-counter pills and <her|his> daily aspirin.",
+    ],
+)
+def test_her_becomes_him_or_his(clause):
+    check(f"78<F|M> with cough. {clause}")
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "78<F|M> with cough. <Her|His> husband says he found <her|him> on the floor.",
+        "78<M|F> with cough. <His|Her> brother says he found <him|her> on the floor.",
+        "78<F|M> with cough. <Her|His> daughter says <she|he> has been confused and <her|his> appetite is poor.",
+        "78<F|M> with cough. <Her|His> daughter is here. She says that <she|he> has been ill.",
+        "78<F|M> with cough. <Her|His> mother died at 62. She had cancer in her liver. <She|He> denies pain.",
+        "78<M|F> with cough. <His|Her> father had a stroke when he was 50.",
+        "78<M|F> brought by <his|her> son after <he|she> fell. <He|She> states that <he|she> tripped.",
+        "78<M|F> saw Dr. Lee in his office, and he recommended a scan.",
+        "78<F|M> with cough.\nFamily history: <Her|His> sister is a diabetic woman. She lost her leg.\nExam: <She|He> is pale.",
+        "<Mr|Ms>. Lee is a 78-year-old <man|woman>, seen by Mr Khan. <His|Her> son, Mr. Tom Lee, is here.",
+        "<Mr|Ms>. Lee is a 78-year-old <man|woman>. Mrs. Lee says she is tired.",
+        "30<M|F> who has sex with men, has a male partner and was struck by a man. Male pattern baldness.",
+        "30<F|M> who gave birth to a baby girl. Normal female genitalia.",
+        "78<F|M> with MS, on MS Contin. T 101F. 16F Foley. HER2 and Her-2/neu negative. MS: alert.",
+        "78<M|F> with severe MR. Cirrhosis with HE. HE resolved. Block below the bundle of His, and His bundle pacing.",
+        "78<M|F> WITH CIRRHOSIS, HE, ASCITES AND MILD MR. ECHO PENDING.",
+        "78<M|F> with cough. The patient gave his/her consent.",
+        "78<M|F> with cough.\n\nHospital Course: He recovered.",
+    ],
+)
+def test_other_people_and_look_alikes_stay(template):
+    check(template)
+
+
+def test_a_pronoun_that_is_left_is_named():
+    text = "78F with cough. Her daughter says she left at five."
+    assert [span.start for span in swap_of(text).doubtful] == [text.index("she")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Cough and fever, T 101F.",
+        "A 78-year-old with MS and severe MR.",
+        "The patient's husband says he found the door locked.",
+        "Cough.\nFamily history: Mother died at 62. She had cancer.",
+        "Cough. Dr. Lee saw the patient and he recommended a scan.",
+    ],
+)
+def test_no_sex_is_made_up(text):
+    assert swap_of(text) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("28F with cough, who is pregnant. No vaginal bleeding.", ["pregnant", "vaginal"]),
+        ("60F with cough, postmenopausal, s/p hysterectomy.", ["postmenopausal", "hysterectomy"]),
+        ("78M brought by his wife, with prostate cancer.", ["prostate"]),
+        ("78M with cough. His father had prostate cancer.\nFamily history: testicular cancer.", []),
+        ("78F with cough and cervical spine pain. Her daughter is pregnant.", []),
+    ],
+)
+def test_words_at_odds_with_the_other_sex(text, words):
+    clashes = sex_clashes(text, all_passages(read_note(text)), swap_of(text).sex)
+    assert [span.of(text) for span in clashes] == words
