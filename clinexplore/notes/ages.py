@@ -117,7 +117,8 @@ def _rules() -> list[Rule]:
     words = rf"(?:{'|'.join(_TENS.values())})(?:[ -](?:{'|'.join(_units()[:9])}))?|{'|'.join(_units()[::-1])}"
     number = rf"(?P<age>(?<![\d.])\d{{1,3}}(?:\.\d|[ -]1/2)?(?!\d)|{words}|xx|(?<!_)(?:{PLACEHOLDER}))"
     shared = table("patient")["age"]
-    return [
-        compile_rule(shared | rule | {"pattern": [pattern.replace("AGE", number) for pattern in rule["pattern"]]})
-        for rule in shared["rules"]
-    ]
+
+    def spelt_out(pattern: str) -> str:
+        return pattern.replace("AGE", number).replace("[ -]", "[ \u2010-\u2014-]")  # word processors change hyphens
+
+    return [compile_rule(shared | rule | {"pattern": [spelt_out(*rule["pattern"])]}) for rule in shared["rules"]]

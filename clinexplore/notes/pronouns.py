@@ -28,6 +28,7 @@ class _Other(NamedTuple):
     role: _Role
     sentence: int
     lingers: bool  # into the next sentence
+    dead: bool
 
 
 def find_pronouns(passages: Sequence[Passage], sex: Sex, strangers: frozenset[int]) -> Iterator[Pronoun]:
@@ -43,7 +44,9 @@ def find_pronouns(passages: Sequence[Passage], sex: Sex, strangers: frozenset[in
                 if other and (other.sentence < number or other.role == "present"):
                     other = None
             elif not match["pronoun"]:
-                other = _introduced(match, number, in_family) or other
+                named = _introduced(match, number, in_family)
+                if named and not (named.role == "present" and other and other.sentence == number):
+                    other = named
             elif _is_pronoun(match):
                 swapped = _swapped(match)
                 own = other is None or _is_own(match, swapped, other, other.sentence == number, theirs)
@@ -58,9 +61,9 @@ def _introduced(match: re.Match[str], sentence: int, in_family: bool) -> _Other 
         return None
     told_of = (in_family or _follows("told_of", match)) and not match["staff"]
     role: _Role = "told_of" if told_of else "speaks" if _follows("speaks", match) else "present"
-    if _follows("who", match):
-        return _Other("present" if match["staff"] else role, sentence, lingers=False)
-    return _Other(role, sentence, lingers=role != "present")
+    in_passing = _follows("who", match)
+    role = "present" if in_passing and match["staff"] else role
+    return _Other(role, sentence, lingers=role != "present" and not in_passing, dead=_follows("dead", match))
 
 
 def _is_own(match: re.Match[str], swapped: str, other: _Other, same_sentence: bool, theirs: bool) -> bool:
@@ -68,7 +71,7 @@ def _is_own(match: re.Match[str], swapped: str, other: _Other, same_sentence: bo
         return not theirs and not (same_sentence and other.role == "told_of")
     if swapped in ("he", "she"):
         if other.role == "told_of":
-            return _follows("surely_patient", match)
+            return _follows("surely_patient", match) or (other.dead and _follows("living", match))
         if _follows("theirs", match):
             return False
         if other.role == "present":

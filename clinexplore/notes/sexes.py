@@ -17,12 +17,12 @@ SEXES: tuple[Sex, Sex] = ("male", "female")
 
 # "78M", "78yoM", "78 y/o WF", "Age 78, M"; and "78-year-old, pleasant white man"
 _LETTER = re.compile(
-    r"(?i:[\s/,-]{0,3}(?:(?:years?|yrs?|y)(?:[\s-]{0,3}old)?|y/o|y\.o\.?|yo)?)[\s/,-]{0,3}(?:[a-z]{3,12}\s)?"
-    r"(?:W|AA|[RL]H)?(?P<word>[MF]|(?<![\w/-])[mf]|(?<=yo)[mf])(?![\w/-]|\.\w)"
+    r"(?i:[\s/,-]{0,3}(?:(?:years?|yrs?|y)(?:[\s-]{0,3}old)?|y/o|y\.o\.?|yo\.?)?)[\s/,-]{0,3}(?:[a-z]{3,12}\s)?"
+    r"(?:W|AA|[RL]H)?(?P<word>[MF]|(?<![\w/-])[mf]|(?<=yo)[mf]|(?<=y/o/)[mf])(?![\w/-]|\.\w)"
 )
 _NOUN = re.compile(
     r"(?:[\s,]{1,4}(?!(?:with|who|whose|and\s+(?:his|her)|by|to|was|is|has|had)\b)[\w/-]{1,30}){0,6}?[\s,]{1,4}"
-    r"(?P<word>(?:gentle)?(?:wo)?man|(?:fe)?male|lady|boy|girl|guy|gent|widower|widow)\b",
+    r"(?P<word>(?:gentle)?(?:wo)?man|gentlemen|(?:fe)?male|lady|boy|girl|guy|gent|widower|widow)\b",
     re.I,
 )
 
