@@ -13,8 +13,7 @@ from statistics import median
 
 from playwright.sync_api import Page, sync_playwright
 
-from clinexplore.limits import limits
-from clinexplore.notes.note import MAX_CHARACTERS
+from clinexplore.limits import Limits, limits
 from clinexplore.outcomes.ensemble_file import find_ensemble
 from clinexplore.similarity.duplicates import find_copy_forward
 from clinexplore.similarity.names import CRPT, CRPT_BASE
@@ -42,7 +41,7 @@ def note(sentences: int) -> str:
 
 
 def awkward_notes() -> Iterator[tuple[str, list[str], list[str]]]:
-    random, room = Random(0), MAX_CHARACTERS // 2  # one letter and a space make a term
+    random, room = Random(0), Limits.characters // 2  # one letter and a space make a term
 
     def notes(count: int, terms: str) -> Iterator[list[str]]:
         return ([" ".join(random.choices(terms, k=room // count - 1)) for _ in range(count)] for _ in range(2))

@@ -1,24 +1,69 @@
-"""Time a prediction and an explanation of each example, and the text rules on the worst input that is allowed.
+"""Time predictions and explanations beside the stock way of making them, in alternation. Memory needs Linux.
 
-python -m benchmarks.speed [--ensemble open]
+python -m benchmarks.speed open|bert-base [--tokens 300 1500 15000]
 """
 
 import argparse
+import re
 import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
+from random import Random
+from statistics import median
+from tempfile import TemporaryDirectory
 
+import torch
+
+from benchmarks.stock import stock_integrated_gradients, stock_logits
 from clinexplore import load_ensemble
 from clinexplore.assets import asset
 from clinexplore.explain.explainer import Explainer
 from clinexplore.explain.explanation import Target
-from clinexplore.notes.note import MAX_CHARACTERS, read_note
-from clinexplore.notes.phrases import split_phrases
-from clinexplore.notes.warnings import find_warnings
-from clinexplore.notes.words import split_words
-from clinexplore.outcomes.tasks import MORTALITY
+from clinexplore.notes.note import read_note
+from clinexplore.notes.spans import Span
+from clinexplore.outcomes.checkpoint import load_base, save_checkpoint
+from clinexplore.outcomes.chunking import Chunk, Chunker
+from clinexplore.outcomes.description import Description
+from clinexplore.outcomes.ensemble import Ensemble
+from clinexplore.outcomes.member import Member
+from clinexplore.outcomes.model import OutcomeModel
+from clinexplore.outcomes.tasks import LABELS, MORTALITY
+from clinexplore.outcomes.windows import PAPER_OVERLAP, PAPER_WINDOW, Windows
 
-REPEATED = ("a", "1", " ", "\n", "_", "[**", "HPI: a\n", "no fever, ", "He is DNR and he died. ", "Discharge Date: 1. ")
+BERT_BASE = "google-bert/bert-base-uncased"
+_SECONDS_A_NOTE = 60  # rounds are repeated, up to five, until this is spent
+
+
+def bert_base_pair(folder: Path) -> Ensemble:
+    """The paper's shape: two [CLS]-pooled members. Their heads are untrained, and their outputs are never shown."""
+    encoder, tokenizer = load_base(BERT_BASE, None, None)
+    description = Description(
+        base=BERT_BASE,
+        tasks={task: list(labels) for task, labels in LABELS.items()},
+        window=PAPER_WINDOW,
+        overlap=PAPER_OVERLAP,
+        pooling="cls",
+        adapter=False,
+        shorthand=False,
+        trained_on="nothing",
+    )
+    for name in "ab":
+        save_checkpoint(folder / name, OutcomeModel(encoder, LABELS, "cls"), Chunker(tokenizer), description)
+    (folder / "ensemble.toml").write_text('members = [{ model = "a" }, { model = "b" }]')
+    return load_ensemble(folder)
+
+
+def note_of(tokens: int, member: Member) -> str:
+    """Sentences of the long synthetic example, drawn at random, so that no two chunks are alike."""
+    example = read_note(asset("examples", "3-long-ICU-note.synthetic.txt").read_text(encoding="utf-8"))
+    text = " ".join(span.quote(example.text) for span in Random(0).choices(example.sentences, k=tokens // 4))
+    return text[: member.chunker.chunks(text, [Span(0, len(text))], Windows(tokens, 0, True))[0].offsets[-1, 1]]
+
+
+def chunks_of(ensemble: Ensemble, text: str) -> list[tuple[Member, Chunk]]:
+    note = read_note(text, "all")
+    return [(member, chunk) for member in ensemble.members.values() for chunk in member.chunks(note, member.windows)]
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -27,31 +72,66 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def apply_rules(text: str) -> None:
-    note = read_note(text)
-    find_warnings(note)
-    split_phrases(note, split_words(note))
+def operations(member: Member, chunk: Chunk) -> float:
+    """Those of the matrix products that a prediction really does."""
+    assert member.network
+    config, tokens = member.model.encoder.config, len(chunk.ids)
+    width, wide, layers = config.hidden_size, config.intermediate_size, config.num_hidden_layers
+    rows = (layers - 1) * tokens + (1 if member.network.reads_first_token else tokens)
+    return 4 * width * (layers * tokens * width + rows * (width + wide + tokens))
+
+
+def peak_rate() -> float:
+    square = torch.rand(2048, 2048)
+    return 2 * 2048**3 / min(seconds(lambda: square @ square) for _ in range(5))
+
+
+def explain_death(ensemble: Ensemble, text: str) -> None:
+    Explainer(ensemble, ensemble.predict(text, "all")).explain(Target(MORTALITY, 1))
+
+
+def compare(ensemble: Ensemble, text: str) -> str:
+    contenders: dict[str, Callable[[], object]] = {
+        "stock": lambda: [stock_logits(*pair) for pair in chunks_of(ensemble, text)],
+        "predict": partial(ensemble.predict, text, "all"),
+        "death": partial(explain_death, ensemble, text),
+        "both": partial(ensemble.predict, text, "all", explain=True),
+    }
+    Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
+    rounds: list[list[float]] = []
+    while len(rounds) < 5 and sum(map(sum, rounds)) < _SECONDS_A_NOTE:
+        rounds.append([seconds(work) for work in contenders.values()])
+    megabytes = int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
+    stock, ours, death, both = map(median, zip(*rounds, strict=True))
+    share = sum(operations(*pair) for pair in chunks_of(ensemble, text)) / ours / peak_rate()
+    return (
+        f"{stock:.2f} s | {ours:.2f} s ({stock / ours:.2f}x) | {share:.0%} | {death:.2f} s ({death / ours:.1f}x) | "
+        f"{both:.2f} s ({both / ours:.1f}x) | {megabytes:,.0f} MB"
+    )
+
+
+def compare_explanations(ensemble: Ensemble, text: str) -> str:
+    ours = [seconds(partial(explain_death, ensemble, text))]
+    pairs = chunks_of(ensemble, text)
+    stock = seconds(lambda: [(stock_logits(*pair), stock_integrated_gradients(*pair, MORTALITY)) for pair in pairs])
+    ours.append(seconds(partial(explain_death, ensemble, text)))
+    return f"stock {stock:.0f} s, ours {median(ours):.2f} s ({stock / median(ours):.0f}x)"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--ensemble", default="open")
-    name = parser.parse_args().ensemble
-    apply_rules("A first call compiles the patterns.")
-    for unit in REPEATED:
-        sizes = (MAX_CHARACTERS // 10, MAX_CHARACTERS)
-        tenth, whole = (seconds(partial(apply_rules, ("cough " + unit * size)[:size])) for size in sizes)
-        print(f"Text rules on {unit!r} repeated: {tenth:.2f} s at a tenth of the limit, {whole:.2f} s at the limit")
-
-    ensemble = load_ensemble(name)
-    print("\n| Example | Chunks | Predict | Explain death | Change | Convergence error |\n|" + " --- |" * 6)
-    for path in sorted(asset("examples").glob("*.txt")):
-        text, death = path.read_text(encoding="utf-8"), Target(MORTALITY, 1)
-        explainer = Explainer(ensemble, ensemble.predict(text))
-        predict, explain = seconds(partial(ensemble.predict, text)), seconds(partial(explainer.explain, death))
-        found, chunks = explainer.so_far(death), len(explainer.prediction.tasks[MORTALITY].members[0].chunks)
-        title = path.name.split(".")[0][2:].replace("-", " ")
-        print(f"| {title} | {chunks} | {predict:.2f} s | {explain:.1f} s | {found.change:+.2f} | {found.error:.2f} |")
+    parser.add_argument("ensemble", help="bert-base, or whatever --ensemble takes")
+    parser.add_argument("--tokens", type=int, nargs="+", default=[300, 1_500, 15_000])
+    options = parser.parse_args()
+    with TemporaryDirectory() as folder:
+        ensemble = bert_base_pair(Path(folder)) if options.ensemble == "bert-base" else load_ensemble(options.ensemble)
+    ensemble.predict("A first call warms the libraries.", explain=True)
+    print(f"{torch.get_num_threads()} threads, with a matrix-multiply peak of {peak_rate() / 1e9:.0f} GFLOPS")
+    print("| Tokens | Stock prediction | Ours | Of peak | With death explained | With both | Peak memory |")
+    notes = {tokens: note_of(tokens, next(iter(ensemble.members.values()))) for tokens in sorted(options.tokens)}
+    for tokens, text in notes.items():
+        print(f"| {tokens:,} | {compare(ensemble, text)} |", flush=True)
+    print(f"Death explained, {min(notes):,} tokens: {compare_explanations(ensemble, notes[min(notes)])}")
 
 
 if __name__ == "__main__":

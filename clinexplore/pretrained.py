@@ -1,5 +1,6 @@
 """Load transformers files safely and quietly: no remote code, weights only, no randomly filled gaps."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from json import JSONDecodeError
@@ -13,6 +14,8 @@ from transformers import AutoConfig, AutoTokenizer, BertConfig, PreTrainedConfig
 from transformers.utils import logging
 
 from clinexplore.errors import InputError, ModelError, first_line, shortage
+
+_DAMAGED = re.compile(r"PytorchStreamReader|\[Errno 22\]|Unrecognized processing class")  # weights, twice; a tokenizer
 
 
 def best_device() -> torch.device:
@@ -43,9 +46,9 @@ def _cause(error: Exception) -> str:
         return lacking
     if isinstance(error, UnpicklingError) or "trust_remote_code" in str(error):  # the library would suggest running it
         return "its files hold code, or something else besides weights and settings, and model files are never run."
-    if isinstance(error, SafetensorError | EOFError | JSONDecodeError) or "PytorchStreamReader" in str(error):
+    if isinstance(error, SafetensorError | EOFError | JSONDecodeError) or _DAMAGED.search(str(error)):
         return (
-            "one of its files is cut short or damaged. Copy it again or, for a hub model, "
+            "one of its files is missing, cut short or damaged. Copy it again or, for a hub model, "
             "remove it with `hf cache rm model/OWNER/NAME` so that it downloads anew."
         )
     return first_line(error)

@@ -18,7 +18,7 @@ def drawn(count, offsets, seed=0):
 
 
 def predicted(scores, name="main"):
-    return Predicted(name, None, scores, scores, scores, {"only": scores})
+    return Predicted(name, "the setup", None, scores, scores, scores, {"only": scores})
 
 
 def labelled_rows(count=150):

@@ -52,7 +52,7 @@ def test_three_routes_are_offered_in_the_pages_queue(app, client):
     routes = client.view_api(print_info=False, return_format="dict")["named_endpoints"]
     assert {name: [p["parameter_name"] for p in route["parameters"]] for name, route in routes.items()} == {
         "/predict": ["text", "ensemble", "sections"],
-        "/explain": ["text", "ensemble", "sections"],
+        "/explain": ["text", "ensemble", "sections", "method"],
         "/similarity": ["text", "encoder"],
     }
     assert {fn.concurrency_id for fn in app.fns.values() if fn.api_visibility == "public"} == {EVENT["concurrency_id"]}
@@ -61,6 +61,8 @@ def test_three_routes_are_offered_in_the_pages_queue(app, client):
 def test_the_answers_are_what_json_prints(client, run, classifier, base):
     expected = load_ensemble(run).predict(NOTE, "all", explain=True).to_dict() | {"ensemble": "open"}
     assert client.predict(NOTE, sections="all", api_name="/explain") == expected
+    other = client.predict("mild cough", method="integrated_gradients", api_name="/explain")
+    assert other["tasks"]["mortality"]["explanation"]["method"] == "integrated_gradients"
     assert client.predict(NOTE, "first", api_name="/predict") == load_ensemble(classifier).predict(NOTE).to_dict()
     for source in (NOTE, ["mild cough", "knee pain", "mild cough"]):
         answer, expected = client.predict(source, api_name="/similarity"), load_encoder(base).compare(source).to_dict()
@@ -82,12 +84,13 @@ def test_optional_arguments_can_be_left_out_over_plain_http(app, client):
         ("/explain", ["zq " * 70_000], "the limit is 200,000"),
         ("/predict", [NOTE, "open", ["zq"]], "admission, benchmark, all"),
         ("/explain", ["open", NOTE], "offers: open, first."),
+        ("/explain", [NOTE, "open", "all", "zq"], "method must be one of"),
         ("/predict", [NOTE, 0], "offers: open, first."),
         ("/similarity", [["zq", 3]], "Item 2"),
         ("/similarity", [["zq"] * 1001], "the limit for comparing is 1,000"),
         ("/similarity", [NOTE, "nobody/zq"], "offers: base, first."),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_bad_input_is_told_why_and_neither_quoted_nor_logged(client, capfd, caplog, route, arguments, cause):
     with pytest.raises(AppError, match=cause) as refusal:

@@ -1,16 +1,12 @@
 """Downloads, against a mock hub on loopback."""
 
-import hashlib
-import json
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from threading import Thread
+import errno
 
 import pytest
-from huggingface_hub import constants
 
 from clinexplore import InputError, hub
+from tests.mock_hub import TOKEN, mock_hub
 
-COMMIT = "a" * 40
 FILES = {
     "config.json": b"{}",
     "vocab.txt": b"a",
@@ -20,46 +16,11 @@ FILES = {
 }
 
 
-class Hub(BaseHTTPRequestHandler):
-    def do_HEAD(self):
-        self.server.requests += 1
-        path = self.path.split("?")[0]
-        if "/tree/" in path:
-            listing = [{"type": "file", "path": name, "size": len(data), "oid": name} for name, data in FILES.items()]
-            body = json.dumps(listing).encode()
-        elif path.startswith("/api/"):
-            body = json.dumps({"id": "owner/model", "sha": COMMIT}).encode()
-        else:
-            body = FILES[path.rsplit("/", 1)[1]]
-        self.send_response(self.server.status)
-        self.send_header("Content-Length", str(len(body)))
-        self.send_header("ETag", hashlib.sha1(body).hexdigest())
-        self.send_header("X-Repo-Commit", COMMIT)
-        self.end_headers()
-        return body
-
-    def do_GET(self):
-        self.wfile.write(self.do_HEAD())
-
-    def log_message(self, *_):
-        """Quiet."""
-
-
 @pytest.fixture
 def server(tmp_path, monkeypatch):
-    with HTTPServer(("127.0.0.1", 0), Hub) as mock:
-        mock.requests, mock.status = 0, 200
-        Thread(target=mock.serve_forever, daemon=True).start()
-        download, options = (
-            hub.snapshot_download,
-            {"endpoint": f"http://127.0.0.1:{mock.server_port}", "cache_dir": tmp_path},
-        )
-        monkeypatch.setattr(
-            hub, "snapshot_download", lambda *args, **more: download(*args, **more, **options, token=False)
-        )
-        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+    with mock_hub(monkeypatch, tmp_path) as mock:
+        mock.models["owner/model"] = FILES
         yield mock
-        mock.shutdown()
 
 
 def test_a_download_reports_progress_takes_no_code_and_is_not_repeated(server):
@@ -73,9 +34,28 @@ def test_a_download_reports_progress_takes_no_code_and_is_not_repeated(server):
     assert server.requests == requests
 
 
-def test_a_failed_download_gives_its_reason_and_can_be_tried_again(server):
-    server.status = 403
-    with pytest.raises(InputError, match=r"owner/model could not be downloaded.*HTTP 403"):
+def test_a_private_model_needs_the_hosts_token(server, monkeypatch):
+    server.is_private = True
+    with pytest.raises(InputError, match=r"owner/model could not be downloaded.*HTTP 401.*HF_TOKEN"):
         hub.fetch("owner/model")
-    server.status = 200
+    monkeypatch.setenv("HF_TOKEN", TOKEN)
     assert (hub.fetch("owner/model") / "pytorch_model.bin").exists()
+
+
+def test_a_download_that_is_cut_short_says_so_and_is_never_taken_for_whole(server):
+    server.models["owner/model"] = {"heads.safetensors": b"h", "model.safetensors": b"w" * 5000}
+    server.cut_short.add("model.safetensors")
+    for _ in range(2):
+        with pytest.raises(InputError, match="only a part of a file arrived"):
+            hub.fetch("owner/model")
+    server.cut_short.clear()
+    assert (hub.fetch("owner/model") / "model.safetensors").stat().st_size == 5000
+
+
+def test_a_full_disk_is_named(server, monkeypatch):
+    def full(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("huggingface_hub.file_download.http_get", full)
+    with pytest.raises(InputError, match="could not be downloaded: the disk is full"):
+        hub.fetch("owner/model")

@@ -44,7 +44,7 @@ class Recalibration:
     not_fitted: dict[Task, str]
 
 
-def refit(sample: Sample, predicted: Predicted, population: str, setup: str) -> Refit:
+def refit(sample: Sample, predicted: Predicted, population: str) -> Refit:
     """The sample must have no shortfall of LEAST_PATIENTS."""
     raw, labels = predicted.raw[sample.rows], sample.labels
     before, after, fold = predicted.probabilities[sample.rows], np.empty_like(raw), folds(sample)
@@ -52,7 +52,7 @@ def refit(sample: Sample, predicted: Predicted, population: str, setup: str) -> 
         after[held_out] = calibrated(raw[held_out], *fit_calibration(labels[~held_out], logits_of(raw[~held_out])))
     old, new = resampled(labels, sample.patients, [(brier_scores, before), (brier_scores, after)])
     scale, offsets = fit_calibration(labels, logits_of(raw))
-    rates = base_rates(labels, raw.shape[1])
+    rates, setup = base_rates(labels, raw.shape[1]), predicted.setup
     return Refit(
         Calibration(population=population, base_rates=rates, scale=scale, offsets=offsets, fitted_with=setup),
         _agreement(sample, before, interval(old)),

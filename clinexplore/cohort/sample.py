@@ -27,6 +27,7 @@ class Predicted:
     """One ensemble's predictions of one task, with NaN in the rows that it did not score."""
 
     ensemble: str
+    setup: str  # what a calibration of it would depend on
     calibration: Calibration | None
     probabilities: Scores
     raw: Scores

@@ -43,15 +43,16 @@ def group_rows(cells: Sequence[str], patients: Labels) -> Groups:
     """Every row is in one group. A value that few patients share is not named, as it may be an id or free text."""
     values: Groups = defaultdict(list)
     for row, cell in enumerate(cells):
-        values[cell.strip().casefold()].append(row)
+        values[" ".join(cell.split()).casefold()].append(row)
     empty, groups, rest = values.pop("", []), {}, []
     numbers = _numbers(values)
     if len(numbers) > _MOST_VALUES:
         groups = _bands({row: number for value, number in numbers.items() for row in values.pop(value)})
     commonest = set(sorted(values, key=lambda value: -len(values[value]))[:_MOST_VALUES])
     for value, rows in sorted(values.items(), key=lambda item: (numbers.get(item[0], np.inf), item[0])):
-        if value in commonest and len(value) <= _LONGEST_NAME and len(set(patients[rows])) >= LEAST_PATIENTS:
-            groups.setdefault(cells[rows[0]].strip(), []).extend(rows)
+        is_name = len(value) <= _LONGEST_NAME and value.isprintable()
+        if is_name and value in commonest and len(set(patients[rows])) >= LEAST_PATIENTS:
+            groups.setdefault(" ".join(cells[rows[0]].split()), []).extend(rows)
         else:
             rest += rows
     for name, rows in (("(rarer values)", rest), ("(empty)", empty)):
@@ -60,7 +61,7 @@ def group_rows(cells: Sequence[str], patients: Labels) -> Groups:
     return groups
 
 
-def group_by_length(texts: Sequence[str]) -> Groups:
+def group_by_length(texts: Iterable[str]) -> Groups:
     return _bands({row: len(text.split()) for row, text in enumerate(texts)}, " words")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -87,9 +87,6 @@ class Explainer:
     def missing(self, target: Target) -> list[Target]:
         return [vote.key for vote in self.votes.of(target) if self._known(vote.key) is None]
 
-    def advance(self, target: Target) -> None:
-        finish(self.work(self.missing(target)[:1]))
-
     def so_far(self, target: Target) -> Explanation:
         """The explanation from the chunks that are done. It calls no model."""
         votes, result = self.votes.of(target), self.prediction.tasks[target.task]
@@ -132,7 +129,8 @@ class Explainer:
 
     def _address(self, key: Target) -> tuple[Member, Chunk, Hashable]:
         assert key.member is not None
-        return self.ensemble.members[key.member], self.votes.chunk(key), (self.methods[key.task], key.task, key.label)
+        what: Any = (self.methods[key.task], key.task, key.label)
+        return self.ensemble.members[key.member], self.votes.chunk(key), what
 
     def _quantity(self, target: Target, by_task: dict[Task, torch.Tensor]) -> torch.Tensor:
         logits = by_task[target.task]

@@ -37,10 +37,15 @@ class Exposure:
             return self.host.lower() == "localhost"
 
     @property
+    def is_local(self) -> bool:
+        """Whether the visitor is the host."""
+        return self.is_loopback and not (self.is_proxied or self.login or on_space())
+
+    @property
     def whereabouts(self) -> str:
         if on_space():
             return "This is a public demo: do not paste real patient data."
-        if self.is_loopback and not self.is_proxied and not self.login:
+        if self.is_local:
             return "Your text stays on this computer, and is not saved."
         return "Your text goes to the server that hosts this page, and is not saved."
 

@@ -1,5 +1,6 @@
 """The model files that go to a Space, picked by name: a run also holds predictions and training state."""
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +21,7 @@ _SETTINGS = (
     "checkpoint.json encoder.json adapter_config.json shorthand.json config.json *.index.json tokenizer.json "
     "tokenizer_config.json special_tokens_map.json added_tokens.json vocab.txt vocab.json merges.txt *.model"
 ).split()
+_NAMES_OF_THE_BASE = {DESCRIPTION_FILE: "base", "adapter_config.json": "base_model_name_or_path"}
 _SHIPPED_BESIDES = ("README.md", ENSEMBLE_FILE, "results.json", "*.synthetic.*")
 
 Files = dict[str, Path | str]  # by their path on the Space: a file to copy, or the text to write
@@ -53,15 +55,12 @@ def hosts_ensemble(file: EnsembleFile) -> Models:
             continue
         written["model"] = place = f"member-{number}"
         _add(models, folder, f"{HOSTS_OWN}/{place}", entry.title, entry.trained_on, remarks)
-        if checkpoint and Path(checkpoint.base).is_absolute() and checkpoint.fine_tuned:
-            base = Path(checkpoint.base).name  # only a record, which need not show the host's folders
-        elif checkpoint and not checkpoint.fine_tuned and Path(base := locate(checkpoint.base, folder)).is_dir():
+        if checkpoint and not checkpoint.fine_tuned and Path(base := locate(checkpoint.base, folder)).is_dir():
             _add(models, Path(base), f"{HOSTS_OWN}/{place}/base", f"The base of {entry.title}")
-            base = "base"
-        else:
-            continue
-        moved = checkpoint.model_copy(update={"base": base}).model_dump_json(indent=1, exclude_unset=True)
-        models.files[f"{HOSTS_OWN}/{place}/{DESCRIPTION_FILE}"] = moved
+            for name, key in _NAMES_OF_THE_BASE.items():
+                if (folder / name).is_file():
+                    moved = json.loads((folder / name).read_bytes()) | {key: "base"}
+                    models.files[f"{HOSTS_OWN}/{place}/{name}"] = json.dumps(moved, indent=1)
     if card.results and file.results:
         settings["results"] = "results.json"
         models.files[f"{HOSTS_OWN}/results.json"] = Path(file.results)

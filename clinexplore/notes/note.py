@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from clinexplore.errors import InputError
-from clinexplore.limits import Limits, limits
+from clinexplore.limits import limits
 from clinexplore.notes.sections import AFTER_ADMISSION, BENCHMARK_KINDS, Section, split_sections
 from clinexplore.notes.sentences import split_sentences
 from clinexplore.notes.spans import Span, merge
 
-MAX_CHARACTERS = Limits.characters  # unless the host sets another
 POLICIES = ("admission", "benchmark", "all")
 
 _NOTHING_LEFT = {

@@ -26,10 +26,10 @@ _LIST_NUMBER = re.compile(r"\d{1,2}[.)] +(?=[A-Za-z])")
 _NEXT_LINE = re.compile(r"[ \t\r]*\n[ \t]*")
 _ENDS_NEGATION = re.compile(
     r"\b(?:but|however|except|(?:al)?though|s?he|who|has|endorses|reports|present(?:s|ed)|positive|admits|complains)\b"
-    r"|\s\d[\d./%]*\W*$",  # a measurement is not one of the things denied
+    r"|\s\d[\d./%]*+\W*+$",  # a measurement is not one of the things denied
     re.I,
 )
-_BARE_VALUE = re.compile(r"[<>≤≥]?\d[\d.,/%]*(?:\s*\S+)?\W*")
+_BARE_VALUE = re.compile(r"[<>≤≥]?\d[\d.,/%]*+(?:\s*+\S++)?\W*+")  # possessive, or a row of dots takes cubic time
 _SIGN_BEFORE = re.compile(r"(?:\([-+−]\) ?|(?<!\S)[-+−])\Z")
 _SIGN_AFTER = re.compile(r" ?\([-+−]\)")
 _JOINERS = frozenset("and or nor with who which that but then when while after because since however p/w w/".split())

@@ -12,7 +12,7 @@ from clinexplore.notes.spans import Span
 from clinexplore.notes.warning_rules import age_rule, phrase_rules, table, whole_words
 
 OUT_OF_SCOPE = "out_of_scope"
-_ADULT = 18
+ADULT = 18
 _LEAST_CLINICAL_SHARE = 0.04
 
 
@@ -47,7 +47,7 @@ def _child(passages: list[Passage], text: str) -> Iterator[NoteWarning]:
     for passage in passages:
         for match in matches(rule, passage, text):
             years = (match["years"] or match["terse"] or match["stated"] or "0").lower()
-            if float(years) < _ADULT if years[0].isdecimal() else years in table()["age"]["young"]:
+            if float(years) < ADULT if years[0].isdecimal() else years in table()["age"]["young"]:
                 yield NoteWarning(OUT_OF_SCOPE, rule.message, passage.span(match))
             return
 

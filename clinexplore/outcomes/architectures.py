@@ -10,6 +10,7 @@ from torch import Tensor
 from clinexplore.outcomes.classifier import Classifier
 from clinexplore.outcomes.model import OutcomeModel
 from clinexplore.outcomes.network import Function, Layer, Network
+from clinexplore.outcomes.products import quickest
 from clinexplore.outcomes.tasks import Task
 
 _BERT_LAYER = (
@@ -29,9 +30,9 @@ def find_network(model: OutcomeModel | Classifier) -> Network | None:
     if config.model_type not in _FAMILIES or getattr(config, "attention_type", None) == "block_sparse":
         return None
     if config.model_type == "distilbert":
-        layers = [Layer(*attrgetter(*_DISTILBERT_LAYER)(layer)) for layer in base.transformer.layer]
+        layers = [_layer(layer, _DISTILBERT_LAYER) for layer in base.transformer.layer]
     else:
-        layers = [Layer(*attrgetter(*_BERT_LAYER)(layer)) for layer in base.encoder.layer]
+        layers = [_layer(layer, _BERT_LAYER) for layer in base.encoder.layer]
     reads_first_token = isinstance(model, Classifier) or model.pooling == "cls"
     pooler, heads = _top(model, layers[0].activation)
     network = Network(
@@ -44,6 +45,11 @@ def find_network(model: OutcomeModel | Classifier) -> Network | None:
         heads=heads,
     )
     return network if _agrees(network, model) else None
+
+
+def _layer(layer: Any, names: list[str]) -> Layer:
+    parts: list[Any] = [quickest(part) for part in attrgetter(*names)(layer)]
+    return Layer(*parts)
 
 
 def _positions(embeddings: Any) -> Tensor:

@@ -3,20 +3,22 @@
 The page turns a failure into one line for the caller and forgets each call, as it does for its own events.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import gradio as gr
 from gradio.context import Context
 
 from clinexplore.errors import InputError
-from clinexplore.explain.explanation import Target
+from clinexplore.explain.checks import finish
+from clinexplore.explain.explanation import METHODS, check_method
 from clinexplore.notes.note import read_note
 from clinexplore.outcomes.prediction import Prediction
 from clinexplore.similarity.embedding import Embedding, Memory
 from clinexplore.similarity.names import find_encoder
 from clinexplore.similarity.similarity import Similarity, find_sentences
 from clinexplore.ui.handlers import EVENT
+from clinexplore.ui.pacing import in_turns
 from clinexplore.ui.shelf import Shelf
 
 if TYPE_CHECKING:
@@ -41,9 +43,12 @@ def add_api(shelf: Shelf) -> None:
         """In-hospital mortality and length of stay from a note. `sections` is admission, benchmark or all."""
         return read(text, ensemble, sections)[1].to_dict()
 
-    def explain(text: str, ensemble: str = ensembles[0], sections: str = "admission") -> Answer:
+    def explain(
+        text: str, ensemble: str = ensembles[0], sections: str = "admission", method: str = METHODS[0]
+    ) -> Answer:
         """As /predict, with a score for each word, for death and for the likeliest stay."""
-        return _explained(shelf, *read(text, ensemble, sections)).to_dict()
+        check_method(method)
+        return _explained(shelf, *read(text, ensemble, sections), method).to_dict()
 
     def similarity(text: str | list[str], encoder: str = encoders[0]) -> Answer:
         """The cosine of every pair of sentences, in a note or in a list."""
@@ -51,7 +56,7 @@ def add_api(shelf: Shelf) -> None:
 
     routes: dict[Callable[..., Answer], str] = {
         predict: f"Ensembles: {', '.join(ensembles)}.",
-        explain: f"Ensembles: {', '.join(ensembles)}.",
+        explain: f"Ensembles: {', '.join(ensembles)}. Methods: {', '.join(METHODS)}.",
         similarity: f"Encoders: {', '.join(encoders)}.",
     }
     for event in page.fns.values():  # Gradio names the page's own events after their handlers, first come first served
@@ -70,14 +75,11 @@ def _position(kind: str, name: object, offered: list[str]) -> int:
     return offered.index(str(name))
 
 
-def _explained(shelf: Shelf, ensemble: "Ensemble", prediction: Prediction) -> Prediction:
+def _explained(shelf: Shelf, ensemble: "Ensemble", prediction: Prediction, method: str) -> Prediction:
     from clinexplore.explain.explainer import Explainer
 
-    explainer = Explainer(ensemble, prediction)
-    for task, result in prediction.tasks.items():
-        while explainer.missing(target := Target(task, result.headline)):
-            with shelf.turn:
-                explainer.advance(target)
+    explainer = Explainer(ensemble, prediction, method)
+    finish(in_turns(shelf, explainer.work(explainer.headlines)))
     return explainer.explained()
 
 
@@ -89,12 +91,8 @@ def _compared(shelf: Shelf, position: int, text: str | list[str]) -> Similarity:
         with shelf.turn:
             return encoder.embed(batch)
 
-    steps = Memory().embed(sentences.texts, encode)
-    try:
-        while True:
-            next(steps)
-    except StopIteration as finished:
-        embedding: Embedding = finished.value
+    steps: Generator[Any, None, Embedding] = Memory().embed(sentences.texts, encode)
+    embedding = finish(steps)
     return Similarity(encoder.name, sentences, embedding.cosines(embedding), embedding.truncated)
 
 

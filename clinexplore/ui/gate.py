@@ -86,7 +86,7 @@ class Gate:
             await self.app(scope, receive, reply)
         elif path == _UPLOAD:
             most = limits().upload_mb * 1_000_000
-            capped = _capped(request, most, f"The file is larger than the limit of {limits().upload_mb:,} MB.")
+            capped = _capped(request, most, _too_large())
             await JSONResponse(await self.page.uploads.receive(capped, most))(scope, receive, reply)
         else:
             refusal = f"The request is too large: the limit for a note is {limits().characters:,} characters."
@@ -140,9 +140,13 @@ def _replayed(body: bytes, receive: Receive) -> Receive:
     return replay
 
 
+def _too_large() -> str:
+    return f"The file is larger than the limit of {limits().upload_mb:,} MB."
+
+
 def _refusal(error: Exception) -> tuple[int, str]:
     if isinstance(error, HTTPException):
         return error.status_code, error.detail
     if isinstance(error, MultiPartException):
-        return 400, "The upload is not a whole file within the limit."
+        return (413, _too_large()) if "File size" in error.message else (400, "The upload is not a whole file.")
     return 400 if isinstance(error, InputError) else 507 if shortage(error) else 500, reported(error)

@@ -12,7 +12,7 @@ from clinexplore.ui.handlers import PRIVATE
 from clinexplore.ui.visit import Settings
 from clinexplore.views import messages, wording
 
-_POLICIES = [
+SECTION_CHOICES = [
     ("Up to admission", "admission"),
     ("The benchmark's eight", "benchmark"),
     ("Everything", "all"),
@@ -36,9 +36,9 @@ class NoteForm:
             self.examples = {gr.Button(title, size="sm", min_width=0): text for title, text in examples()}
             self.upload = gr.UploadButton("Open a .txt or .md file", size="sm", min_width=0, elem_id="upload")
         with gr.Accordion("Settings", open=False, elem_id="settings"):
-            self.ensemble = gr.Radio([(_offer(file), i) for i, file in enumerate(ensembles)], value=0, label="Models")
+            self.ensemble = gr.Radio(ensemble_choices(ensembles), value=0, label="Models")
             self.sections = gr.Radio(
-                _POLICIES,
+                SECTION_CHOICES,
                 value="admission",
                 label="Sections to read",
                 info="Any section can be ticked in or out afterwards.",
@@ -76,6 +76,10 @@ def _tokens(name: str, typed: str | None) -> int | None:
         return int(typed) if typed and typed.strip() else None
     except ValueError:
         raise InputError(f"The {name} must be a whole number of tokens, or empty.") from None
+
+
+def ensemble_choices(ensembles: list[EnsembleFile]) -> list[tuple[str, int]]:
+    return [(_offer(file), position) for position, file in enumerate(ensembles)]
 
 
 def _offer(file: EnsembleFile) -> str:

@@ -42,7 +42,8 @@ class NoteTab:
             NoteTakeaway(shelf, self.visit, results.summary.change)
 
         on = self._on
-        self.predict_on(form.predict.click, form.text.submit, form.window.submit, form.overlap.submit)
+        submits = [form.predict.click, form.text.submit, form.window.submit, form.overlap.submit]
+        on(submits, self.predict, [form.text, *form.settings], results.failed)
         on([form.ensemble.input, form.sections.input], self.predict_again, [form.text, *form.settings], results.failed)
         for button, text in form.examples.items():
             on([button.click], partial(self.fill, text), form.settings, results.failed)
@@ -56,13 +57,12 @@ class NoteTab:
         on([results.stop.click, results.checks.stop.click], self.stop, [], results.interrupted)
         on([results.resume.click], self.resume, [], results.interrupted)
 
-    def predict_on(self, *triggers: Any) -> None:
-        """Each of these events predicts from what the form then holds."""
-        self._on(list(triggers), self.predict, [self.form.text, *self.form.settings], self.results.failed)
+    @property
+    def outputs(self) -> list[Any]:
+        return [self.form.text, *self.form.settings, *self.results.outputs]
 
     def _on(self, triggers: list[Any], run: Callable[..., Iterator[Updates]], inputs: list[Any], failed: Any) -> None:
-        outputs = [self.form.text, self.form.ensemble, *self.results.outputs]
-        gr.on(triggers, guarded(run, failed), [self.visit, *inputs], outputs, trigger_mode="multiple", **EVENT)
+        gr.on(triggers, guarded(run, failed), [self.visit, *inputs], self.outputs, trigger_mode="multiple", **EVENT)
 
     def predict(self, visit: Visit, text: str | None, *settings: Any) -> Iterator[Updates]:
         return self._until_superseded(visit, self._predict_anew(visit, text or "", settings))
@@ -73,6 +73,12 @@ class NoteTab:
     def fill(self, text: str, visit: Visit, *settings: Any) -> Iterator[Updates]:
         yield {self.form.text: text}
         yield from self.predict(visit, text, *settings)
+
+    def open_row(self, visit: Visit, text: str, ensemble: int, sections: str) -> Iterator[Updates]:
+        """A cohort's note, read as the cohort read it, so that the two tabs give one figure."""
+        settings, visit.shown = (ensemble, sections, "", ""), None
+        yield {self.form.text: text, **dict(zip(self.form.settings, settings, strict=True))}
+        yield from guarded(self.predict, self.results.failed)(visit, text, *settings)
 
     def open_file(self, visit: Visit, path: str, *settings: Any) -> Iterator[Updates]:
         yield from self.fill(read_upload(path), visit, *settings)

@@ -6,12 +6,12 @@ from typing import Any
 
 import gradio as gr
 
-from clinexplore.explain.explanation import Target
 from clinexplore.ui.downloads import download, saver
 from clinexplore.ui.handlers import EVENT, Updates, guarded
+from clinexplore.ui.pacing import in_turns
 from clinexplore.ui.shelf import Shelf
 from clinexplore.ui.visit import Shown, Visit
-from clinexplore.views import messages, wording
+from clinexplore.views import messages
 from clinexplore.views.markup import join, tag
 from clinexplore.views.note_report import NoteReport
 
@@ -40,17 +40,11 @@ class NoteTakeaway:
         """This leaves `visit.latest` alone, so the page's own explanation goes on, and the two share their chunks."""
         shown = visit.result()
         explainer = shown.explainer
-        for task, result in shown.prediction.tasks.items():
-            target = Target(task, result.headline)
-            while missing := explainer.missing(target):
-                left = wording.count(len(missing), "chunk")
-                outcome = wording.outcome_name(result.labels[target.label])
-                yield {self.status: messages.working(f"Explaining {outcome} for the file: {left} to go")}
-                if visit.result().explainer is not explainer:
-                    yield self._failed("The result changed before the file was ready, so nothing was saved.")
-                    return
-                with self.shelf.turn:
-                    explainer.advance(target)
+        for done, chunks in in_turns(self.shelf, explainer.work(explainer.headlines)):
+            yield {self.status: messages.working("Finishing the explanations for the file…", done, chunks)}
+            if visit.result().explainer is not explainer:
+                yield self._failed("The result changed before the file was ready, so nothing was saved.")
+                return
         report = _report(shown, holds_text)
         name = f"note-report-{'with' if holds_text else 'no'}-text.{suffix}"
         yield {self.status: "", self.saver: download(name, report.html() if suffix == "html" else report.json())}

@@ -2,6 +2,7 @@
 
 import gradio as gr
 
+from clinexplore.hosting.exposure import Exposure
 from clinexplore.outcomes.card import read_card
 from clinexplore.ui.api import add_api
 from clinexplore.ui.cohort_tab import CohortTab
@@ -16,8 +17,8 @@ from clinexplore.views.markup import join
 MOST_WAITING = 64
 
 
-def build_page(shelf: Shelf, whereabouts: str) -> ForgetfulBlocks:
-    page = ForgetfulBlocks(title="clinexplore")
+def build_page(shelf: Shelf, exposure: Exposure) -> ForgetfulBlocks:
+    page, whereabouts = ForgetfulBlocks(title="clinexplore"), exposure.whereabouts
     with page:
         gr.HTML(messages.masthead())
         with gr.Tabs() as tabs:
@@ -26,7 +27,7 @@ def build_page(shelf: Shelf, whereabouts: str) -> ForgetfulBlocks:
             with gr.Tab("Similarity", render_children=True) as tab:
                 SimilarityTab(tab, shelf, note.form.text, whereabouts)
             with gr.Tab("Cohort", id="cohort", render_children=True):
-                CohortTab(tabs, shelf, note, whereabouts)
+                CohortTab(tabs, shelf, note, whereabouts, exposure.is_local)
             with gr.Tab("Models"):
                 cards = (ensemble_card(read_card(file)) for file in shelf.ensembles)
                 gr.HTML(join(cards, encoder_card(shelf.encoders[0].name)), elem_id="models")

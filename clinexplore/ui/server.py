@@ -7,6 +7,7 @@ import sys
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from tempfile import TemporaryDirectory
+from threading import Thread
 
 from gradio.routes import App
 from starlette.middleware import Middleware
@@ -22,6 +23,7 @@ from clinexplore.ui.sessions import ForgetfulBlocks
 from clinexplore.ui.shelf import Shelf
 from clinexplore.ui.similarity_tab import PLOTLY_JS
 from clinexplore.ui.theme import theme
+from clinexplore.ui.warming import warm_examples
 
 _SWEEP_SECONDS = 0.5
 
@@ -34,7 +36,7 @@ def serve(ensembles: list[EnsembleFile], host: str | None, port: int | None, roo
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # so that the temporary folder is removed
     with running(shelf, host, port, sys.stdout.isatty() and not root_path, root_path) as page:
         print(f"clinexplore is running at {page.local_url} (Ctrl+C stops it)", file=sys.stderr, flush=True)
-        shelf.start(0)
+        Thread(target=warm_examples, args=(shelf,), daemon=True).start()
         page.block_thread()
 
 
@@ -44,7 +46,7 @@ def running(
 ) -> Iterator[ForgetfulBlocks]:
     exposure = Exposure.of(host, root_path)
     with _private_folder():
-        page = build_page(shelf, exposure.whereabouts)
+        page = build_page(shelf, exposure)
         try:
             page.launch(
                 server_name=exposure.host,

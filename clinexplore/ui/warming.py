@@ -1,5 +1,7 @@
 """The shipped examples are no secret, so what the models make of them is worked out once, for every visitor."""
 
+from contextlib import suppress
+
 from clinexplore.explain.explanation import Target
 from clinexplore.notes.note import read_note
 from clinexplore.ui.note_form import examples
@@ -10,9 +12,14 @@ from clinexplore.ui.visit import EXAMPLE_MEMORY
 
 def warm_examples(shelf: Shelf) -> None:
     """It takes the models in short turns, like a visitor, so call it in the background."""
+    with suppress(Exception):  # the first visitor meets the same fault, and is told of it
+        _warm(shelf)
+
+
+def _warm(shelf: Shelf) -> None:
+    ensemble = shelf.start(0).result()
     from clinexplore.explain.explainer import Explainer
 
-    ensemble = shelf.start(0).result()
     for _, text in examples():
         with shelf.turn:
             prediction = ensemble.predict_note(read_note(text), memory=EXAMPLE_MEMORY)

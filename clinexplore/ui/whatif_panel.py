@@ -59,13 +59,14 @@ class WhatIfPanel:
                 bench.request = bench.draft = None
                 yield dict.fromkeys([self.note, self.text, self.headline, self.details], "")
             return
-        shown, first = visit.result(), {}
+        shown = visit.result()
+        first: Updates = {}
         with bench.altering:
             if question.serial < bench.serial:
                 return
             if question.fresh or bench.request != shown.request:
                 bench.begin(shown)
-                first = {self.text: shown.request.text}
+                first[self.text] = shown.request.text
             else:
                 bench.alter(question, text)
             draft, edition = bench.draft, bench.edition

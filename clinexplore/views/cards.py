@@ -42,14 +42,14 @@ def encoder_card(name: str) -> Html:
         fact_list(encoder_tables.facts(own)),
         (
             tag("h3", f"Results on the {split} splits"),
-            _table(results[split]),
+            table(results[split]),
             tag("p.aside", encoder_tables.RESULTS_METHOD),
         )
         if results
         else tag("p.aside", "No performance has been measured for this encoder."),
         _limits(own.limits),
-        tag("details", tag("summary", "Recipe, beside the paper's"), _table(encoder_tables.recipe_rows(own))),
-        tag("details", tag("summary", "Data"), _table(encoder_tables.data_rows(own))),
+        tag("details", tag("summary", "Recipe, beside the paper's"), table(encoder_tables.recipe_rows(own))),
+        tag("details", tag("summary", "Data"), table(encoder_tables.data_rows(own))),
     )
 
 
@@ -64,16 +64,16 @@ def _member(member: MemberCard) -> Html:
         tag("summary", member.entry.title),
         fact_list(member_facts(member)),
         _results(own.results) if own and own.results else None,
-        (tag("h3", "Training data"), _table(data_rows(own))) if own and own.data else None,
+        (tag("h3", "Training data"), table(data_rows(own))) if own and own.data else None,
     )
 
 
 def _results(results: Sequence[Result]) -> Content:
     split, rows = next(iter(result_rows(results).items()))
-    return tag("h3", f"Results on the {split} splits"), _table(rows), tag("p.aside", RESULTS_METHOD)
+    return tag("h3", f"Results on the {split} splits"), table(rows), tag("p.aside", RESULTS_METHOD)
 
 
-def _table(rows: Rows) -> Html:
+def table(rows: Rows) -> Html:
     head = tag("thead", tag("tr", (tag("th", cell, scope="col") for cell in rows[0])))
     body = tag("tbody", (tag("tr", (tag("td", cell) for cell in row)) for row in rows[1:]))
     return tag("div.table", tag("table", head, body), tabindex=0)

@@ -1,11 +1,11 @@
 """What taking text away does: the deletion curves, and the prediction without each sentence or section."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from clinexplore.explain.checks import DELETED_SHARES, GAP_SHARES, Absence, DeletionCurves, Occlusion
 from clinexplore.views import wording
 from clinexplore.views.chart import Axis, Point, Series, chart, round_ticks
-from clinexplore.views.markup import Content, Html, tag
+from clinexplore.views.markup import Html, tag
 
 _LISTED = 8  # the rest are folded
 
@@ -64,7 +64,7 @@ def occlusion(found: Occlusion) -> Html:
     ranked = sorted(found.absences, key=lambda absence: -abs(shift(absence)))
     widest = max((abs(shift(absence)) for absence in ranked), default=0) or 1.0
 
-    def rows(absences: Sequence[Absence]) -> Content:
+    def rows(absences: Sequence[Absence]) -> Iterator[Html]:
         for absence in absences:
             direction, after = "up" if shift(absence) > 0 else "down", absence.probability
             bar = tag(f"i.{direction}", style=f"width:{abs(shift(absence)) / widest / 2:.1%}")

@@ -31,9 +31,9 @@ def sex_answer(pair: SexPair, edited: bool) -> Answer:
     names = f"As written: {pair.swap.sex}", f"Rewritten: {other}"
     clash = remark(
         "clash",
-        "The swap contradicts the note:",
+        "The swap is at odds with the note:",
         quotes(text, pair.clashes),
-        f". These words stay, so the rewritten note is not that of an ordinary {other} patient.",
+        ". These words stay as they are, so the pair is not a fair test.",
     )
     left = (
         tag("h3", "Left as written", tag("span", " since they may be another person's")),
@@ -82,14 +82,20 @@ def _edited(edited: bool) -> Content:
 
 def _age_remarks(curve: AgeCurve) -> Iterator[Html]:
     text = curve.written.note.text
+    if curve.is_a_childs:
+        own = quotes(text, [curve.age.own[0].span])
+        yield remark("clash", "This is a child's note:", own, ". Its findings and doses stay a child's at every age.")
     by_ages: dict[tuple[int, ...], list[Span]] = {}
     for clash in curve.clashes:
         by_ages.setdefault(tuple(years for years in curve.ages if years not in clash.fits), []).append(clash.span)
     for ages, spans in sorted(by_ages.items()):
-        title = f"Age {ages[0]} contradicts" if len(ages) == 1 else f"Ages {ages[0]} to {ages[-1]} contradict"
-        yield remark("clash", f"{title} the note:", quotes(text, spans), ".")
+        title = f"Age {ages[0]} is" if len(ages) == 1 else f"Ages {ages[0]} to {ages[-1]} are"
+        yield remark("clash", f"{title} at odds with the note:", quotes(text, spans), ".")
     if others := [mention.span for mention in curve.age.disagreeing]:
         yield remark("other", "Left as written:", quotes(text, others), ", which is not the first age that is given.")
+    if recut := [str(point.years) for point in curve.points if point.recut]:
+        cause = "Part of the change may come from the new cuts."
+        yield remark("recut", "The chunk boundaries moved", f"at age {', '.join(recut)}. {cause}")
 
 
 def _chart(curve: AgeCurve, written: TaskPrediction) -> Html:
@@ -114,7 +120,7 @@ def _chart(curve: AgeCurve, written: TaskPrediction) -> Html:
 def _age_row(curve: AgeCurve, point: AgePoint) -> Html:
     start, end = curve.age.own[0].span
     inside = [Change(Span(s.start - start, s.end - start), new) for s, new in point.changes if start <= s.start < end]
-    note = "as written" if not point.changes else "contradicts the note" if point.at_odds else None
+    note = "as written" if not point.changes else "at odds with the note" if point.at_odds else None
     cells = (
         wording.value(r, r.headline)
         if task == MORTALITY

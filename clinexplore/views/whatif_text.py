@@ -58,7 +58,10 @@ def _sections(draft: Draft) -> Iterator[Html]:
 
 def side_by_side(text: str, changes: Sequence[Change], before: str = "Before", after: str = "After") -> Html:
     """Each change among its neighbouring words. Changes that are close share a row."""
-    rows = [_row(text, group) for group in _groups(changes)]
+    groups = _groups(changes)
+    starts = [0, *(group[-1].span.end for group in groups)]
+    ends = [*(group[0].span.start for group in groups[1:]), len(text)]
+    rows = [_row(text, group, Span(start, end)) for group, start, end in zip(groups, starts, ends, strict=False)]
     more = rows[_OPEN_ROWS:]
     return tag(
         "div.difference",
@@ -76,7 +79,7 @@ def quotes(text: str, spans: Sequence[Span], most: int = 8) -> Content:
 
 
 def in_context(text: str, span: Span) -> Html:
-    return tag("li", _lead(text, span.start), tag("b", span.of(text)), _trail(text, span.end))
+    return tag("li", _lead(text, span.start, 0), tag("b", span.of(text)), _trail(text, span.end, len(text)))
 
 
 def _groups(changes: Sequence[Change]) -> list[list[Change]]:
@@ -89,14 +92,16 @@ def _groups(changes: Sequence[Change]) -> list[list[Change]]:
     return groups
 
 
-def _row(text: str, changes: Sequence[Change]) -> Html:
-    before: list[Content] = [_lead(text, changes[0].span.start)]
+def _row(text: str, changes: Sequence[Change], room: Span) -> Html:
+    """The context stays within `room`, since the words beyond it belong to other rows' changes."""
+    before: list[Content] = [_lead(text, changes[0].span.start, room.start)]
     after, at = list(before), changes[0].span.start
     for span, new in changes:
         before += [text[at : span.start], _marked("del", span.of(text))]
         after += [text[at : span.start], _marked("ins", new)]
         at = span.end
-    return tag("div.pair", tag("p", before, _trail(text, at)), tag("p", after, _trail(text, at)))
+    trail = _trail(text, at, room.end)
+    return tag("div.pair", tag("p", before, trail), tag("p", after, trail))
 
 
 def _marked(name: str, words: str) -> Content:
@@ -106,9 +111,11 @@ def _marked(name: str, words: str) -> Content:
     return " " if words[0].isspace() else None, tag(name, inner), " " if words[-1].isspace() else None
 
 
-def _lead(text: str, at: int) -> str:
-    return text[:at] if at <= _CONTEXT else "… " + re.sub(r"^\S*\s", "", text[at - _CONTEXT : at])
+def _lead(text: str, at: int, earliest: int) -> str:
+    start = max(at - _CONTEXT, earliest)
+    return "… " + re.sub(r"^\S*\s", "", text[start:at]) if start else text[:at]
 
 
-def _trail(text: str, at: int) -> str:
-    return text[at:] if len(text) - at <= _CONTEXT else re.sub(r"\s\S*\Z", "", text[at : at + _CONTEXT]) + " …"
+def _trail(text: str, at: int, latest: int) -> str:
+    end = min(at + _CONTEXT, latest)
+    return re.sub(r"\s\S*\Z", "", text[at:end]) + " …" if end < len(text) else text[at:]

@@ -10,6 +10,7 @@ from clinexplore.notes.note import Note
 from clinexplore.notes.passages import all_passages
 from clinexplore.notes.sexes import Swap, find_swap
 from clinexplore.notes.spans import Span
+from clinexplore.notes.warnings import ADULT
 from clinexplore.outcomes.prediction import Prediction, TaskPrediction
 from clinexplore.outcomes.tasks import Task
 from clinexplore.whatif.comparison import Comparison
@@ -25,6 +26,7 @@ class AgePoint:
     changes: tuple[Change, ...]  # none at the age that the note gives
     tasks: dict[Task, TaskPrediction]
     at_odds: bool  # with other words of the note
+    recut: bool  # the rewriting moved chunk boundaries
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,6 +40,10 @@ class AgeCurve:
     @property
     def is_complete(self) -> bool:
         return len(self.points) == len(self.ages)
+
+    @property
+    def is_a_childs(self) -> bool:
+        return self.age.years is not None and self.age.years < ADULT
 
     @property
     def farthest(self) -> AgePoint:
@@ -65,7 +71,10 @@ def age_curve(written: Prediction, predict: Predict) -> Iterator[AgeCurve]:
     for years in curve.ages:
         changes = () if years == age.years else with_age(note.text, age, years)
         prediction = predict(rewritten(note, changes)) if changes else written
-        point = AgePoint(years, changes, prediction.tasks, any(years not in clash.fits for clash in clashes))
+        at_odds = any(years not in clash.fits for clash in clashes) or (curve.is_a_childs and bool(changes))
+        point = AgePoint(
+            years, changes, prediction.tasks, at_odds, bool(Comparison(written, prediction, changes).recut)
+        )
         curve = replace(curve, points=(*curve.points, point))
         yield curve
 

@@ -8,7 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 from clinexplore import load_ensemble
-from clinexplore.explain.methods import IntegratedGradients
+from clinexplore.explain.relevance import Relevance
+from clinexplore.outcomes.memory import ChunkMemory
 from clinexplore.views import wording
 from tests import tiny
 
@@ -70,20 +71,44 @@ def test_a_section_can_be_put_in_and_out(page):
 
 
 def test_stop_keeps_what_is_done_and_continue_finishes(page, monkeypatch):
-    attribute, permits = IntegratedGradients.attribute, Semaphore(1)
-    monkeypatch.setattr(
-        IntegratedGradients, "attribute", lambda *args: permits.acquire(timeout=60) and attribute(*args)
-    )
+    attribute, permits = Relevance.attribute, Semaphore(1)
+    monkeypatch.setattr(Relevance, "attribute", lambda *args: permits.acquire(timeout=60) and attribute(*args))
     predict(page, LONG)
     expect(page.get_by_text("Explaining: 1 of")).to_be_visible()
     expect(page.locator(".figure b")).to_be_visible()
-    page.get_by_role("button", name="Stop").click()
+    page.get_by_role("button", name="Stop", exact=True).click()
     expect(page.get_by_text("Stopped after 1 of")).to_be_visible()
     permits.release(100)
     page.wait_for_timeout(1000)
     expect(page.get_by_text("Stopped after 1 of")).to_be_visible()
     page.get_by_role("button", name="Continue").click()
     expect(explained(page).locator("[data-direction=up] li").first).to_contain_text(tiny.PLANTED)
+
+
+def test_methods_and_checks(page, monkeypatch):
+    predict(page, LONG)
+    expect(explained(page)).to_have_attribute("data-method", "relevance_propagation")
+    page.get_by_text("Methods and checks").click()
+    page.get_by_role("button", name="Check this explanation").click()
+    expect(page.locator(".deletion")).to_contain_text("The ranking beats chance")
+    expect(page.locator(".deletion polyline")).to_have_count(3)
+    page.get_by_role("button", name="Without each sentence").click()
+    expect(page.locator(".occlusion li").first).to_contain_text(re.compile(f"{tiny.PLANTED}.*% becomes .*%"))
+
+    page.get_by_text("Integrated gradients: slow").click()
+    expect(page.get_by_text("steps a chunk")).to_be_visible()
+    expect(explained(page)).to_have_attribute("data-method", "integrated_gradients")
+    expect(page.locator(".occlusion")).to_have_count(0)
+
+    logits, permits = ChunkMemory.logits, Semaphore(1)
+    monkeypatch.setattr(ChunkMemory, "logits", lambda *args: permits.acquire(timeout=60) and logits(*args))
+    page.get_by_role("button", name="Check this explanation").click()
+    expect(page.get_by_text("with parts deleted")).to_be_visible()
+    page.get_by_role("button", name="Stop the check").click()
+    expect(page.get_by_text("with parts deleted")).to_have_count(0)
+    permits.release(1000)
+    page.wait_for_timeout(1000)
+    expect(page.locator("#found")).to_be_hidden()
 
 
 def test_settings_and_their_refusals(page):

@@ -13,15 +13,9 @@ from clinexplore.ui.note_takeaway import NoteTakeaway
 from clinexplore.ui.visit import Request, Settings, Shown, Visit
 from clinexplore.views.chart import Axis, Point, Series, chart, save_buttons
 from tests import tiny
+from tests.browser.acts import saved
 
 NOTE = f"zqword {tiny.PLANTED}. Code status DNR.\nHPI: {tiny.filler(80)}.\n\nDischarge zqheading: zqunread"
-
-
-def saved(page, button, folder):
-    with page.expect_download() as download:
-        page.get_by_role("button", name=button).press("Enter")
-    download.value.save_as(path := folder / download.value.suggested_filename)
-    return path
 
 
 def figure_words(page, title, folder):
@@ -73,7 +67,7 @@ def test_saving_leaves_the_pages_work_alone_and_gives_way_to_a_new_result(shelf)
     first, second = (Shown(request, Explainer(ensemble, ensemble.predict(NOTE)), Target("mortality", 1)) for _ in "12")
     visit = Visit(first)
     steps = takeaway.save("html", True, visit)
-    assert "to go" in next(steps)[takeaway.status]
+    assert "Finishing" in next(steps)[takeaway.status]
     assert visit.latest == 0 and not shelf.turn.locked()
     visit.shown = second
     [last] = steps

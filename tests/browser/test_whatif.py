@@ -57,6 +57,8 @@ def test_strike_edit_probe_and_start_afresh(page, run):
     expect(panel.locator("[data-code=clash] q")).to_have_text("prostate")
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
+    panel = opened(page, NOTE.replace("Well.", "Home."))  # the same numbers, for another note
+    expect(panel.locator(".sheet")).to_contain_text("Home.")
     panel = opened(page, "HPI: knee pain and fever.")
     assert "prostate" not in panel.inner_html()
     expect(panel.get_by_label("Edited text")).to_have_value("HPI: knee pain and fever.")

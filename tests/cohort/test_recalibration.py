@@ -22,7 +22,7 @@ def sample_of(labels, patients=None):
 @pytest.fixture(scope="module")
 def recalibration():
     died, scores = drawn(400, [0, -2])
-    return Recalibration({"mortality": refit(sample_of(died), predicted(scores), "400 notes", "the setup")}, {})
+    return Recalibration({"mortality": refit(sample_of(died), predicted(scores), "400 notes")}, {})
 
 
 def test_the_fit_agrees_with_scikit_learn_and_mends_the_calibration(recalibration):
@@ -42,13 +42,13 @@ def test_after_is_measured_on_patients_whom_the_fit_did_not_see():
     assert np.ptp(np.bincount(fold[::2], died.reshape(-1, 2).max(1))) <= 1
     for own in (fold == number for number in range(FOLDS)):
         held_out[own] = LogisticRegression(C=np.inf).fit(logits[~own], died[~own]).predict_proba(logits[own])[:, 1]
-    after = refit(sample, predicted(scores), "", "").after
+    after = refit(sample, predicted(scores), "").after
     assert after.brier.value == pytest.approx(((held_out - died) ** 2).mean(), abs=2e-4)
 
 
 def test_scores_that_rank_the_wrong_way_are_not_turned_round():
     died, scores = drawn(200, [0, -1])
-    assert refit(sample_of(died), predicted(scores[:, ::-1]), "", "").uninformative
+    assert refit(sample_of(died), predicted(scores[:, ::-1]), "").uninformative
 
 
 @pytest.mark.parametrize("name", ["open", "clinical"])

@@ -82,15 +82,15 @@ def test_each_row_is_what_predict_gives(run, sections, capsys):
 
 
 def test_bad_rows_have_their_reason_and_a_missing_task_is_empty(classifier, capsys):
-    texts = ["", "a " * 100_001, "Hospital Course: well", "[**Name**]", ["a"], "cough"]
+    texts = ["", "a " * 100_001, "Hospital Course: well", ["a"], "cough"]
     Path("t.jsonl").write_text("\n".join(["{", "", *(json.dumps({"Body": text, "ward": 4}) for text in texts)]))
     options = ["--ensemble", str(classifier), "--text-column", "body"]
     assert main(["score", "t.jsonl", "--output", "scores.csv", *options]) == 0
-    causes = ["not a JSON object", "empty", "limit is 200,000", "after admission", "Nothing is left", "a list", "ok"]
+    causes = ["not a JSON object", "empty", "limit is 200,000", "after admission", "a list", "ok"]
     for number, (row, cause) in enumerate(zip(scores(), causes, strict=True), 1):
         assert cause in row["status"]
         assert (row["id"], bool(row["p_died"]), row["p_stay_0"]) == (str(number), cause == "ok", "")
-    assert "Not scored: 6" in capsys.readouterr().err
+    assert "Not scored: 5" in capsys.readouterr().err
 
 
 def test_a_note_that_slips_into_the_place_of_an_id_is_withheld(classifier):

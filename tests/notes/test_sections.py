@@ -1,7 +1,8 @@
 import pytest
 
 from clinexplore import InputError
-from clinexplore.notes.note import MAX_CHARACTERS, read_note
+from clinexplore.limits import Limits
+from clinexplore.notes.note import read_note
 from clinexplore.notes.sections import split_sections
 
 
@@ -98,7 +99,7 @@ def test_a_choice_of_sections_overrides_the_policy_and_gives_reasons():
         (" \n", "admission", "empty"),
         (None, "admission", "must be text"),
         ("a\0b", "admission", "binary"),
-        ("a" * (MAX_CHARACTERS + 1), "admission", "limit"),
+        ("a" * (Limits.characters + 1), "admission", "limit"),
         ("Hospital Course: secret", "admission", "after admission"),
         ("secret story", "benchmark", "eight sections"),
         ("HPI:\nPMH:", "all", "headings only"),

@@ -81,8 +81,15 @@ def test_each_point_of_the_curve_is_the_prediction_for_that_note(ensemble):
         assert point.tasks["mortality"].probabilities == expected.probabilities
     assert len({point.tasks["mortality"].probabilities for point in curve.points}) > 1
     answer = age_answer(curve, edited=False)
-    assert "Ages 60 to 90 contradict the note:</strong> <q>pregnant</q>" in answer.headline
+    assert "Ages 60 to 90 are at odds with the note:</strong> <q>pregnant</q>" in answer.headline
     assert "<ins>90</ins>" in answer.details
+
+
+def test_a_childs_note_is_said_to_be_one(ensemble):
+    *_, curve = age_curve(ensemble.predict("A 6-month-old boy with fever."), ensemble.predict_note)
+    assert [point.at_odds for point in curve.points] == [False] + [True] * len(AGES)
+    headline = age_answer(curve, edited=False).headline
+    assert "<q>6-month-old</q>" in headline and "<q>boy</q>" in headline
 
 
 def test_the_pair_is_the_prediction_for_the_swapped_note(ensemble):

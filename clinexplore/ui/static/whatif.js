@@ -64,7 +64,7 @@ const within = (event, selector) => event.target.closest?.(`#whatif ${selector}`
 
 document.addEventListener("click", (event) => {
   const part = within(event, ".strike");
-  if (part) return getSelection().isCollapsed || event.detail > 1 || !getSelection().containsNode(part, true) ? strike(part) : null;
+  if (part) return strike(part);
   const button = within(event, ".controls [data-action]");
   if (!button) return;
   const { action } = button.dataset;

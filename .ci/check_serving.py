@@ -1,0 +1,35 @@
+"""Start the app with a command, read its page, ask it for a prediction, and stop it.
+
+python check_serving.py WORDS_ON_THE_PAGE COMMAND...
+"""
+
+import json
+import re
+import subprocess
+import sys
+import time
+from urllib.request import Request, urlopen
+
+words, *command = sys.argv[1:]
+start = time.monotonic()
+with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+    try:
+        assert server.stderr
+        for line in server.stderr:
+            if found := re.search(r"running at (\S+)", line):
+                break
+            print(line, end="", file=sys.stderr)
+        else:
+            sys.exit("The server did not start.")
+        url = found[1]
+        assert urlopen(f"{url}health").read() == b"ok"
+        assert words in urlopen(url).read().decode()
+        served = time.monotonic() - start
+        route, body = f"{url}gradio_api/call/predict", json.dumps({"data": ["HPI: 79M in septic shock."]}).encode()
+        event = json.load(urlopen(Request(route, body, {"Content-Type": "application/json"})))["event_id"]
+        (result,) = json.loads(urlopen(f"{route}/{event}").read().decode().rpartition("data: ")[2])
+        died = result["tasks"]["mortality"]["probabilities"][1]
+        assert result["ensemble"] == "open" and 0 < died < 1
+        print(f"It serves: the page after {served:.1f} s, mortality {died:.3f} after {time.monotonic() - start:.1f} s.")
+    finally:
+        server.terminate()

@@ -1,0 +1,158 @@
+"""Notes a second for `score` beside two other ways of doing its work, or its peak memory as the table grows.
+
+python -m benchmarks.score speed|memory TABLE [--notes N ...] [--ensemble open]
+"""
+
+import argparse
+import csv
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import cycle, islice
+from pathlib import Path
+from random import Random
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from clinexplore import InputError, load_ensemble
+from clinexplore.cohort.columns import find_columns
+from clinexplore.cohort.export import csv_row
+from clinexplore.cohort.scoring import score_rows
+from clinexplore.cohort.table import open_table
+from clinexplore.notes.note import read_note
+from clinexplore.outcomes.tasks import MORTALITY
+
+_RSS_BYTES = 1 if sys.platform == "darwin" else 1024
+_ROUNDS, _NOTES_A_TURN = 3, 20
+
+
+def write_table(path: Path, texts: Sequence[str], count: int) -> Path:
+    with open(path, "w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([("id", "text"), *enumerate(islice(cycle(texts), count))])
+    return path
+
+
+def by_score(ensemble: Any, folder: Path, texts: Sequence[str]) -> list[float]:
+    """What the command does once its models are loaded, with the reading and writing of files."""
+    table, risks = open_table(write_table(folder / "notes.csv", texts, len(texts))), []
+    with open(folder / "scores.csv", "wb") as output:
+        for step in score_rows(ensemble, table.rows(), find_columns(table, outcomes=False)):
+            output.writelines(map(csv_row, step))
+            risks += [row.tasks[MORTALITY].probabilities[1] for row in step]
+    return risks
+
+
+def by_loop(ensemble: Any, texts: Sequence[str]) -> list[float]:
+    return [ensemble.predict(text).tasks[MORTALITY].probabilities[1] for text in texts]
+
+
+def with_pipelines(name: str, batch_size: int) -> Any:
+    """The ensemble, with each member's encoder run by a transformers pipeline. Chunks and averaging stay the same."""
+    import torch
+    from transformers import FeatureExtractionPipeline
+
+    from clinexplore.outcomes.member import Member
+
+    class ChunkPipeline(FeatureExtractionPipeline):
+        def preprocess(self, input_: Any, **_: Any) -> dict[str, Any]:
+            ids = torch.tensor([input_.ids])
+            return {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
+
+    class PipelineMember(Member):
+        def logits(self, chunks: Any) -> Any:
+            states = pipelines[self.name](list(chunks), batch_size=batch_size, return_tensors=True)
+            pooled = torch.stack([own[0, : len(chunk.ids)].mean(0) for own, chunk in zip(states, chunks, strict=True)])
+            model: Any = self.model
+            return {task: model.heads[task](pooled).double() for task in self.tasks}
+
+    ensemble: Any = load_ensemble(name)
+    pipelines = {
+        title: ChunkPipeline(member.model.encoder, member.chunker.tokenizer, device=-1)
+        for title, member in ensemble.members.items()
+    }
+    ensemble.members = {title: PipelineMember(**vars(member)) for title, member in ensemble.members.items()}
+    return ensemble
+
+
+def by_pipeline(ensemble: Any, texts: Sequence[str]) -> list[float]:
+    return [p.tasks[MORTALITY].probabilities[1] for p in ensemble.predict_notes(list(map(read_note, texts)))]
+
+
+def speed(texts: Sequence[str], name: str, folder: Path) -> None:
+    """The ways take turns on a few notes at a time, so that a busy machine slows them alike."""
+    import torch
+
+    torch.set_num_threads(1)
+    ensemble = load_ensemble(name)
+    ways: dict[str, Callable[[Sequence[str]], list[float]]] = {
+        "`score`": partial(by_score, ensemble, folder),
+        "A loop of `predict`": partial(by_loop, ensemble),
+    }
+    for size in (1, 8):
+        ways[f"transformers pipeline, batches of {size}"] = partial(by_pipeline, with_pipelines(name, size))
+    seconds = {way: [0.0] * _ROUNDS for way in ways}
+    gaps = dict.fromkeys(ways, 0.0)
+    for work in ways.values():
+        work(texts[:2])
+    for turn in range(_ROUNDS):
+        for first in range(0, len(texts), _NOTES_A_TURN):
+            risks: list[float] = []
+            for way, work in ways.items():
+                start = time.process_time()
+                own = work(texts[first : first + _NOTES_A_TURN])
+                seconds[way][turn] += time.process_time() - start
+                risks = risks or own
+                gaps[way] = max(gaps[way], *(abs(a - b) for a, b in zip(risks, own, strict=True)))
+    print(f"{len(texts)} notes, of {sum(map(len, texts)) / len(texts):,.0f} characters on average, on one thread")
+    print("| Way | Notes a CPU second | Range of the rounds | Largest gap in p_died |\n|" + " --- |" * 4)
+    for way, times in seconds.items():
+        middle, least, most = (len(texts) / taken for taken in (median(times), max(times), min(times)))
+        print(f"| {way} | {middle:.2f} | {least:.2f} to {most:.2f} | {gaps[way]:.0e} |")
+
+
+def memory(texts: Sequence[str], counts: Sequence[int], folder: Path) -> None:
+    """With a tiny model, beside which any growth shows. Torch stays out of this process: a child inherits its peak."""
+    subprocess.run(
+        [sys.executable, "-c", "import sys, tests.tiny; tests.tiny.bert(sys.argv[1])", folder / "m"], check=True
+    )
+    for count in counts:
+        table = write_table(folder / "notes.csv", texts, count)
+        command = ["clinexplore", "score", table, "--output", folder / "scores.csv", "--ensemble", folder / "m"]
+        _, status, usage = os.wait4(subprocess.Popen([sys.executable, "-m", *map(str, command)]).pid, 0)
+        assert status == 0
+        peak = usage.ru_maxrss * _RSS_BYTES / 1e6
+        print(f"{count:,} notes, a table of {table.stat().st_size / 1e6:.0f} MB: peak {peak:.0f} MB", flush=True)
+
+
+def readable(text: str) -> bool:
+    try:
+        return bool(read_note(text))
+    except InputError:
+        return False
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("measure", choices=("speed", "memory"))
+    parser.add_argument("table", type=Path)
+    parser.add_argument("--notes", type=int, nargs="+")
+    parser.add_argument("--ensemble", default="open", help="of this project's checkpoints, with mean pooling")
+    options = parser.parse_args()
+    table = open_table(options.table)
+    column = find_columns(table, outcomes=False).text
+    texts = [row.cells[column] for row in table.rows()]
+    Random(0).shuffle(texts)
+    with TemporaryDirectory() as folder:
+        if options.measure == "memory":
+            memory(texts, options.notes or [1_000, 10_000], Path(folder))
+        else:
+            for count in options.notes or [40]:
+                speed(list(islice(filter(readable, texts), count)), options.ensemble, Path(folder))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,105 @@
+"""A table whose columns are settled, with the outcomes that it holds."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from clinexplore.assets import asset
+from clinexplore.cohort.columns import Columns
+from clinexplore.cohort.metrics import Labels
+from clinexplore.cohort.outcomes import AmbiguousDeath, StayUnit, is_unknown, read_died, read_stay
+from clinexplore.cohort.rows import Table
+from clinexplore.cohort.sample import UNKNOWN, Observed, number_patients
+from clinexplore.cohort.slices import Groups, group_by_length, group_rows
+from clinexplore.errors import InputError
+from clinexplore.outcomes.tasks import MORTALITY, STAY, Task
+from clinexplore.views import wording
+
+EXAMPLE = asset("cohort", "ward.synthetic.csv")
+LENGTH = "note length"
+_LONGEST_TITLE, _MOST_TITLE_WORDS = 60, 4
+
+
+@dataclass(frozen=True, repr=False)
+class Cohort:
+    table: Table
+    columns: Columns
+    observed: Observed
+    remarks: list[str]  # what the reader of its figures should know
+    synthetic: bool = False
+
+    def title(self, column: str) -> str:
+        """Fit for a result that holds no note and no id."""
+        named = _has_header(self.columns) and column.isprintable() and len(column) <= _LONGEST_TITLE
+        return column if named else f"column {self.table.columns.index(column) + 1}"
+
+    def roles(self) -> dict[str, str]:
+        picked = {role: getattr(self.columns, role) for role in ("text", "id", "patient", "died", "stay")}
+        return {role: self.title(column) for role, column in picked.items() if column}
+
+    def sliceable(self) -> list[str]:
+        """The columns that hold neither the notes nor ids."""
+        barred = {self.columns.text, self.columns.id, self.columns.patient}
+        for row in self.table.rows():
+            if not is_unknown(text := row.cells[self.columns.text]):
+                barred.update(column for column, cell in row.cells.items() if cell == text)
+        return [column for column in self.table.columns if column not in barred]
+
+    def groups(self, column: str | None) -> tuple[str, Groups]:
+        """What the slices are by, and their rows. None slices by note length."""
+        if column is None:
+            return LENGTH, group_by_length(cells(self.table, self.columns.text))
+        if column not in self.sliceable():
+            raise InputError("Results cannot be sliced by the notes, their ids or their patients.")
+        return self.title(column), group_rows(list(cells(self.table, column)), self.observed.patients)
+
+
+def read_cohort(table: Table, columns: Columns, unit: StayUnit, synthetic: bool = False) -> Cohort:
+    if not table.count:
+        raise InputError(f"{table.name} has no rows below its header.")
+    if columns.text in (columns.patient, columns.died, columns.stay) or (columns.died and columns.died == columns.stay):
+        raise InputError("The text, the deaths and the stays must each have a column of their own.")
+    remarks, labels = list(table.remarks), dict[Task, Labels]()
+    if not _has_header(columns):
+        remarks.append("The first row was taken for the header, though it looks like a note, and was not scored.")
+    if columns.died:
+        labels[MORTALITY] = _labels(
+            table, columns.died, "deaths", partial(read_died, means=columns.died_means), remarks
+        )
+    if columns.stay:
+        labels[STAY] = _labels(table, columns.stay, "stays", partial(read_stay, unit=unit), remarks)
+        if not columns.died:
+            remarks.append("No column says who died, so stay is judged as if every patient had survived.")
+    names = [""] * table.count
+    if columns.patient:
+        names = ["" if is_unknown(name) else name for name in cells(table, columns.patient)]
+        if unnamed := names.count(""):
+            remarks.append(f"No patient is named in {wording.count(unnamed, 'row')}: each counts as a new patient.")
+    return Cohort(table, columns, Observed(labels, number_patients(names)), remarks, synthetic)
+
+
+def cells(table: Table, column: str) -> Iterator[str]:
+    """Empty for a row whose cells may be in the wrong columns."""
+    return ("" if row.shifted else row.cells[column] for row in table.rows())
+
+
+def _labels(table: Table, column: str, kind: str, read: Callable[[str], int | None], remarks: list[str]) -> Labels:
+    labels, unread, first = np.full(table.count, UNKNOWN), 0, ""
+    for place, row in enumerate(table.rows()):
+        try:
+            if not row.shifted and (label := read(row.cells[column])) is not None:
+                labels[place] = label
+        except AmbiguousDeath:
+            raise
+        except InputError as error:
+            unread, first = unread + 1, first or f"Row {row.number:,} is the first: {error}"
+    if unread:
+        rows = wording.count(unread, "row")
+        remarks.append(f"The column of {kind} cannot be read in {rows}, counted as without an outcome. {first}")
+    return labels
+
+
+def _has_header(columns: Columns) -> bool:
+    return len(columns.text) <= _LONGEST_TITLE and len(columns.text.split()) <= _MOST_TITLE_WORDS

@@ -1,0 +1,69 @@
+"""The result of evaluating a cohort. It feeds the page, the report, the terminal and the JSON, and holds no note."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from clinexplore.cohort.curves import Cut, nearest_step
+from clinexplore.cohort.recalibration import LEAST_PATIENTS, Recalibration, refit
+from clinexplore.cohort.sample import Predicted, Sample
+from clinexplore.cohort.slices import Groups, Slices, slice_task
+from clinexplore.cohort.validation import Validation
+from clinexplore.outcomes.ensemble_file import EnsembleFile
+from clinexplore.outcomes.tasks import MORTALITY, Task
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation:
+    files: list[EnsembleFile]  # the first is the one that is sliced and recalibrated; the others are compared with it
+    sections: str
+    columns: dict[str, str]  # each role's
+    synthetic: bool
+    rows: int
+    not_scored: dict[str, int]  # by reason
+    warnings: dict[str, int]  # how many notes have each code
+    remarks: list[str]
+    samples: dict[Task, Sample]
+    predicted: dict[Task, Predicted]  # by the first ensemble
+    validations: dict[Task, Validation]
+    slices: tuple[Slices, ...] = ()
+    recalibration: Recalibration | None = None
+
+    @property
+    def scored(self) -> int:
+        return self.rows - sum(self.not_scored.values())
+
+    @property
+    def by_patient(self) -> bool:
+        return "patient" in self.columns
+
+    def is_calibrated(self, task: Task) -> bool:
+        return self.predicted[task].calibration is not None
+
+    def cut(self, threshold: float | None) -> Cut | None:
+        """At the nearest hundredth. With no threshold, at the base rate."""
+        own = self.validations.get(MORTALITY)
+        if not (own and own.base_rates and own.ensembles and own.ensembles[0].thresholds):
+            return None
+        return own.ensembles[0].thresholds[nearest_step(own.base_rates[1] if threshold is None else threshold)]
+
+    def sliced(self, by: str, groups: Groups) -> Slices:
+        return Slices(by, {task: slice_task(own, self.predicted[task], groups) for task, own in self.samples.items()})
+
+    def recalibrated(self) -> "Evaluation":
+        fits, not_fitted = {}, {}
+        whose = "synthetic notes with made-up outcomes" if self.synthetic else "notes of a local cohort"
+        for task, sample in self.samples.items():
+            if shortfall := sample.shortfall(LEAST_PATIENTS):
+                not_fitted[task] = shortfall
+            else:
+                fits[task] = refit(sample, self.predicted[task], f"{len(sample.rows):,} {whose}")
+        return replace(self, recalibration=Recalibration(fits, not_fitted))
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `clinexplore evaluate --json` prints, less the versions."""
+        own = ("sections", "columns", "synthetic", "rows", "scored", "not_scored", "warnings", "remarks")
+        fields = {"format": 1, "ensembles": [file.name for file in self.files]} | {n: getattr(self, n) for n in own}
+        results = {"tasks": self.validations, "slices": self.slices, "recalibration": self.recalibration}
+        return to_jsonable_python(fields | results)

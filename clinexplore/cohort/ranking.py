@@ -1,0 +1,75 @@
+"""A cohort's notes in order of risk, of disagreement or of error, a page at a time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from clinexplore.cohort.sample import UNKNOWN, Observed, Predicted, draw_sample
+from clinexplore.cohort.scoring import ScoredRow
+from clinexplore.errors import InputError
+from clinexplore.outcomes.tasks import LABELS, Task
+
+
+@dataclass(frozen=True, repr=False)
+class Line:
+    row: int
+    scored: ScoredRow
+    text: str
+    risk: float  # of the task's last class: death, or the longest stay
+    members: tuple[float, float]  # the lowest and the highest raw score
+    outcome: str | None
+    error: float | None  # 1 less the probability given to what happened
+
+
+@dataclass(frozen=True, repr=False)
+class Page:
+    task: Task
+    calibrated: bool
+    orders: Sequence[str]  # those that say something for this cohort
+    order: str
+    ascending: bool
+    number: int
+    pages: int
+    rows: int
+    lines: list[Line]
+
+
+@dataclass(frozen=True, repr=False)
+class Listing:
+    scored: Sequence[ScoredRow]
+    texts: Sequence[str]
+    task: Task
+    predicted: Predicted
+    observed: Observed
+
+    def page(self, order: str = "risk", ascending: bool = False, number: int = 0, size: int = 15) -> Page:
+        """Rows that lack the value come last, either way."""
+        rows, pages = len(self.scored), -(-len(self.scored) // size)
+        members = np.array([scores[:, -1] for scores in self.predicted.members.values()])
+        values = {"row": np.arange(rows, dtype=float), "risk": self.predicted.probabilities[:, -1]}
+        labels, errors = np.full(rows, UNKNOWN), np.full(rows, np.nan)
+        if len(members) > 1:
+            values["disagreement"] = np.ptp(members, axis=0)
+        if self.task in self.observed.labels:
+            sample, _ = draw_sample(self.task, self.observed, [self.predicted])
+            labels[sample.rows] = sample.labels
+            errors[sample.rows] = 1 - self.predicted.probabilities[sample.rows, sample.labels]
+            values["error"] = errors
+        if order not in values or number not in range(pages):
+            raise InputError("The table has no such page.")
+        ranked = np.argsort(values[order] if ascending else -values[order], kind="stable")
+        lines = [
+            Line(
+                row=row,
+                scored=self.scored[row],
+                text=self.texts[row],
+                risk=values["risk"][row],
+                members=(members[:, row].min(), members[:, row].max()),
+                outcome=None if labels[row] == UNKNOWN else LABELS[self.task][labels[row]],
+                error=None if labels[row] == UNKNOWN else errors[row],
+            )
+            for row in ranked[number * size : (number + 1) * size].tolist()
+        ]
+        calibrated = self.predicted.calibration is not None
+        return Page(self.task, calibrated, list(values), order, ascending, number, pages, rows, lines)

@@ -1,0 +1,139 @@
+"""A cohort and the ensembles that score it. They advance together, so that a stop leaves rows to compare them on."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from clinexplore.cohort.cohort import Cohort
+from clinexplore.cohort.evaluation import Evaluation
+from clinexplore.cohort.metrics import Scores
+from clinexplore.cohort.ranking import Listing
+from clinexplore.cohort.sample import Predicted, draw_sample
+from clinexplore.cohort.scoring import ScoredRow, row_id, score_rows
+from clinexplore.cohort.validation import validate
+from clinexplore.limits import Limits
+from clinexplore.outcomes.ensemble_file import EnsembleFile
+from clinexplore.outcomes.prediction import Probabilities
+from clinexplore.outcomes.tasks import LABELS, TITLES, Task
+
+if TYPE_CHECKING:
+    from clinexplore.outcomes.ensemble import Ensemble
+
+STOPPED = "Scoring was stopped early."
+_MOST_REASONS = 5
+
+
+class Progress(NamedTuple):
+    done: int  # rows that every ensemble has been through
+    rows: int
+    seconds_left: float | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class Study:
+    cohort: Cohort
+    sections: str
+    ensembles: Sequence["Ensemble"]  # the others are compared with the first
+    scored: Sequence[list[ScoredRow]]  # each one's rows so far
+
+    @property
+    def progress(self) -> Progress:
+        return Progress(min(map(len, self.scored)), self.cohort.table.count)
+
+    def score(self, turn: AbstractContextManager[object] | None, limits: Limits | None) -> Iterator[Progress]:
+        """Carries on from what `scored` holds, which an earlier job may still be adding the same rows to."""
+        table, columns, reached = self.cohort.table, self.cohort.columns, list(map(len, self.scored))
+        steps = [
+            score_rows(ensemble, table.rows(), columns, self.sections, turn, limits, skip)
+            for ensemble, skip in zip(self.ensembles, reached, strict=True)
+        ]
+        began, before = time.monotonic(), sum(reached)
+        while (start := min(reached)) < table.count:
+            behind = reached.index(start)
+            step = next(steps[behind])
+            reached[behind] += len(step)
+            self.scored[behind][start : reached[behind]] = step
+            pace = (time.monotonic() - began) / (sum(reached) - before)
+            yield Progress(min(reached), table.count, pace * (table.count * len(reached) - sum(reached)))
+
+    def as_it_stands(self) -> "Study":
+        """With a row for each of the table's, under the ids of its present columns. Later scoring does not reach it."""
+        columns, scored = self.cohort.columns, [list(own) for own in self.scored]
+        for place, row in enumerate(self.cohort.table.rows()):
+            key = row_id(row, columns, place + 1)
+            for own in scored:
+                if place == len(own):
+                    own.append(ScoredRow(key, STOPPED, len(row.cells[columns.text])))
+                elif own[place].id != key:
+                    own[place] = replace(own[place], id=key)
+        return replace(self, scored=scored)
+
+    def evaluate(self) -> Evaluation:
+        """Of a study that has every row."""
+        files, observed, remarks = self._files(), self.cohort.observed, list(self.cohort.remarks)
+        samples, firsts, validations = {}, {}, {}
+        for task in observed.labels:
+            able = [i for i, ensemble in enumerate(self.ensembles) if task in ensemble.tasks]
+            unable = (file for i, file in enumerate(files) if i not in able)
+            remarks += [f"{file.name} does not predict {TITLES[task].lower()}." for file in unable]
+            if 0 in able:
+                predicted = [self._predicted(i, task, files[i]) for i in able]
+                samples[task], left_out = draw_sample(task, observed, predicted)
+                firsts[task], validations[task] = predicted[0], validate(samples[task], left_out, predicted)
+        return Evaluation(
+            files=files,
+            sections=self.sections,
+            columns=self.cohort.roles(),
+            synthetic=self.cohort.synthetic,
+            rows=self.cohort.table.count,
+            not_scored=self._not_scored(),
+            warnings=dict(Counter(code for row in self.scored[0] for code in row.warnings)),
+            remarks=remarks,
+            samples=samples,
+            predicted=firsts,
+            validations=validations,
+        )
+
+    def listing(self) -> Listing:
+        """Of a study that has every row, by its first ensemble."""
+        texts = [row.cells[self.cohort.columns.text] for row in self.cohort.table.rows()]
+        task, file = self.ensembles[0].tasks[0], self.ensembles[0].file
+        return Listing(self.scored[0], texts, task, self._predicted(0, task, file), self.cohort.observed)
+
+    def _files(self) -> list[EnsembleFile]:
+        """Two runs of one recipe have the same name."""
+        names = [ensemble.name for ensemble in self.ensembles]
+        names = [f"{name} ({i + 1})" if name in names[:i] else name for i, name in enumerate(names)]
+        return [one.file.model_copy(update={"name": name}) for one, name in zip(self.ensembles, names, strict=True)]
+
+    def _not_scored(self) -> dict[str, int]:
+        refusals = (next((row.status for row in rows if not row.ok), None) for rows in zip(*self.scored, strict=True))
+        reasons = Counter(filter(None, refusals))
+        commonest = dict(reasons.most_common(_MOST_REASONS))
+        others = reasons.total() - sum(commonest.values())
+        return commonest | ({"Other reasons, which each row's status gives.": others} if others else {})
+
+    def _predicted(self, position: int, task: Task, file: EnsembleFile) -> Predicted:
+        ensemble, rows = self.ensembles[position], self.scored[position]
+        scores, ok = [row.tasks[task] for row in rows if row.ok], np.array([row.ok for row in rows])
+
+        def array(values: list[Probabilities]) -> Scores:
+            filled = np.full((len(rows), len(LABELS[task])), np.nan)
+            filled[ok] = np.reshape(values, (-1, len(LABELS[task])))
+            return filled
+
+        members = [member.name for member in ensemble.members.values() if task in member.tasks]
+        return Predicted(
+            ensemble=file.name or "",
+            setup=ensemble.setup(task),
+            calibration=file.tasks[task].calibration if scores and scores[0].calibrated else None,
+            probabilities=array([score.probabilities for score in scores]),
+            raw=array([score.raw_probabilities for score in scores]),
+            first_window=array([score.first_window for score in scores]),
+            members={name: array([score.members[name] for score in scores]) for name in members},
+        )

@@ -1,0 +1,19 @@
+// Headings and the pager ask for another page of the table, and a click on a row opens its note.
+let pressed = null;
+element.addEventListener("click", (event) => {
+  const button = event.target.closest("[data-order]");
+  const row = event.target.closest("[data-row]");
+  if (button) {
+    const { action, order } = button.dataset;
+    pressed = `[data-action="${action}"][data-order="${order}"]`;
+    trigger("select", { ...button.dataset });
+  } else if (row && (event.target.closest("button") || getSelection().isCollapsed)) {
+    trigger("submit", { row: row.dataset.row });
+  }
+});
+// A redraw would lose the keyboard's place.
+watch("value", () => {
+  const selector = pressed;
+  pressed = null;
+  if (selector) setTimeout(() => element.querySelector(selector)?.focus({ preventScroll: true }));
+});

@@ -1,0 +1,80 @@
+"""One page of a cohort's notes. On the page its headings sort, and a row opens its note."""
+
+from collections.abc import Iterator
+
+from clinexplore.cohort.ranking import Line, Page
+from clinexplore.outcomes.tasks import LABELS, MORTALITY
+from clinexplore.views import wording
+from clinexplore.views.cohort.phrases import prediction, shortened
+from clinexplore.views.markup import Content, Html, action, join, tag
+
+_OPENING = 100  # characters
+_KEY = {
+    "disagreement": "Disagreement is the range of the members' scores.",
+    "error": "Error is how far the prediction fell short of what happened, from 0 to 1.",
+}
+
+
+def notes_table(page: Page) -> Html:
+    outcome = "death" if page.task == MORTALITY else f"stay {wording.class_name(LABELS[page.task][-1])}"
+    heads = [
+        _sorter(page, "row", "Row"),
+        tag("th", "Note", scope="col"),
+        _sorter(page, "risk", f"{'Risk of' if page.calibrated else 'Score for'} {outcome}"),
+        _sorter(page, "disagreement", "Disagreement"),
+        (tag("th", "Outcome", scope="col"), _sorter(page, "error", "Error")) if "error" in page.orders else None,
+    ]
+    body = (tag("tr", _cells(page, line), data_row=line.row) for line in page.lines)
+    key = " ".join(words for order, words in _KEY.items() if order in page.orders)
+    return join(
+        tag("div.table.notes", tag("table", tag("thead", tag("tr", heads)), tag("tbody", body)), tabindex=0),
+        tag("div.pager", tag("p.aside", key), _pager(page)),
+    )
+
+
+def _sorter(page: Page, order: str, title: str) -> Content:
+    if order not in page.orders:
+        return None
+    current = order == page.order
+    ascending = not page.ascending if current else order == "row"
+    arrow = tag("span" if current else "span.live", "↓↑"[page.ascending] if current else "↕", aria_hidden="true")
+    button = action("", "sort", title, " ", arrow, data_order=order, data_ascending=int(ascending), data_page=0)
+    state = ("descending", "ascending")[page.ascending] if current else None
+    return tag("th", button, scope="col", aria_sort=state)
+
+
+def _cells(page: Page, line: Line) -> Iterator[Html]:
+    name = shortened(line.scored.id) or "(no id)"
+    flags = (tag("small", f"⚠ {wording.WARNING_TITLES[code]}") for code in line.scored.warnings)
+    yield tag("td", f"{line.row + 1:,}")
+    yield tag(
+        "td.note",
+        action(".id", "open", name, aria_label=f"Open note {name}"),
+        " ",
+        shortened(line.text, _OPENING),
+        flags,
+    )
+    if not line.scored.ok:
+        yield tag(
+            "td.aside", line.scored.status, colspan=1 + ("disagreement" in page.orders) + 2 * ("error" in page.orders)
+        )
+        return
+    yield tag("td", prediction(line.risk, page.calibrated))
+    if "disagreement" in page.orders:
+        yield tag("td", " to ".join(map(wording.score, line.members)))
+    if "error" in page.orders:
+        yield tag("td", wording.class_name(line.outcome or "unknown"))
+        yield tag("td", None if line.error is None else wording.score(line.error))
+
+
+def _pager(page: Page) -> Content:
+    def step(name: str, number: int) -> Html:
+        sort = {"data_order": page.order, "data_ascending": int(page.ascending)}
+        return action(".link", name, name, **sort, data_page=number, disabled=None if 0 <= number < page.pages else "")
+
+    place = tag("span", f"Page {page.number + 1:,} of {page.pages:,}")
+    return (
+        tag("p.live", step("Previous", page.number - 1), place, step("Next", page.number + 1))
+        if page.pages > 1
+        else None
+    )

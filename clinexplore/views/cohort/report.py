@@ -1,0 +1,42 @@
+"""A cohort's results to take away: one HTML file, or JSON."""
+
+import json
+
+from clinexplore.cohort.evaluation import Evaluation
+from clinexplore.cohort.ranking import Page
+from clinexplore.views import wording
+from clinexplore.views.cohort import phrases, results
+from clinexplore.views.cohort.notes_table import notes_table
+from clinexplore.views.document import card, document, facts_card, model_facts, versions
+from clinexplore.views.markup import Html, tag
+
+LISTED = 100  # notes, in a report that holds any
+
+
+def cohort_report(evaluation: Evaluation, threshold: float | None = None, notes: Page | None = None) -> Html:
+    """Only `notes` can bring an id or a word of a note into it."""
+    cut = evaluation.cut(threshold)
+    settings = [
+        *(fact for file in evaluation.files for fact in model_facts(file)),
+        ("Sections read", evaluation.sections),
+        ("Columns", "; ".join(f"{role}: {name}" for role, name in evaluation.columns.items())),
+        *([("Method", phrases.method(evaluation.by_patient))] if evaluation.validations else []),
+    ]
+    listed = notes and f"Notes: {len(notes.lines):,} of {wording.count(notes.rows, 'row')}"
+    return document(
+        "Cohort report",
+        results.headline(evaluation),
+        results.mortality(evaluation),
+        tag("section.card", results.threshold(evaluation, cut)) if cut else None,
+        results.stay(evaluation),
+        (card(f"By {own.by}", results.slices(evaluation, own)) for own in evaluation.slices),
+        card("Recalibrated to this cohort", results.recalibration(evaluation)) if evaluation.recalibration else None,
+        card(listed, notes_table(notes)) if notes and listed else None,
+        facts_card("Models and settings", settings),
+        subtitle="This file holds ids and text from the notes." if notes else "This file holds no id and no note text.",
+    )
+
+
+def cohort_json(evaluation: Evaluation) -> str:
+    models = {file.name: dict(model_facts(file)[1:]) for file in evaluation.files}
+    return json.dumps(evaluation.to_dict() | {"models": models, "versions": versions()}, allow_nan=False)

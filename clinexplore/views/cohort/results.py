@@ -1,0 +1,134 @@
+"""The parts of a cohort's results, which the page and the report both set."""
+
+from collections.abc import Sequence
+
+from clinexplore.cohort.curves import Cut
+from clinexplore.cohort.evaluation import Evaluation
+from clinexplore.cohort.recalibration import FOLDS
+from clinexplore.cohort.slices import Slices
+from clinexplore.cohort.validation import Validation
+from clinexplore.outcomes.tasks import MORTALITY, STAY, TITLES
+from clinexplore.views.cards import table
+from clinexplore.views.cohort import phrases, tables
+from clinexplore.views.cohort.plots import calibration_plot, mortality_plots
+from clinexplore.views.markup import Content, Html, fact_list, join, tag
+
+_NO_OUTCOMES = "No outcome that these models predict was given, so there is nothing to validate them against."
+
+
+def headline(evaluation: Evaluation) -> Html:
+    warnings = (
+        tag("div.warning", tag("strong", f"⚠ {title}"), tag("p", words), role="note")
+        for title, words in phrases.warnings(evaluation)
+    )
+    cards = [_outcome(validation, evaluation.by_patient) for validation in evaluation.validations.values()]
+    return tag(
+        "div.cohort",
+        tag("p.warning.synthetic", phrases.SYNTHETIC) if evaluation.synthetic else None,
+        tag("div.outcomes", cards) if cards else None,
+        tag("div.account", (tag("p.aside", line) for line in phrases.account(evaluation))),
+        (tag("p.caveat", remark) for remark in evaluation.remarks),
+        None if cards else tag("p.aside", _NO_OUTCOMES),
+        warnings,
+    )
+
+
+def mortality(evaluation: Evaluation) -> Html:
+    own = evaluation.validations.get(MORTALITY)
+    if not own or not own.ensembles:
+        return Html()
+    scores = "The calibration plot, the decision curve and these figures read the scores as if they were risks."
+    return tag(
+        "section.card.cohort",
+        tag("h2", "Mortality in detail"),
+        mortality_plots(own, evaluation.synthetic),
+        None if all(one.calibrated_on for one in own.ensembles) else tag("p.caveat", scores),
+        fact_list(phrases.calibration_facts(own)),
+        _models(own),
+    )
+
+
+def threshold(evaluation: Evaluation, cut: Cut) -> Html:
+    figures = (
+        tag("div", tag("dt", name), tag("dd", tag("b", value), tag("small", counts)))
+        for name, value, counts in tables.cut_facts(cut)
+    )
+    return join(tag("h2", tables.cut_title(cut, evaluation.is_calibrated(MORTALITY))), tag("dl.cut", figures))
+
+
+def stay(evaluation: Evaluation) -> Html:
+    own = evaluation.validations.get(STAY)
+    if not own or not own.confusion:
+        return Html()
+    return tag(
+        "section.card.cohort",
+        tag("h2", "Length of stay in detail"),
+        _confusion(own.confusion),
+        _models(own) if own.ensembles else None,
+    )
+
+
+def slices(evaluation: Evaluation, sliced: Slices) -> Html:
+    return join(
+        (
+            tag("h3", TITLES[task]),
+            table(tables.slice_rows(sliced.by, task, own, evaluation.is_calibrated(task))),
+        )
+        for task, own in sliced.tasks.items()
+        if own
+    )
+
+
+def recalibration(evaluation: Evaluation) -> Html:
+    assert evaluation.recalibration
+    parts: list[Content] = []
+    for task, fit in evaluation.recalibration.fits.items():
+        words = tag("div", tag("h3", TITLES[task]), tag("p", tables.refit_verdict(fit)), table(tables.refit_rows(fit)))
+        plot = None
+        if fit.before.curve and fit.after.curve:
+            before = "Before" if evaluation.is_calibrated(task) else "Before (scores)"
+            curves = [(before, fit.before.curve), ("After, cross-validated", fit.after.curve)]
+            plot = calibration_plot("Recalibration" + (" (synthetic)" if evaluation.synthetic else ""), curves)
+        parts.append(tag("div.refit", words, plot))
+    if parts:
+        folds = f"{FOLDS} folds, split by {'patient' if evaluation.by_patient else 'note'}"
+        parts.append(tag("p.aside", f"After is measured on held-out notes, in {folds}. The file's fit uses them all."))
+    for task, reason in evaluation.recalibration.not_fitted.items():
+        parts.append(tag("p.caveat", f"{TITLES[task]} was not recalibrated: {reason}."))
+    return join(parts)
+
+
+def _outcome(validation: Validation, by_patient: bool) -> Html:
+    figure, caution = None, phrases.caution(validation)
+    if validation.ensembles:
+        area = validation.ensembles[0].auroc
+        beside = f"AUROC, 95% interval {area.low:.2f} to {area.high:.2f}"
+        figure = tag("p.figure", tag("b", f"{area.value:.2f}"), tag("span", beside))
+    return tag(
+        "section.card.outcome",
+        tag("h2", TITLES[validation.task], tag("span", " among survivors") if validation.task == STAY else None),
+        figure,
+        caution and tag("p.caveat", caution),
+        fact_list(phrases.facts(validation, by_patient), wide=False),
+        data_judged=validation.task,
+    )
+
+
+def _models(validation: Validation) -> Content:
+    return tag("h3", "Model by model"), table(tables.model_rows(validation))
+
+
+def _confusion(confusion: Sequence[Sequence[int]]) -> Html:
+    (corner, *names), *rows = tables.confusion_rows(confusion)
+    head = (
+        tag("tr", tag("th", corner, rowspan=2, scope="col"), tag("th", "Predicted as likeliest", colspan=len(names))),
+        tag("tr", (tag("th", name, scope="col") for name in names)),
+    )
+    body = []
+    for i, ((name, *cells), counts) in enumerate(zip(rows, confusion, strict=True)):
+        shaded = (
+            tag("td.right" if i == j else "td", cell, style=f"--share:{counts[j] / max(sum(counts), 1):.0%}")
+            for j, cell in enumerate(cells)
+        )
+        body.append(tag("tr", tag("th", name, scope="row"), shaded))
+    return tag("div.table.confusion", tag("table", tag("thead", head), tag("tbody", body)), tabindex=0)

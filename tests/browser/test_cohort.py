@@ -1,0 +1,128 @@
+import csv
+import io
+import json
+import re
+import threading
+
+import pytest
+from playwright.sync_api import expect
+from sklearn.metrics import roc_auc_score
+
+from clinexplore import load_ensemble
+from clinexplore.outcomes.ensemble import Ensemble
+from tests.browser.acts import press, saved, upload
+from tests.cohorts import labelled_rows, write_table
+
+ROWS = labelled_rows()
+AUROC = '[data-judged="mortality"] .figure b'
+
+
+@pytest.fixture
+def tab(page):
+    page.get_by_role("tab", name="Cohort").click()
+    return page
+
+
+def open_table(tab, folder, rows):
+    upload(tab, "Open a table", write_table(folder / "ward.csv", rows))
+    expect(tab.locator("#cohort-table h2")).to_contain_text(f"{len(rows)} rows")
+
+
+def pick(tab, label, option):
+    tab.get_by_label(label, exact=True).click()
+    tab.get_by_role("option", name=option, exact=True).click()
+
+
+def test_a_table_is_validated_recalibrated_opened_and_taken_away(tab, browser, run, tmp_path):
+    ensemble = load_ensemble(run)
+    risks = [ensemble.predict(row["text"]).tasks["mortality"].probabilities[1] for row in ROWS]
+    area = roc_auc_score([row["died"] == "yes" for row in ROWS], risks)
+    open_table(tab, tmp_path, ROWS)
+    press(tab, "Score")
+    expect(tab.locator(AUROC)).to_have_text(f"{area:.2f}")
+
+    tab.get_by_label("number input for Threshold").fill("0.4")
+    flagged = sum(risk >= 0.4 for risk in risks)
+    expect(tab.locator(".cut")).to_contain_text(f"of {flagged} flagged died")
+    pick(tab, "Slice by", "ward")
+    expect(tab.locator("#cohort-slices")).to_contain_text("east")
+
+    press(tab, "Recalibrate to this cohort")
+    expect(tab.locator(".refit").first).to_contain_text("After, cross-validated")
+    refitted = load_ensemble(saved(tab, "Download the ensemble file", tmp_path)).predict(ROWS[0]["text"]).to_dict()
+    deaths = sum(row["died"] == "yes" for row in ROWS) / len(ROWS)
+    assert refitted["tasks"]["mortality"]["calibration"]["base_rates"][1] == pytest.approx(deaths, abs=1e-4)
+
+    scores = list(csv.DictReader(io.StringIO(saved(tab, "Scores as CSV", tmp_path).read_text())))
+    assert [float(row["p_died"]) for row in scores] == pytest.approx(risks, abs=1e-5)
+    assert "text" not in scores[0]
+    assert json.loads(saved(tab, "Figures as JSON", tmp_path).read_bytes())["slices"][0]["by"] == "ward"
+    bare = saved(tab, "Report with no id or text", tmp_path).read_text(encoding="utf-8")
+    assert not re.search("mrn-|person-", bare) and ROWS[0]["text"][:30] not in bare
+    report = saved(tab, "Report with notes' text", tmp_path)
+
+    tab.locator("#cohort-notes").get_by_role("button", name="Row").click()
+    expect(tab.locator("#cohort-notes .id").first).to_have_text("mrn-000")
+    press(tab, "Next")
+    for row in (15, 16):  # a second note opens as the first did
+        risk = tab.locator(f'tr[data-row="{row}"] td').nth(2).inner_text()
+        press(tab, f"Open note mrn-{row:03}")
+        expect(tab.get_by_label("Admission note")).to_have_value(ROWS[row]["text"])
+        expect(tab.locator('#explained [data-complete="true"]')).to_contain_text(ROWS[row]["text"])
+        expect(tab.locator("#results .figure b").first).to_have_text(risk)
+        tab.get_by_role("tab", name="Cohort").click()
+
+    with browser.new_context(offline=True) as context:
+        reader, asked = context.new_page(), []
+        reader.on("request", lambda request: asked.append(request.url))
+        reader.on("console", lambda message: asked.append(message.text))
+        reader.goto(report.as_uri())
+        expect(reader.locator(AUROC)).to_have_text(f"{area:.2f}")
+        for words in ("of 40% or more", "By ward", "Recalibrated to this cohort", "mrn-0", "clinexplore"):
+            expect(reader.locator("body")).to_contain_text(words)
+        assert asked == [report.as_uri()]
+
+
+def test_stop_keeps_what_is_done_and_continue_does_the_rest(tab, tmp_path, monkeypatch):
+    go_on, steps, usual = threading.Event(), [], Ensemble.predict_notes
+
+    def held_after_a_step(self, notes):
+        steps.append(len(notes))
+        assert len(steps) == 1 or go_on.wait(60)
+        return usual(self, notes)
+
+    monkeypatch.setattr(Ensemble, "predict_notes", held_after_a_step)
+    open_table(tab, tmp_path, ROWS)
+    press(tab, "Score")
+    expect(tab.locator("#cohort-progress")).to_contain_text(re.compile("Scored 64 of 150, about .* left"))
+    tab.locator("#cohort-stop").click()
+    expect(tab.locator(".account")).to_contain_text("86 rows not scored")
+    go_on.set()
+    tab.locator("#cohort-resume").click()
+    expect(tab.locator(".account")).to_have_text("Scored with open: 150 of 150 rows.")
+    assert sum(steps) <= 150 + 64
+
+
+def test_columns_are_picked_by_hand_and_an_ambiguous_stay_is_asked_about(tab, tmp_path):
+    rows = [{"story": row["text"], "rip": row["died"], "los": i % 4} for i, row in enumerate(ROWS[:60])]
+    rows[3]["story"] = ""
+    open_table(tab, tmp_path, rows)
+    press(tab, "Score")
+    expect(tab.locator("#cohort-status")).to_contain_text("Pick the column that holds the notes")
+    pick(tab, "Note text", "story")
+    expect(tab.locator("#cohort-status")).to_contain_text("days or in classes")
+    tab.get_by_label("Classes: 0 is").check()
+    expect(tab.locator(".account")).to_contain_text("59 of 60 rows")
+    expect(tab.locator(AUROC)).to_have_count(0)
+    pick(tab, "Died in hospital", "rip")
+    expect(tab.locator(AUROC)).to_be_visible()
+
+    upload(tab, "Open a table", {"name": "b.xls", "mimeType": "text/plain", "buffer": b"\xd0\xcf\x11\xe0"})
+    expect(tab.locator("#cohort-status")).to_contain_text("'b.xls' is an old Office file")
+    expect(tab.locator(AUROC)).to_be_visible()
+
+
+def test_the_example_is_scored_at_once_and_marked_synthetic(tab):
+    press(tab, "Try a synthetic cohort")
+    expect(tab.locator(".warning.synthetic")).to_contain_text("made up")
+    expect(tab.locator(".account")).to_contain_text("200 of 200")
