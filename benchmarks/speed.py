@@ -7,6 +7,8 @@ import argparse
 import re
 import time
 from collections.abc import Callable
+from copy import copy
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from random import Random
@@ -28,8 +30,12 @@ from clinexplore.outcomes.description import Description
 from clinexplore.outcomes.ensemble import Ensemble
 from clinexplore.outcomes.member import Member
 from clinexplore.outcomes.model import OutcomeModel
+from clinexplore.outcomes.precision import has_bf16
+from clinexplore.outcomes.prediction import Prediction
+from clinexplore.outcomes.products import quickest
 from clinexplore.outcomes.tasks import LABELS, MORTALITY
 from clinexplore.outcomes.windows import PAPER_OVERLAP, PAPER_WINDOW, Windows
+from clinexplore.pretrained import best_device
 
 BERT_BASE = "google-bert/bert-base-uncased"
 _SECONDS_A_NOTE = 60  # rounds are repeated, up to five, until this is spent
@@ -82,8 +88,22 @@ def operations(member: Member, chunk: Chunk) -> float:
 
 
 def peak_rate() -> float:
-    square = torch.rand(2048, 2048)
-    return 2 * 2048**3 / min(seconds(lambda: square @ square) for _ in range(5))
+    """In fp32, by the quicker of torch's two libraries."""
+    layer, square = torch.nn.Linear(2048, 2048, bias=False).requires_grad_(False), torch.rand(2048, 2048)
+    return 2 * 2048**3 / min(seconds(partial(way, square)) for way in [layer, quickest(layer)] * 5)
+
+
+def in_bf16(ensemble: Ensemble) -> Ensemble:
+    reduced = copy(ensemble)
+    reduced.members = {name: replace(member, bf16=True) for name, member in ensemble.members.items()}
+    return reduced
+
+
+def probabilities(prediction: Prediction) -> torch.Tensor:
+    """The note's, and every chunk's."""
+    results = prediction.tasks.values()
+    chunks = [chunk for result in results for member in result.members for chunk in member.chunks]
+    return torch.tensor([p for part in (*results, *chunks) for p in part.probabilities])
 
 
 def explain_death(ensemble: Ensemble, text: str) -> None:
@@ -91,22 +111,33 @@ def explain_death(ensemble: Ensemble, text: str) -> None:
 
 
 def compare(ensemble: Ensemble, text: str) -> str:
+    predictions: dict[str, Prediction] = {}
+
+    def predict(name: str, models: Ensemble) -> None:
+        predictions[name] = models.predict(text, "all")
+
     contenders: dict[str, Callable[[], object]] = {
         "stock": lambda: [stock_logits(*pair) for pair in chunks_of(ensemble, text)],
-        "predict": partial(ensemble.predict, text, "all"),
+        "fp32": partial(predict, "fp32", ensemble),
         "death": partial(explain_death, ensemble, text),
         "both": partial(ensemble.predict, text, "all", explain=True),
     }
+    if has_bf16(best_device()):
+        contenders["bf16"] = partial(predict, "bf16", in_bf16(ensemble))
     Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
     rounds: list[list[float]] = []
     while len(rounds) < 5 and sum(map(sum, rounds)) < _SECONDS_A_NOTE:
         rounds.append([seconds(work) for work in contenders.values()])
     megabytes = int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
-    stock, ours, death, both = map(median, zip(*rounds, strict=True))
+    stock, ours, death, both, *bf16 = map(median, zip(*rounds, strict=True))
+    reduced = "not on this CPU"
+    if bf16:
+        moved = (probabilities(predictions["bf16"]) - probabilities(predictions["fp32"])).abs().max()
+        reduced = f"{bf16[0]:.2f} s ({stock / bf16[0]:.1f}x), within {moved:.3f}"
     share = sum(operations(*pair) for pair in chunks_of(ensemble, text)) / ours / peak_rate()
     return (
-        f"{stock:.2f} s | {ours:.2f} s ({stock / ours:.2f}x) | {share:.0%} | {death:.2f} s ({death / ours:.1f}x) | "
-        f"{both:.2f} s ({both / ours:.1f}x) | {megabytes:,.0f} MB"
+        f"{stock:.2f} s | {ours:.2f} s ({stock / ours:.1f}x) | {share:.0%} | {reduced} | "
+        f"{death:.2f} s ({death / ours:.1f}x) | {both:.2f} s ({both / ours:.1f}x) | {megabytes:,.0f} MB"
     )
 
 
@@ -127,7 +158,7 @@ def main() -> None:
         ensemble = bert_base_pair(Path(folder)) if options.ensemble == "bert-base" else load_ensemble(options.ensemble)
     ensemble.predict("A first call warms the libraries.", explain=True)
     print(f"{torch.get_num_threads()} threads, with a matrix-multiply peak of {peak_rate() / 1e9:.0f} GFLOPS")
-    print("| Tokens | Stock prediction | Ours | Of peak | With death explained | With both | Peak memory |")
+    print("| Tokens | Stock prediction | Ours | Of peak | In bf16 | With death explained | With both | Peak memory |")
     notes = {tokens: note_of(tokens, next(iter(ensemble.members.values()))) for tokens in sorted(options.tokens)}
     for tokens, text in notes.items():
         print(f"| {tokens:,} | {compare(ensemble, text)} |", flush=True)

@@ -70,7 +70,7 @@ class CohortForm:
         )
         with gr.Row(elem_id="cohort-start"):
             self.upload = gr.UploadButton("Open a table", variant="primary", file_count="multiple", elem_id="table")
-            self.example = gr.Button("Try a synthetic cohort")
+            self.example = gr.Button("Try a synthetic cohort", elem_id="cohort-example")
         with gr.Accordion("Settings", open=False, elem_id="cohort-settings"):
             self.ensemble = gr.Radio(offers, value=0, label="Models to judge")
             others = offers if len(offers) > 1 else []

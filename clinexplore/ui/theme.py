@@ -32,5 +32,7 @@ def theme() -> gr.themes.Base:
         button_primary_border_color="*primary_700",
         button_secondary_background_fill="*block_background_fill",
         button_secondary_background_fill_dark="*block_background_fill",
+        button_secondary_border_color="*neutral_300",
+        button_secondary_border_color_dark="*neutral_600",
         button_secondary_text_color="*body_text_color",
     )

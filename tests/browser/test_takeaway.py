@@ -11,7 +11,7 @@ from clinexplore.explain.explainer import Explainer
 from clinexplore.explain.explanation import Target
 from clinexplore.ui.note_takeaway import NoteTakeaway
 from clinexplore.ui.visit import Request, Settings, Shown, Visit
-from clinexplore.views.chart import Axis, Point, Series, chart, save_buttons
+from clinexplore.views.chart import Axis, Point, Series, chart
 from tests import tiny
 from tests.browser.acts import saved
 
@@ -38,11 +38,6 @@ def test_a_report_is_saved_and_opens_with_no_network(page, browser, tmp_path):
     for kind in ("Report", "JSON"):
         assert b"zq" not in saved(page, f"{kind} with none of its text", tmp_path).read_bytes().lower()
 
-    page.locator("#lanes .picture").evaluate(
-        """(picture, buttons) => picture.matches("figure")
-            || (picture.outerHTML = `<figure class="picture">${picture.innerHTML}${buttons}</figure>`)""",
-        save_buttons("Chunk by chunk"),
-    )
     scores = page.locator("#lanes .chunk b").all_inner_texts()
     assert {"Ensemble", *scores} <= set(figure_words(page, "Chunk by chunk", tmp_path))
 

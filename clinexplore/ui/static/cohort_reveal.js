@@ -1,4 +1,10 @@
-// Bring the results into view when they arrive.
+// Bring the results into view when they arrive after Score. A change of column redraws them, and leaves the form in view.
+let asked = false;
+document.addEventListener("click", (event) => {
+  if (event.target.closest("#cohort-score, #cohort-example")) asked = true;
+});
 watch("value", () => {
-  if (props.value) setTimeout(() => element.scrollIntoView({ block: "start", behavior: "smooth" }), 100);
+  if (!props.value || !asked) return;
+  asked = false;
+  setTimeout(() => element.scrollIntoView({ block: "start", behavior: "smooth" }), 100);
 });
