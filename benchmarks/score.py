@@ -58,8 +58,8 @@ def with_pipelines(name: str, batch_size: int) -> Any:
     from clinexplore.outcomes.member import Member
 
     class ChunkPipeline(FeatureExtractionPipeline):
-        def preprocess(self, input_: Any, **_: Any) -> dict[str, Any]:
-            ids = torch.tensor([input_.ids])
+        def preprocess(self, inputs: Any, **_: Any) -> dict[str, Any]:  # type: ignore[override]
+            ids = torch.tensor([inputs.ids])
             return {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
 
     class PipelineMember(Member):

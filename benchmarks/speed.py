@@ -30,6 +30,7 @@ from clinexplore.outcomes.description import Description
 from clinexplore.outcomes.ensemble import Ensemble
 from clinexplore.outcomes.member import Member
 from clinexplore.outcomes.model import OutcomeModel
+from clinexplore.outcomes.network import Function
 from clinexplore.outcomes.precision import has_bf16
 from clinexplore.outcomes.prediction import Prediction
 from clinexplore.outcomes.products import quickest
@@ -90,7 +91,8 @@ def operations(member: Member, chunk: Chunk) -> float:
 def peak_rate() -> float:
     """In fp32, by the quicker of torch's two libraries."""
     layer, square = torch.nn.Linear(2048, 2048, bias=False).requires_grad_(False), torch.rand(2048, 2048)
-    return 2 * 2048**3 / min(seconds(partial(way, square)) for way in [layer, quickest(layer)] * 5)
+    ways: list[Function] = [layer, quickest(layer)]
+    return 2 * 2048**3 / min(seconds(partial(way, square)) for way in ways * 5)
 
 
 def in_bf16(ensemble: Ensemble) -> Ensemble:
@@ -103,7 +105,8 @@ def probabilities(prediction: Prediction) -> torch.Tensor:
     """The note's, and every chunk's."""
     results = prediction.tasks.values()
     chunks = [chunk for result in results for member in result.members for chunk in member.chunks]
-    return torch.tensor([p for part in (*results, *chunks) for p in part.probabilities])
+    rows = [result.probabilities for result in results] + [chunk.probabilities for chunk in chunks]
+    return torch.tensor([probability for row in rows for probability in row])
 
 
 def explain_death(ensemble: Ensemble, text: str) -> None:

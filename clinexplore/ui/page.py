@@ -32,5 +32,5 @@ def build_page(shelf: Shelf, exposure: Exposure) -> ForgetfulBlocks:
                 cards = (ensemble_card(read_card(file)) for file in shelf.ensembles)
                 gr.HTML(join(cards, encoder_card(shelf.encoders[0].name)), elem_id="models")
         add_api(shelf)
-    page.queue(max_size=MOST_WAITING, api_open=False)
+    page.open_queue(MOST_WAITING)
     return page

@@ -29,6 +29,20 @@ class ForgetfulBlocks(gr.Blocks):
         self._connected: Counter[str] = Counter()
         self._left: set[str] = set()
 
+    def open_queue(self, most_waiting: int) -> None:
+        """The queue's idle loops hold on to the last event that they saw, so a finished one is emptied."""
+        self.queue(max_size=most_waiting, api_open=False)
+        process = self._queue.process_events
+
+        async def process_and_empty(events: list[Any], *arguments: Any) -> None:
+            try:
+                await process(events, *arguments)
+            finally:
+                for event in events:
+                    event.data = event.request = None
+
+        self._queue.process_events = process_and_empty  # type: ignore[assignment]
+
     @contextmanager
     def connected(self, session: str) -> Iterator[None]:
         """Lasts as long as the connection that every open page holds."""
@@ -75,6 +89,7 @@ class ForgetfulBlocks(gr.Blocks):
                 self._left.discard(session)
                 for store in stores:
                     store.pop(session, None)
+        queue.event_analytics.clear()  # nothing reads it, and Gradio goes through it after every event
         self.uploads.sweep(active.union(holder.session_data))
 
     def _may_return(self, session: str) -> bool:

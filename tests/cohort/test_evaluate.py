@@ -70,7 +70,7 @@ def test_a_recalibrated_file_opens_and_its_card_names_the_new_base_rate(run):
 
 
 def test_nothing_that_it_prints_or_writes_holds_an_id_or_a_note(run, capsys):
-    assert evaluate(run, "--report", "report.html", "--recalibrate", "ours.toml", "--slice", "patient") == 0
+    assert evaluate(run, "--report", "report.html", "--recalibrate", "ours.toml", "--slice", "age") == 0
     for text in (
         "".join(capsys.readouterr()),
         *(Path(name).read_text("utf-8") for name in ("report.html", "ours.toml")),
@@ -94,6 +94,7 @@ def test_too_few_outcomes_give_no_figure_and_no_recalibration(run, capsys):
         ({"label": 1}, [], "--died-column"),
         ({"los": 2}, [], "--stay-unit"),
         ({"died": 1}, ["--slice", "ward"], "no column named 'ward'"),
+        ({"died": 1, "mrn": 7}, ["--slice", "mrn"], "cannot be sliced by"),
         ({"died": 1}, ["--threshold", "20"], "from 0.01 to 0.99"),
         ({"died": 1}, ["--report", "notes.csv"], "named twice"),
         ({"died": 1}, ["--report", "nowhere/report.html"], "Cannot write"),

@@ -48,7 +48,9 @@ def test_occlusion_finds_the_cause_in_a_long_note_and_runs_only_the_chunks_that_
     monkeypatch.setattr(Member, "logits", lambda member, chunks: runs.extend(chunks) or logits(member, chunks))
     absences = finish(occlude(found, DEATH, "sentence")).absences
     assert tiny.PLANTED in min(absences, key=lambda absence: absence.probability).span.of(LONG)
-    assert len(runs) < len(absences) * len(found.votes.of(DEATH)) / 2
+    chunks = [found.votes.chunk(vote.key).spans[0] for vote in found.votes.of(DEATH)]
+    held = sum(own.start < chunk.end and chunk.start < own.end for own, *_ in absences for chunk in chunks)
+    assert len(runs) <= len(chunks) + held < len(chunks) * len(absences)
 
 
 def test_a_members_chunk_is_checked_alone_and_as_a_score(ensemble):

@@ -74,11 +74,12 @@ def uploaded():
 def no_free_slot(app, client):
     call(client, "predict", "cough")
     lane = app._queue.event_queue_per_concurrency_id["models"]
-    usual, lane.concurrency_limit = lane.concurrency_limit, 0
+    eventually(lambda: not lane.current_concurrency)
+    lane.current_concurrency = lane.concurrency_limit
     try:
         yield
     finally:
-        lane.concurrency_limit = usual
+        lane.current_concurrency = 0
         eventually(lambda: not app._queue.event_ids_to_events)
 
 

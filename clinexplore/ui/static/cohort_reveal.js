@@ -6,5 +6,5 @@ document.addEventListener("click", (event) => {
 watch("value", () => {
   if (!props.value || !asked) return;
   asked = false;
-  setTimeout(() => element.scrollIntoView({ block: "start", behavior: "smooth" }), 100);
+  requestAnimationFrame(() => element.scrollIntoView({ block: "start" }));
 });
