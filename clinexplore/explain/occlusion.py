@@ -34,7 +34,9 @@ def occlude(explainer: Explainer, target: Target, unit: Unit) -> Work[Occlusion]
         yield done, len(steps)
     absences = []
     for position in sorted(changed):
-        absences.append(Absence(*units[position], votes.recount(target, changed[position])))
+        only_headings_left = len(units) == 1
+        probability = None if only_headings_left else votes.recount(target, changed[position])
+        absences.append(Absence(*units[position], probability))
         yield len(steps), len(steps)
     result = explainer.prediction.tasks[target.task]
     return Occlusion(

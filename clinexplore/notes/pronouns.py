@@ -88,6 +88,8 @@ def _is_own(match: re.Match[str], swapped: str, other: _Other, same_sentence: bo
 
 def _is_pronoun(match: re.Match[str]) -> bool:
     word = match[0]
+    if not word.isascii():  # a dotless i matches "i" when case is ignored
+        return False
     if _precedes("unless_before", match) or _follows("unless_after", match):
         return False
     if word == "HE":

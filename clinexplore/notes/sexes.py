@@ -17,14 +17,16 @@ SEXES: tuple[Sex, Sex] = ("male", "female")
 
 # "78M", "78yoM", "78 y/o WF", "Age 78, M"; and "78-year-old, pleasant white man"
 _LETTER = re.compile(
-    r"(?i:[\s/,-]{0,3}(?:(?:years?|yrs?|y)(?:[\s-]{0,3}old)?|y/o|y\.o\.?|yo\.?)?)[\s/,-]{0,3}(?:[a-z]{3,12}\s)?"
+    r"(?i:[\s/,-]{0,3}(?:(?:years?|yrs?|y)(?:[\s-]{0,3}old)?|y/o|y\.o\.?|yo\.?)?)[\s/,-]{0,3}"
+    r"(?:(?!(?:with|and|for|has|had)\s)[a-z]{3,12}\s)?"
     r"(?:W|AA|[RL]H)?(?P<word>[MF]|(?<![\w/-])[mf]|(?<=yo)[mf]|(?<=y/o/)[mf])(?![\w/-]|\.\w)"
 )
 _NOUN = re.compile(
-    r"(?:[\s,]{1,4}(?!(?:with|who|whose|and\s+(?:his|her)|by|to|was|is|has|had)\b)[\w/-]{1,30}){0,6}?[\s,]{1,4}"
+    r"(?:[\s,]{1,4}(?!(?:with|who|whose|and\s+(?:his|her)|by|to|of|s/p|was|is|has|had)\b)[\w/-]{1,30}){0,6}?[\s,]{1,4}"
     r"(?P<word>(?:gentle)?(?:wo)?man|gentlemen|(?:fe)?male|lady|boy|girl|guy|gent|widower|widow)\b",
     re.I,
 )
+_STRANGER = just_after([r"(?<=male) (friend|partner|relative|neighbou?r|f(o)?etus|twins)\b"])
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,11 @@ def find_swap(text: str, passages: Sequence[Passage], age: Age) -> Swap | None:
     if sex is None:
         return None
     opposite = table("patient")["sex"]["words"][sex]
-    new = {word.span: opposite[word.span.of(text).lower()] for word in own if word.sex == sex}
+    new = {
+        word.span: opposite[word.span.of(text).lower()]
+        for word in own
+        if word.sex == sex and word.span.of(text).isascii()
+    }
     new |= {pronoun.span: pronoun.swapped for pronoun in pronouns[sex] if pronoun.swapped}
     changes = tuple(Change(span, in_case_of(span.of(text), new[span])) for span in sorted(new))
     return Swap(sex, changes, tuple(pronoun.span for pronoun in pronouns[sex] if not pronoun.swapped))
@@ -70,7 +76,8 @@ def _likelier(words: Sequence[_Word], pronouns: dict[Sex, list[Pronoun]]) -> Sex
 
 def _beside(text: str, ages: Sequence[AgeMention]) -> Iterator[_Word]:
     for age in ages:
-        if match := _LETTER.match(text, age.number.end) or _NOUN.match(text, age.span.end):
+        match = _LETTER.match(text, age.number.end) or _NOUN.match(text, age.span.end)
+        if match and not (match.re is _NOUN and _STRANGER.match(text, match.end())):
             yield _word(text, Span(*match.span("word")))
 
 

@@ -91,6 +91,7 @@ class Member:
 
 
 def load_member(entry: MemberEntry) -> Member:
+    bf16 = use_bf16(best_device())
     folder = fetch(entry.model, entry.revision)
     with loading(entry.title):
         model: OutcomeModel | Classifier
@@ -119,7 +120,7 @@ def load_member(entry: MemberEntry) -> Member:
             model=model,
             chunker=chunker,
             network=find_network(model),
-            bf16=use_bf16(best_device()),
+            bf16=bf16,
         )
         member.windows_with(None, None)
     return member

@@ -180,9 +180,14 @@ class NoteTab:
         return True
 
     def _check(self, shown: Shown, unit: Unit | None) -> Iterator[Updates]:
-        """A check takes over from a running explanation, so it finishes that first."""
-        explained = yield from self._explain(shown, self.results.checks.waiting())
-        yield from self.results.checks.run(self.shelf, shown, unit) if explained else [self.results.checks.cleared()]
+        """A check takes over from a running explanation. Only the deletion curves need that to be finished."""
+        checks = self.results.checks
+        if unit:
+            yield self.results.explanation(shown, stopped=True)
+        elif not (yield from self._explain(shown, checks.waiting())):
+            yield checks.cleared()
+            return
+        yield from checks.run(self.shelf, shown, unit)
 
     def _until_superseded(self, visit: Visit, steps: Iterator[Updates]) -> Iterator[Updates]:
         return until_superseded(visit, steps, self._nothing())

@@ -60,7 +60,7 @@ def _lane(
             ".chunk",
             "show",
             tag("b", wording.score(chunk.probabilities[target.label])),
-            tag("small", f"vote {wording.share(chunk.weight)}") if len(chunks) > 1 else None,
+            [" ", tag("small", f"vote {wording.share(chunk.weight)}")] if len(chunks) > 1 else None,
             data_member=member,
             data_chunk=i,
             aria_pressed=str(shown and target.chunk == i).lower(),
@@ -90,7 +90,7 @@ def _lane(
 
 def _describe(name: str, index: int, chunk: ChunkPrediction, label: int) -> str:
     score = wording.score(chunk.probabilities[label])
-    return f"{name}, chunk {index + 1}: score {score}, {chunk.tokens} tokens, {wording.share(chunk.weight)} of the vote"
+    return f"{name}, chunk {index + 1}: score {score}, vote {wording.share(chunk.weight)}, {chunk.tokens} tokens"
 
 
 def _stagger(chunks: Sequence[ChunkPrediction]) -> list[int]:

@@ -22,7 +22,7 @@ _EXAMPLES = {"age": "“78-year-old”, “78M” or “Age: 78”", "sex": "“
 
 def no_mention(what: str) -> Answer:
     advice = f"Nothing like {_EXAMPLES[what]} was found for the patient in the text that is read. Add it under Edit."
-    return Answer(remark("absent", f"The note does not give the patient's {what}.", advice))
+    return Answer(remark("absent", f"The patient's {what} was not found.", advice))
 
 
 def sex_answer(pair: SexPair, edited: bool) -> Answer:

@@ -24,6 +24,7 @@ class Draft:
     typed: Note  # before anything is struck
     sentences: frozenset[int] = frozenset()  # those that are struck, as positions in `typed`
     sections: frozenset[int] = frozenset()
+    joined: frozenset[Span] = frozenset()  # struck sentences that half-typed text has run into, in `typed`
 
     @cached_property
     def note(self) -> Note:
@@ -49,13 +50,16 @@ class Draft:
         if text == self.typed.text:
             return self
         typed = _read_as(self.original, text, self.policy)
-        if not (self.sentences or self.sections):
+        if not (self.sentences or self.sections or self.joined):
             return Draft(self.original, self.policy, typed)
         shift = Shift(changes_between(self.typed.text, text))
-        struck = {(shift(s.start), s.quote(self.typed.text)) for s in (self.typed.sentences[i] for i in self.sentences)}
-        sentences = (i for i, span in enumerate(typed.sentences) if (span.start, span.quote(text)) in struck)
+        before = [*self.joined, *(self.typed.sentences[i] for i in self.sentences)]
+        moved = ((old, Span(shift(old.start), shift(old.start) + old.end - old.start)) for old in before)
+        struck = frozenset(new for old, new in moved if new.of(text) == old.of(self.typed.text))
+        sentences = (i for i, span in enumerate(typed.sentences) if span in struck)
         sections = (new for new, old in _origins(self.typed, typed, shift).items() if old in self.sections)
-        return Draft(self.original, self.policy, typed, frozenset(sentences), frozenset(sections))
+        joined = struck.difference(typed.sentences)
+        return Draft(self.original, self.policy, typed, frozenset(sentences), frozenset(sections), joined)
 
     @cached_property
     def _strikes(self) -> tuple[Change, ...]:

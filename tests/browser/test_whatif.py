@@ -63,7 +63,7 @@ def test_strike_edit_probe_and_start_afresh(page, run):
     assert "prostate" not in panel.inner_html()
     expect(panel.get_by_label("Edited text")).to_have_value("HPI: knee pain and fever.")
     panel.get_by_role("button", name="Another age").click()
-    expect(panel).to_contain_text("does not give the patient's age")
+    expect(panel).to_contain_text("The patient's age was not found")
 
 
 def test_an_age_curve_shows_its_progress_and_can_be_superseded(page, monkeypatch):

@@ -63,7 +63,7 @@ def test_a_members_chunk_is_checked_alone_and_as_a_score(ensemble):
 
 
 def test_nothing_is_predicted_from_no_text(ensemble):
-    found = finish(occlude(explainer(ensemble, "<b>cough</b>"), DEATH, "sentence"))
+    found = finish(occlude(explainer(ensemble, "HPI: <b>cough</b>"), DEATH, "sentence"))
     assert [absence.probability for absence in found.absences] == [None]
     assert "nothing would be left" in checks.occlusion(found) and "<b>cough" not in checks.occlusion(found)
     with pytest.raises(InputError, match="too short"):

@@ -23,6 +23,12 @@ def aged(text, years=30):
         "HPI\n{} F with cough.",
         "Pt is a {}M found down.",
         "{}/M, known diabetic.",
+        "HPI: {}M chronic foley p/w fever.",
+        "HPI: {}F, 2/7 history of cough.",
+        "HPI: {} male with fever.",
+        "In brief, {}M ESRD.",
+        "{} yo man with cough. Wife, Mary, 77 yo, has dementia.",
+        "History is from the daughter, Jane, 50 yo. The patient is a woman aged {}.",
         "{} y/o F with cough.",
         "{} y.o. male with cough.",
         "{}yoM with cough.",
@@ -75,6 +81,7 @@ def test_the_patients_age_is_rewritten_and_nothing_else(template):
         ("A [**Age over 90 **] year old man.", 60, "A 60 year old man."),
         ("___ y/o F with cough.", 60, "60 y/o F with cough."),
         ("101F with dementia.", 60, "60F with dementia."),
+        ("HPI: 96F nursing home resident.", 60, "HPI: 60F nursing home resident."),
     ],
 )
 def test_the_wording_is_kept(text, years, expected):
@@ -87,6 +94,8 @@ def test_the_wording_is_kept(text, years, expected):
         "T 101F, HR 90.",
         "Fever since Monday. 101F at home.",
         "Temp: 99F.",
+        "Exam: 99F and pale.",
+        "HPI: Fever since Monday. 99F today.",
         "98.6F with normal pulse.",
         "16F Foley placed.",
         "This is a 16F Foley catheter.",
@@ -119,6 +128,7 @@ def test_an_age_that_disagrees_is_left_and_named():
     ("text", "words", "fitting", "not_fitting"),
     [
         ("28F with cough, who is pregnant.", ["pregnant"], 40, 60),
+        ("29F G2P1 at 34 weeks with cough.", ["G2P1 at 34 weeks"], 40, 60),
         ("A 4-year-old with cough. Attends daycare.", ["daycare"], 4, 20),
         ("78M with diabetes, diagnosed at age 40.", ["at age 40"], 40, 30),
         ("78M with cough, retired. His mother died at age 62. Has a child.", ["retired"], 60, 20),

@@ -76,6 +76,12 @@ def test_strikes_outlast_an_edit():
     assert applied(TEXT, edited.changes) == edited.note.text
 
 
+def test_a_strike_outlasts_half_typed_text_that_runs_into_it():
+    half = draft().striking([1], []).retyped(TEXT.replace("Fever. Cough", "Fever. No rash Cough"))
+    done = half.retyped(TEXT.replace("Fever. Cough", "Fever. No rash. Cough"))
+    assert done.note.text.startswith("HPI: Fever. No rash. Fever.")
+
+
 @pytest.mark.parametrize(
     ("alter", "cause"),
     [

@@ -66,7 +66,7 @@ def slice_rows(by: str, task: Task, slices: Sequence[Slice], calibrated: bool) -
 
 
 def refit_rows(fit: Refit) -> Rows:
-    rows = [["", "Before", "After, cross-validated"]]
+    rows = [["Measure", "Before", "After, cross-validated"]]
     after = f"{bracketed(fit.after.brier)}; change {bracketed(fit.brier_change, '+')}"
     rows.append(["Brier score", bracketed(fit.before.brier), after])
     if fit.before.curve and fit.after.curve:
