@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 
 from clinexplore.assets import asset
-from clinexplore.cohort.columns import Columns
+from clinexplore.cohort.columns import Columns, names_ids
 from clinexplore.cohort.metrics import Labels
-from clinexplore.cohort.outcomes import AmbiguousDeath, StayUnit, is_unknown, read_died, read_stay
+from clinexplore.cohort.outcomes import AmbiguousDeath, StayUnit, has_decimal_commas, is_unknown, read_died, read_stay
 from clinexplore.cohort.rows import Table
 from clinexplore.cohort.sample import UNKNOWN, Observed, number_patients
 from clinexplore.cohort.slices import Groups, group_by_length, group_rows
@@ -45,7 +45,7 @@ class Cohort:
         for row in self.table.rows():
             if not is_unknown(text := row.cells[self.columns.text]):
                 barred.update(column for column, cell in row.cells.items() if cell == text)
-        return [column for column in self.table.columns if column not in barred]
+        return [column for column in self.table.columns if column not in barred and not names_ids(column)]
 
     def groups(self, column: str | None) -> tuple[str, Groups]:
         """What the slices are by, and their rows. None slices by note length."""
@@ -68,8 +68,11 @@ def read_cohort(table: Table, columns: Columns, unit: StayUnit, synthetic: bool 
         labels[MORTALITY] = _labels(
             table, columns.died, "deaths", partial(read_died, means=columns.died_means), remarks
         )
+        if columns.died_means == "survived":
+            remarks.append("By its name, the outcome's column is of survival: 1, yes or true is read as survived.")
     if columns.stay:
-        labels[STAY] = _labels(table, columns.stay, "stays", partial(read_stay, unit=unit), remarks)
+        read = partial(read_stay, unit=unit, decimal_commas=has_decimal_commas(cells(table, columns.stay)))
+        labels[STAY] = _labels(table, columns.stay, "stays", read, remarks)
         if not columns.died:
             remarks.append("No column says who died, so stay is judged as if every patient had survived.")
     names = [""] * table.count
@@ -77,6 +80,11 @@ def read_cohort(table: Table, columns: Columns, unit: StayUnit, synthetic: bool 
         names = ["" if is_unknown(name) else name for name in cells(table, columns.patient)]
         if unnamed := names.count(""):
             remarks.append(f"No patient is named in {wording.count(unnamed, 'row')}: each counts as a new patient.")
+    elif repeats := _repeats(cells(table, columns.text)):
+        rows = wording.count(repeats, "row")
+        remarks.append(
+            f"An earlier note is repeated in {rows}. If those are not new patients, the intervals are too narrow."
+        )
     return Cohort(table, columns, Observed(labels, number_patients(names)), remarks, synthetic)
 
 
@@ -99,6 +107,11 @@ def _labels(table: Table, column: str, kind: str, read: Callable[[str], int | No
         rows = wording.count(unread, "row")
         remarks.append(f"The column of {kind} cannot be read in {rows}, counted as without an outcome. {first}")
     return labels
+
+
+def _repeats(texts: Iterator[str]) -> int:
+    hashes = [hash(text) for text in texts if not is_unknown(text)]
+    return len(hashes) - len(set(hashes))
 
 
 def _has_header(columns: Columns) -> bool:

@@ -3,6 +3,7 @@
 Messages give only our own names and the user's, never a title: in a file with no header, that may be a note.
 """
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
@@ -33,6 +34,7 @@ _NAMES: dict[Role, list[str]] = {
     "died": USUAL["died"] + USUAL["survived"] + USUAL["outcome"],
     "stay": USUAL["stay_class"] + USUAL["stay_days"],
 }
+_OF_SURVIVAL = re.compile(r"(?!.*(died|dead|death|(non|not?)(surviv|alive))).*(surviv|alive)")
 
 
 class ColumnError(InputError):
@@ -84,7 +86,7 @@ def find_columns(
         return Columns(notes, ids)
     deaths = find_column(table, "died", died)
     means: DeathColumn = "died"
-    if deaths and column_places([deaths], {"survived": USUAL["survived"] + ["survival", "survivor"]}):
+    if deaths and _OF_SURVIVAL.match(bare_header(deaths)):
         means = "survived"
     elif deaths and not died and column_places([deaths], {"outcome": USUAL["outcome"]}):
         means = "outcome"
@@ -120,6 +122,10 @@ def _several(table: Table, role: Role, places: list[int]) -> ColumnError:
     same = len({bare_header(table.titles[place]) for place in places}) == 1
     advice = "Rename or remove one." if same else "Pick one by its name."
     return ColumnError(role, f"{table.name} has more than one column for {role}: columns {numbers}. {advice}")
+
+
+def names_ids(title: str) -> bool:
+    return bool(column_places([title], {"id": _NAMES["id"]}) or re.search(r"(?i)[\W_]id$", title[-3:]))
 
 
 def header_names(picked: Iterable[str | None] = ()) -> Names:

@@ -1,6 +1,7 @@
 """Stream a JSON Lines file, with its numbers as they were typed."""
 
 import json
+import re
 from collections.abc import Generator
 from contextlib import closing
 from pathlib import Path
@@ -39,6 +40,9 @@ def json_cell(value: Any) -> str | None:
 
 def json_table(path: Path, most_rows: int | None = None) -> Table:
     """A key that any line has is a column, whatever its letter case there. `most_rows` ends the search for keys."""
+    with closing(text_lines(path)) as lines:
+        if re.match(r"\[\s*(\{|$)", next(filter(None, map(str.strip, lines)), "")):
+            raise InputError(f"{quoted(path)} is one JSON list, not JSON Lines, which has one object on each line.")
     titles: dict[str, str] = {}
     for count, (_, found) in enumerate(json_objects(path)):
         for key in found or ():

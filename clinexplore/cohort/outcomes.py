@@ -13,6 +13,7 @@ StayUnit = Literal["days", "classes"]
 
 _YES, _NO = {"1", "yes", "y", "true", "t"}, {"0", "no", "n", "false", "f"}
 _UNKNOWN = {"", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "?"}
+_MISSING_CODES = {"99", "999"}
 _STAY_NAMES = [label.removesuffix(" days") for label in LABELS[STAY]]
 
 
@@ -46,24 +47,36 @@ def read_died(typed: str, means: DeathColumn = "died") -> int | None:
 def stay_unit(column: str, cells: Iterable[str], unit: StayUnit | None = None) -> StayUnit:
     """`unit` if the user gave it, or else what the column's name or its cells show. Raises `AmbiguousStay`."""
     title = bare_header(column)
-    if unit:
+    if unit == "days":
         return unit
-    if "class" in title or title in map(bare_header, USUAL["stay_class"]):
+    if unit or "class" in title or title in map(bare_header, USUAL["stay_class"]):
+        if "4" in (numbers := _numbers(cells) - _MISSING_CODES) and numbers <= set("1234"):
+            raise InputError("The stay classes run from 1 to 4. Number them from 0 to 3, or give stays in days.")
         return "classes"
     if re.search("hour|hrs|minute|week", title):
         raise InputError("By its name, the stay column is not in days. Give stays in days, or in classes from 0 to 3.")
-    if "day" not in title and may_be_classes(cells):
-        raise AmbiguousStay("The stays are all 0 to 3, so they may be days or classes. Say which.")
+    numbers = _numbers(cells) - _MISSING_CODES
+    if "day" not in title and numbers and (numbers <= set("0123") or numbers <= set("1234")):
+        raise AmbiguousStay("The stays are all whole numbers up to 4, so they may be days or classes. Say which.")
     return "days"
 
 
 def may_be_classes(cells: Iterable[str]) -> bool:
-    """A stray word among the numbers settles nothing."""
-    numbers = {cell for cell in map(_plain, cells) if cell[:1].isdecimal() and _spelt(cell) not in _STAY_NAMES}
+    numbers = _numbers(cells)
     return bool(numbers) and numbers <= set("0123")
 
 
-def read_stay(typed: str, unit: StayUnit) -> int | None:
+def has_decimal_commas(cells: Iterable[str]) -> bool:
+    """1,234 alone could be a stay of years."""
+    return any(re.fullmatch(r"(?!1,\d{3}$)\d+,\d+", cell.strip()) for cell in cells)
+
+
+def _numbers(cells: Iterable[str]) -> set[str]:
+    """A stray word among them settles nothing."""
+    return {cell for cell in map(_plain, cells) if cell[:1].isdecimal() and _spelt(cell) not in _STAY_NAMES}
+
+
+def read_stay(typed: str, unit: StayUnit, decimal_commas: bool = False) -> int | None:
     """The class from 0 to 3, or None if it is unknown. A class's name, such as "3-7 days", is read in either unit."""
     cell = _plain(typed)
     if cell in _UNKNOWN:
@@ -74,7 +87,9 @@ def read_stay(typed: str, unit: StayUnit) -> int | None:
         if cell not in set("0123"):
             raise InputError(f"Its stay class is none of 0 to 3 or {', '.join(LABELS[STAY])}.")
         return int(cell)
-    if len(spelt) > 40 or not re.fullmatch(r"\d*\.?\d+(e[+-]?\d{1,2})?|\d+,(\d{1,2}|\d{4,})", spelt):
+    if not decimal_commas and re.fullmatch(r"1,\d{3}", spelt):
+        raise InputError("Its stay is not a plain number of days: the comma could mark decimals or thousands.")
+    if len(spelt) > 40 or not re.fullmatch(r"\d*\.?\d+(e[+-]?\d{1,2})?|\d+,\d+", spelt):
         raise InputError("Its stay is not a number of days from 0 up, such as 4 or 4.5.")
     return los_class(float(spelt.replace(",", ".")))
 
@@ -85,7 +100,7 @@ def los_class(days: float | None) -> int | None:
 
 def _plain(typed: str) -> str:
     """Spreadsheets and pandas write 1 as 1.0 in a column with gaps."""
-    return re.sub(r"^(\d+)[.,]0{1,2}$", r"\1", typed.strip().casefold())
+    return re.sub(r"^(\d+)(?:\.0+|,0{1,2}|,0{4,})$", r"\1", typed.strip().casefold())
 
 
 def _spelt(cell: str) -> str:

@@ -10,6 +10,7 @@ from clinexplore.outcomes.ensemble_file import EnsembleFile, MemberEntry, TaskEn
 from clinexplore.outcomes.shipped_members import revision_of, shipped_members
 
 _SUFFIX = "-recalibrated"
+_CAVEAT = "It was recalibrated to one cohort, and may not fit another. The limits below are those of the original."
 
 
 def recalibrated_file(file: EnsembleFile, recalibration: Recalibration, with_paths: bool) -> str:
@@ -20,7 +21,7 @@ def recalibrated_file(file: EnsembleFile, recalibration: Recalibration, with_pat
     changes = {
         "name": name + _SUFFIX,
         "description": f"The models of {name}, recalibrated to a cohort.",
-        "limits": tuple(limit for limit in file.limits if "calibrated" not in limit),
+        "limits": tuple(dict.fromkeys([_CAVEAT, *file.limits])),
         "results": None,  # they were measured with the old calibration
         "members": [member.model_copy(update=_source(member, with_paths)) for member in file.members],
         "tasks": tasks,

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from clinexplore.cohort.columns import Columns
+from clinexplore.cohort.outcomes import is_unknown
 from clinexplore.cohort.rows import Row
 from clinexplore.errors import InputError
 from clinexplore.limits import Limits
@@ -21,6 +22,7 @@ OK = "ok"
 _WORK_A_STEP = 1e12  # characters times parameters: a second or two on two cores
 _MOST_CHARACTERS, _MOST_ROWS = 200_000, 64
 _PLAINLY_AN_ID = re.compile(r"(?=.*\d)\S{1,64}")
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]{3,8}[?!]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,6 +112,10 @@ def _note(row: Row, column: str, sections: str, limits: Limits | None) -> Note |
         return InputError("The note is a list or an object, not text.")
     if limits and len(text) > limits.characters:
         return InputError(f"The note has {len(text):,} characters; the limit is {limits.characters:,}.")
+    if text.strip() == column:
+        return InputError("The row repeats the header.")
+    if text.strip() and (is_unknown(text) or _SPREADSHEET_ERROR.fullmatch(text)):
+        return InputError("The note is missing: its cell holds NA or the like, or a spreadsheet's error.")
     try:
         return read_note(text, sections)
     except InputError as refusal:

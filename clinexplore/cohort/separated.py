@@ -71,7 +71,7 @@ def separated_table(path: Path, names: Names, progress: bool = False) -> Table:
                     raise InputError(f"Row {record.number:,} of {quoted(path)} {record.problem}")
                 yield record
 
-    return Table(quoted(path), titles, records)
+    return Table(quoted(path), titles, records, header.remarks)
 
 
 def _records(lines: _Lines, number: int, columns: int, separator: str, spaced: bool) -> Iterator[Record]:
@@ -88,6 +88,10 @@ def _records(lines: _Lines, number: int, columns: int, separator: str, spaced: b
             lines.keep_only_the_first()
             lines.taken = lines.taken[:1]
             cells = _as_typed(lines.taken[0], columns, separator)
+        if separator == "\t" and _are_rows(lines.taken, columns):
+            lines.keep_only_the_first()
+            lines.taken = lines.taken[:1]
+            cells = lines.taken[0].removesuffix("\n").split(separator)
         if broken:
             if cells is None or not _starts_a_row(cells, columns, lines.taken):
                 lines.keep_only_the_first()
@@ -112,6 +116,11 @@ def _as_typed(line: str, columns: int, separator: str) -> list[str] | None:
     cells = line.removesuffix("\n").split(separator)
     wrapped = any(cell.count('"') % 2 or (cell.startswith('"') and cell.endswith('"')) for cell in cells)
     return cells if len(cells) == columns and not wrapped else None
+
+
+def _are_rows(lines: list[str], columns: int) -> bool:
+    """Where nothing is quoted, a note's opening quotation mark and a later inch mark would join the rows between."""
+    return len(lines) > 1 and columns > 2 and all(line.count("\t") == columns - 1 for line in lines)
 
 
 def _starts_a_row(cells: list[str], columns: int, lines: list[str]) -> bool:

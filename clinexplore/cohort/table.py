@@ -77,6 +77,8 @@ def _one_file(path: Path, start: bytes, names: Names, limits: Limits | None) -> 
 
 def _is_a_table(header: Header, names: Names) -> bool:
     """A .txt file is one note or what Excel calls Unicode text, and a note can have a line such as "Note, he fell"."""
+    if any(title.rstrip().endswith(":") for title in header.titles):
+        return False
     if header.source == "\t" and header.index == 0 and header.spans_the_rows and header.regular:
         return True
     named = len(header.titles) > 1 and "text" in column_places(header.titles, names)

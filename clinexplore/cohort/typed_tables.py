@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime, time
+from decimal import Decimal
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -50,7 +51,7 @@ def workbook_table(path: Path, names: Names) -> Table:
                     yield Record(number, cells)
 
     remark = f"Of the workbook's {len(headers)} sheets, only {quoted(header.source)} is read."
-    return Table(quoted(path), header.titles, records, (remark,) if len(headers) > 1 else ())
+    return Table(quoted(path), header.titles, records, header.remarks + (remark,) * (len(headers) > 1))
 
 
 @contextmanager
@@ -111,6 +112,8 @@ def _as_text(value: object) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, Decimal) and value == int(value):
         return str(int(value))
     if isinstance(value, datetime) and value.time() == time():
         return str(value.date())

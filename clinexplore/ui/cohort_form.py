@@ -112,7 +112,7 @@ class CohortForm:
                 column = table.columns[position(stay, len(table.columns))]
                 stay_unit(column, cells(table, column))
         except AmbiguousStay:
-            return {self.question: tag("p.caveat.ask", "The stays are all 0 to 3. Are they days or classes?")}
+            return {self.question: tag("p.caveat.ask", "The stays are all 4 or less. Are they days or classes?")}
         except InputError as error:
             return {self.question: tag("p.caveat", str(error))}
         return {self.question: ""}

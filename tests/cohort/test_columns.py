@@ -22,6 +22,8 @@ def found(tmp_path, text, /, **picked):
         ("text,label", {}, Columns("text", died="label", died_means="outcome")),
         ("text,label", {"died": "LABEL"}, Columns("text", died="label")),
         ("text,survival", {"died": "survival"}, Columns("text", died="survival", died_means="survived")),
+        ("text,left_alive", {"died": "left_alive"}, Columns("text", died="left_alive", died_means="survived")),
+        ("text,non-survivor", {"died": "non-survivor"}, Columns("text", died="non-survivor")),
         ("Ward 4,May\nCase,Body", {"text": "body", "id": "case"}, Columns("Body", "Case")),
         ("id,text,text,died", {"text": "text (column 3)", "id": "", "died": ""}, Columns("text (column 3)")),
     ],

@@ -35,6 +35,16 @@ def one_by_one(ensemble, task):
     return [models.predict(row["text"]).to_dict()["tasks"][task]["probabilities"] for row in ROWS]
 
 
+def test_missing_notes_and_a_repeated_header_are_not_judged_and_doubts_are_voiced(run, capsys):
+    rows = [{"text": row["text"], "left alive": 1 - died} for row, died in zip(ROWS, DIED, strict=True)]
+    write_table(Path("notes.csv"), [*rows, *({"text": t, "left alive": 0} for t in ("NA", "#NAME?", "text")), rows[0]])
+    assert evaluate(run, "--json", "--died-column", "left alive") == 0
+    result = json.loads(capsys.readouterr().out)
+    assert (result["rows"], result["scored"]) == (154, 151)
+    assert result["tasks"]["mortality"]["counts"][1] == sum(DIED) + DIED[0]
+    assert re.search("read as survived.* repeated in", " ".join(result["remarks"]))
+
+
 def test_the_figures_are_scikit_learns_on_single_predictions(run, capsys):
     assert evaluate(run, "--json", "--slice", "WARD") == 0
     result = json.loads(capsys.readouterr().out)
@@ -94,6 +104,7 @@ def test_too_few_outcomes_give_no_figure_and_no_recalibration(run, capsys):
         ({"label": 1}, [], "--died-column"),
         ({"los": 2}, [], "--stay-unit"),
         ({"died": 1}, ["--slice", "ward"], "no column named 'ward'"),
+        ({"died": 1, "note_id": 1, "hadm_id": 7}, ["--slice", "hadm_id"], "cannot be sliced by"),
         ({"died": 1, "mrn": 7}, ["--slice", "mrn"], "cannot be sliced by"),
         ({"died": 1}, ["--threshold", "20"], "from 0.01 to 0.99"),
         ({"died": 1}, ["--report", "notes.csv"], "named twice"),

@@ -1,10 +1,19 @@
 import pytest
 
-from clinexplore.cohort.outcomes import AmbiguousDeath, AmbiguousStay, read_died, read_stay, stay_unit
+from clinexplore.cohort.outcomes import (
+    AmbiguousDeath,
+    AmbiguousStay,
+    has_decimal_commas,
+    read_died,
+    read_stay,
+    stay_unit,
+)
 from clinexplore.errors import InputError
 
 
-@pytest.mark.parametrize("pair", ["1/0", "1.0/0,0", " Yes/no ", "TRUE/False", "Died/survived", "expired/ALIVE"])
+@pytest.mark.parametrize(
+    "pair", ["1/0", "1.0/0,0", "1.000/0.000", " Yes/no ", "TRUE/False", "Died/survived", "expired/ALIVE"]
+)
 def test_death_as_people_write_it(pair):
     assert [read_died(cell) for cell in (*pair.split("/"), "", "NA")] == [1, 0, None, None]
 
@@ -37,6 +46,22 @@ def test_an_ambiguous_stay_is_asked_about():
     assert [read_stay("2", stay_unit("los", cells, unit)) for unit in ("days", "classes")] == [0, 2]
     with pytest.raises(InputError, match="not in days"):
         stay_unit("los_hours", ["48"])
+
+
+@pytest.mark.parametrize("cells", [["0.000", "3.000"], ["1", "4"], ["0", "3", "99"]])
+def test_other_codings_of_classes_are_not_taken_for_days(cells):
+    with pytest.raises(AmbiguousStay):
+        stay_unit("los", cells)
+
+
+def test_classes_from_one_are_refused():
+    with pytest.raises(InputError, match="1 to 4"):
+        stay_unit("los_class", ["1", "4"])
+
+
+def test_the_column_settles_what_a_comma_means():
+    assert has_decimal_commas(["1,234", "3,125"]) and not has_decimal_commas(["1,234", "3"])
+    assert (read_stay("1,234", "days", True), read_stay("3,125", "days")) == (0, 1)
 
 
 @pytest.mark.parametrize(

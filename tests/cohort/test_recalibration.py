@@ -63,7 +63,7 @@ def test_a_shipped_ensembles_file_holds_no_path_and_its_card_names_the_base_rate
     assert file.tasks["length_of_stay"] == shipped.tasks["length_of_stay"]
     card = ensemble_card(read_card(file))
     assert f"Calibrated on 400 notes; base rate {drawn(400, [0, -2])[0].mean():.0%}" in card
-    assert "calibrated on case reports only" not in card
+    assert "recalibrated to one cohort" in card and file.limits[1:] == shipped.limits
     assert own_folders(shipped) == []
 
 

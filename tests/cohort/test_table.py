@@ -4,6 +4,7 @@ import io
 import json
 import zipfile
 from datetime import datetime
+from decimal import Decimal
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -94,6 +95,13 @@ def test_any_note_comes_back_as_it_was_written(tmp_path_factory, notes, separato
         ("Notes\ntext,age\na,1\n", ("text", "age"), ["a", "1"]),
         ("case,body,result\n1,a,died\n", ("case", "body", "result"), ["1", "a", "died"]),
         ("text\nfever, cough\nrash, itch\n", ("text",), ["fever, cough"]),
+        (
+            "no,body,kind,from\n1,a,ED note,son\n2,b,Admission note,patient\n",
+            ("no", "body", "kind", "from"),
+            ["1", "a", "ED note", "son"],
+        ),
+        ("text\nfever\nWBC 12,000\nplt 150,000\n", ("text",), ["fever"]),
+        ('id\ttext\tdied\n1\t"I fell\t0\n2\twell\t0\n3\t5 ft 6"\t1\n', ("id", "text", "died"), ["1", '"I fell', "0"]),
         (",text,text,\n0,a,b,\n", ("Column 1", "text (column 2)", "text (column 3)"), ["0", "a", "b"]),
         ('id\ttext\n1\t"I feel bad" he said\n', ("id", "text"), ["1", '"I feel bad" he said']),
     ],
@@ -128,7 +136,14 @@ def test_a_comma_that_pushes_an_empty_cell_off_the_end_is_noticed(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "note", ["Fever\nNote, he fell.\n", "Note, 3 May\nFever, cough\n", "Text\nwell", "BP\t90\nHe fell."]
+    "note",
+    [
+        "Fever\nNote, he fell.\n",
+        "Note, 3 May\nFever, cough\n",
+        "Text\nwell",
+        "BP\t90\nHe fell.",
+        "Note:\tfever\nHPI:\tcough\n",
+    ],
 )
 def test_a_note_is_not_taken_for_a_table(tmp_path, note):
     assert cells(opened(tmp_path, "7.txt", note)) == [["7", note]]
@@ -150,6 +165,16 @@ def test_typed_cells_read_as_they_are_shown(tmp_path):
     assert cells(table) == [[key, "a\r\nb"] for key in ("007", "123456789012", "8", "2021-03-04", "true")]
     table = opened(tmp_path, "t.parquet", parquet(id=[2**60 + 1, None], died=[1.0, float("nan")], text=[b"a", b"b"]))
     assert cells(table) == [[str(2**60 + 1), "1", "a"], ["", "", "b"]]
+
+
+def test_whole_decimals_lose_their_zeros(tmp_path):
+    died = pa.array([Decimal(0), Decimal(1)], pa.decimal128(38, 10))
+    assert cells(opened(tmp_path, "t.parquet", parquet(text=["a", "b"], died=died))) == [["a", "0"], ["b", "1"]]
+
+
+def test_a_full_row_above_the_header_is_remarked_on_and_a_title_is_not(tmp_path):
+    assert "Row 2 is taken for the header" in opened(tmp_path, "t.csv", "Number,Story\n" + CLEAN).remarks[0]
+    assert not opened(tmp_path, "t.csv", "Ward 4,\n" + CLEAN).remarks
 
 
 def test_a_sheet_that_understates_its_size_is_read_whole(tmp_path):
@@ -183,6 +208,7 @@ BAD = {
     "picture.csv": (b"\x89PNG\0\0\0" + SECRET.encode(), "is not text"),
     "column.csv": (f'text\n"{SECRET}\nb\n', "Row 2 .* unclosed quote"),
     "array.json": (json.dumps([{"text": SECRET}]), "not JSON Lines"),
+    "lines-of-an-array.json": (f'[\n{{"text": "a"}},\n{{"text": "{SECRET}"}}\n]', "one JSON list"),
     "cut.xlsx": (SAVED["book.xlsx"][:900], "damaged"),
     "cut.parquet": (SAVED["columns.parquet"][:-9], "damaged"),
     "old.xls": (b"\xd0\xcf\x11\xe0\xa1\xb1", "old Office file"),

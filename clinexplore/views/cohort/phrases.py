@@ -42,7 +42,11 @@ def mean_prediction(value: float, calibrated: bool) -> str:
 
 
 def slope(curve: CalibrationCurve) -> str:
-    return bracketed(curve.slope, places=2) if curve.slope else "undefined, as the two groups' scores do not overlap"
+    return (
+        bracketed(curve.slope, places=2)
+        if curve.slope
+        else "undefined: the scores are all equal, or part the two groups wholly"
+    )
 
 
 def time_left(seconds: float | None) -> str:
