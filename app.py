@@ -1,4 +1,4 @@
-"""Open the app. This is also a Hugging Face Space's entry point."""
+"""Open the app."""
 
 import sys
 

@@ -39,7 +39,9 @@ def fetch(model: str, revision: str | None = None) -> Path:
         return Path(model)
     if not (models := os.environ.get(MODELS_VARIABLE)):
         return download(model, revision)
-    folder = place_in(Path(os.path.expanduser(models)), model, revision)
+    if not (root := Path(os.path.expanduser(models))).is_dir():
+        raise ModelError(f"{MODELS_VARIABLE} names a folder that does not exist. `clinexplore download` makes one.")
+    folder = place_in(root, model, revision)
     if not folder.is_dir():
         raise ModelError(
             f"{model} is not in the folder that {MODELS_VARIABLE} names, and nothing is downloaded while that is set. "

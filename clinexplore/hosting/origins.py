@@ -6,9 +6,14 @@ from pathlib import Path
 from clinexplore.outcomes.description import DESCRIPTION_FILE, Description
 from clinexplore.similarity import description as encoder
 
-_MIMIC = re.compile(r"(?<![a-z])mimic(?![a-z])|credentialed", re.I)
+_MIMIC = re.compile(r"(?<![a-z])mimic(?:iii|iv|cxr)?(?![a-z])|credentialed", re.I)
 _ON_MIMIC = "was trained on MIMIC, and PhysioNet's terms restrict sharing such weights"
 _UNSTATED = "does not say what it was trained on, or under what terms, and weights can give away their training notes"
+
+
+def hub_restriction(trained_on: str | None, remarks: str) -> str | None:
+    """These weights are not copied, but every visitor to the Space would get to query them."""
+    return _ON_MIMIC if _MIMIC.search(f"{trained_on or ''} {remarks}") else None
 
 
 def restriction(folder: Path, trained_on: str | None = None, remarks: str = "") -> str | None:

@@ -102,4 +102,5 @@ def _check_is_ours(folder: Path, files: Files) -> None:
     present = {path.as_posix() for path in found if "__pycache__" not in path.parts}
     is_staged = "app.py" in present and (folder / "app.py").read_bytes().startswith(_SIGNATURE.encode())
     if strangers := sorted(present - files.keys() if is_staged else present):
-        raise InputError(f"{quoted(folder)} already holds {quoted(strangers[0])}. Choose a new folder.")
+        advice = "Remove it, or choose a new folder."
+        raise InputError(f"{quoted(folder)} holds {quoted(strangers[0])}, which is not part of this Space. {advice}")

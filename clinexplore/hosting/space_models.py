@@ -8,7 +8,7 @@ from typing import NamedTuple
 import tomli_w
 
 from clinexplore.assets import asset
-from clinexplore.hosting.origins import restriction
+from clinexplore.hosting.origins import hub_restriction, restriction
 from clinexplore.outcomes.card import read_card
 from clinexplore.outcomes.description import DESCRIPTION_FILE
 from clinexplore.outcomes.ensemble_file import ENSEMBLE_FILE, EnsembleFile
@@ -52,6 +52,8 @@ def hosts_ensemble(file: EnsembleFile) -> Models:
         entry, checkpoint, folder = member.entry, member.description, Path(member.entry.model)
         written["name"] = entry.title
         if not folder.is_dir():
+            if reason := hub_restriction(entry.trained_on, remarks):
+                models.held_back.append(f"{entry.title} {reason}")
             continue
         written["model"] = place = f"member-{number}"
         _add(models, folder, f"{HOSTS_OWN}/{place}", entry.title, entry.trained_on, remarks)

@@ -38,6 +38,7 @@ class Sentences:
 def find_sentences(source: str | Sequence[str]) -> Sentences:
     """Split a note, or take each item of a list as one sentence."""
     if isinstance(source, list | tuple):
+        _check_count(len(source))
         for number, item in enumerate(source, 1):
             if not isinstance(item, str) or not item.strip():
                 raise InputError(f"Item {number} of the list is empty or is not text.")
@@ -50,9 +51,13 @@ def find_sentences(source: str | Sequence[str]) -> Sentences:
         found = Sentences(text, split_sentences(text, sections), sections)
     if not found.spans:
         raise InputError("The note has headings only, so there are no sentences to compare.")
-    if len(found.spans) > (most := limits().sentences):
-        raise InputError(f"There are {len(found.spans):,} sentences; the limit for comparing is {most:,}.")
+    _check_count(len(found.spans))
     return found
+
+
+def _check_count(sentences: int) -> None:
+    if sentences > (most := limits().sentences):
+        raise InputError(f"There are {sentences:,} sentences; the limit for comparing is {most:,}.")
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -9,6 +9,8 @@ import gradio as gr
 from clinexplore.cohort.cohort import EXAMPLE
 from clinexplore.cohort.outcomes import AmbiguousStay
 from clinexplore.cohort.study import Study
+from clinexplore.errors import InputError
+from clinexplore.hosting.exposure import Exposure
 from clinexplore.limits import limits
 from clinexplore.ui.cohort_details import CohortDetails
 from clinexplore.ui.cohort_form import Choices, CohortForm, read_choices
@@ -17,16 +19,17 @@ from clinexplore.ui.cohort_takeaway import CohortTakeaway
 from clinexplore.ui.cohort_visit import CohortVisit, Reading, Shown, in_memory, read_uploads
 from clinexplore.ui.handlers import EVENT, LONG_EVENT, Updates, guarded, showing, until_superseded
 from clinexplore.ui.note_tab import NoteTab
+from clinexplore.ui.sessions import ForgetfulBlocks
 from clinexplore.ui.shelf import Shelf
 
 
 class CohortTab:
-    def __init__(self, tabs: gr.Tabs, shelf: Shelf, note: NoteTab, whereabouts: str, is_local: bool) -> None:
-        self.shelf = shelf
+    def __init__(self, page: ForgetfulBlocks, tabs: gr.Tabs, shelf: Shelf, note: NoteTab, exposure: Exposure) -> None:
+        self.page, self.shelf = page, shelf
         self.visit = gr.State(CohortVisit())
-        self.form = form = CohortForm(shelf.ensembles, whereabouts)
+        self.form = form = CohortForm(shelf.ensembles, exposure.whereabouts)
         self.results = results = CohortResults()
-        CohortDetails(self.visit, results, tabs, note, is_local)
+        CohortDetails(self.visit, results, tabs, note, exposure.is_local)
         with results.takeaway:
             CohortTakeaway(self.visit, results)
 
@@ -61,6 +64,8 @@ class CohortTab:
 
     def start(self, visit: CohortVisit) -> Iterator[Updates]:
         visit.opened()
+        if not self.page.has_room_for_a_long_job():
+            raise InputError("The app is busy: too many cohorts are waiting. Try again in a few minutes.")
         visit.scoring = True
         yield {self.results.status: ""} | self.results.waiting("Waiting to start…")
 

@@ -27,7 +27,7 @@ def build_page(shelf: Shelf, exposure: Exposure) -> ForgetfulBlocks:
             with gr.Tab("Similarity", render_children=True) as tab:
                 SimilarityTab(tab, shelf, note.form.text, whereabouts)
             with gr.Tab("Cohort", id="cohort", render_children=True):
-                CohortTab(tabs, shelf, note, whereabouts, exposure.is_local)
+                CohortTab(page, tabs, shelf, note, exposure)
             with gr.Tab("Models"):
                 cards = (ensemble_card(read_card(file)) for file in shelf.ensembles)
                 gr.HTML(join(cards, encoder_card(shelf.encoders[0].name)), elem_id="models")

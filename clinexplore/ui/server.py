@@ -17,7 +17,7 @@ from clinexplore.hosting.exposure import Exposure
 from clinexplore.limits import limits
 from clinexplore.outcomes.ensemble_file import EnsembleFile
 from clinexplore.ui.gate import Gate
-from clinexplore.ui.handlers import STATIC
+from clinexplore.ui.handlers import STATIC, reported
 from clinexplore.ui.page import build_page
 from clinexplore.ui.sessions import ForgetfulBlocks
 from clinexplore.ui.shelf import Shelf
@@ -33,7 +33,9 @@ def serve(ensembles: list[EnsembleFile], host: str | None, port: int | None, roo
     shelf = Shelf(ensembles)
     if wait:
         shelf.start(0).result()
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # so that the temporary folder is removed
+    for stop in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(stop) != signal.SIG_IGN:  # as under nohup
+            signal.signal(stop, lambda *_: sys.exit(0))  # so that the temporary folder is removed
     with running(shelf, host, port, sys.stdout.isatty() and not root_path, root_path) as page:
         print(f"clinexplore is running at {page.local_url} (Ctrl+C stops it)", file=sys.stderr, flush=True)
         Thread(target=warm_examples, args=(shelf,), daemon=True).start()
@@ -99,7 +101,10 @@ async def _sweeping(app: App) -> AsyncIterator[None]:
     async def sweep(page: ForgetfulBlocks) -> None:
         while True:
             await asyncio.sleep(_SWEEP_SECONDS)
-            page.sweep()
+            try:
+                page.sweep()
+            except Exception as error:  # one failure must not end all forgetting
+                reported(error)
 
     page = app.get_blocks()
     assert isinstance(page, ForgetfulBlocks)

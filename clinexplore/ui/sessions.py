@@ -69,9 +69,12 @@ class ForgetfulBlocks(gr.Blocks):
                 state.config_values.clear()  # a script may stay connected long after its call
 
     def has_room_for(self, handler: BlockFunction | None) -> bool:
+        is_long = handler and handler.concurrency_id == LONG_EVENT["concurrency_id"]
+        return not is_long or self.has_room_for_a_long_job()
+
+    def has_room_for_a_long_job(self) -> bool:
         lane = self._queue.event_queue_per_concurrency_id.get(LONG_EVENT["concurrency_id"])
-        is_long = handler and lane and handler.concurrency_id == lane.concurrency_id
-        return not (is_long and lane and len(lane.queue) >= MOST_LONG_JOBS_WAITING)
+        return len(lane.queue if lane else ()) < MOST_LONG_JOBS_WAITING
 
     def sweep(self) -> None:
         """Drop all that is held for those who have gone. Work that is still running would put it back, so it waits."""

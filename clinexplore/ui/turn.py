@@ -20,6 +20,3 @@ class Turn:
         with self._moved:
             self._line.popleft()
             self._moved.notify_all()
-
-    def locked(self) -> bool:
-        return bool(self._line)

@@ -62,19 +62,22 @@ def member_facts(member: MemberCard) -> list[tuple[str, str]]:
     if own is None:
         source = Path(entry.model).name if Path(entry.model).is_dir() else entry.model
         return [("Model", _pinned(source, entry.revision)), ("Trained on", entry.trained_on or "not stated")]
-    tuning = "fine-tuned" if own.fine_tuned else "with a LoRA adapter" if own.adapter else "frozen"
     pooling = "pooled at [CLS]" if own.pooling == "cls" else "mean-pooled"
     overlap = own.overlap if entry.overlap is None else entry.overlap
     reading = f"windows of {entry.window or own.window} tokens, overlapping by {overlap}"
     if own.first_window_only:
         reading = f"only the first {entry.window or own.window} tokens"
     return [
-        ("Model", f"{_pinned(own.base, own.revision)}, {tuning}, {pooling}, with a linear head for each outcome"),
+        ("Model", f"{_pinned(own.base, own.revision)}, {tuning(own)}, {pooling}, with a linear head for each outcome"),
         ("Predicts", ", ".join(TITLES[task].lower() for task in entry.tasks or own.tasks)),
         ("Trained on", entry.trained_on or own.trained_on),
         ("Reads", reading + ("; spells out shorthand and skips placeholders" if own.shorthand else "")),
         ("Licence", own.licence or "not stated"),
     ]
+
+
+def tuning(own: Description) -> str:
+    return "fine-tuned" if own.fine_tuned else "with a LoRA adapter" if own.adapter else "frozen"
 
 
 def _pinned(model: str, revision: str | None) -> str:

@@ -10,6 +10,7 @@ from clinexplore import __version__
 from clinexplore.outcomes.card import MemberCard, read_card
 from clinexplore.outcomes.ensemble_file import EnsembleFile
 from clinexplore.outcomes.shipped_members import revision_of
+from clinexplore.views.card_tables import tuning
 from clinexplore.views.markup import Content, Html, fact_list, join, tag
 from clinexplore.views.wording import NOTICE
 
@@ -69,8 +70,7 @@ def _identity(member: MemberCard) -> str:
     entry, own = member.entry, member.description
     if own is None:
         return _pinned(entry.model, entry.revision)
-    tuning = "fine-tuned" if own.fine_tuned else "with a LoRA adapter" if own.adapter else "frozen"
-    return f"{_pinned(own.base, own.revision)}, {tuning}; checkpoint {revision_of(entry.model)}"
+    return f"{_pinned(own.base, own.revision)}, {tuning(own)}; checkpoint {revision_of(entry.model)}"
 
 
 def _pinned(model: str, revision: str | None) -> str:

@@ -110,6 +110,13 @@ def test_a_note_leaves_no_trace_and_reaches_no_other_host(browser, run, base, tm
             assert MARKER not in stranger.content()
             stranger.close()
 
+        with browser.new_context() as context:  # closed while the models are at work
+            page = context.new_page()
+            page.goto(url)
+            page.get_by_label("Admission note").fill(f"HPI: {MARKER} {tiny.filler(8000)}")
+            press(page, "Predict")
+            expect(page.locator("#explained [data-complete]")).to_be_attached()
+
         script = Client(url, verbose=False, analytics_enabled=False)
         for route in ("/predict", "/explain", "/similarity"):
             assert script.predict(NOTE, api_name=route)["format"] == 1

@@ -63,7 +63,7 @@ def test_saving_leaves_the_pages_work_alone_and_gives_way_to_a_new_result(shelf)
     visit = Visit(first)
     steps = takeaway.save("html", True, visit)
     assert "Finishing" in next(steps)[takeaway.status]
-    assert visit.latest == 0 and not shelf.turn.locked()
+    assert visit.latest == 0 and not shelf.turn._line
     visit.shown = second
     [last] = steps
     assert "nothing was saved" in last[takeaway.status] and takeaway.saver not in last

@@ -17,12 +17,18 @@ import pytest
 import torch
 
 from clinexplore.cli import main
+from clinexplore.explain.checks import finish
 from clinexplore.hosting.exposure import Exposure
 from clinexplore.limits import limits
+from clinexplore.notes.note import read_note
 from clinexplore.outcomes.ensemble_file import find_ensemble
+from clinexplore.outcomes.member import Member
+from clinexplore.ui.note_form import examples
 from clinexplore.ui.server import running
 from clinexplore.ui.shelf import EncoderOffer, Shelf
 from clinexplore.ui.turn import Turn
+from clinexplore.ui.visit import Visit, nearest_target
+from clinexplore.ui.warming import warm_examples
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +73,10 @@ def open_file(client, app, path, session):
 
 
 def uploaded():
-    return [path for path in Path(os.environ["GRADIO_TEMP_DIR"]).rglob("*") if path.is_file() and path.stat().st_size]
+    try:
+        return [p for p in Path(os.environ["GRADIO_TEMP_DIR"]).rglob("*") if p.is_file() and p.stat().st_size]
+    except FileNotFoundError:  # the server removed something meanwhile
+        return uploaded()
 
 
 @contextmanager
@@ -182,6 +191,20 @@ def test_visitors_at_once_each_get_their_own_result(client, shelf):
         answers = list(visitors.map(lambda note: call(client, "predict", note), notes))
     results = [json.loads(answer.rpartition("data: ")[2])[0] for answer in answers]
     assert [result["sections"][-1]["end"] for result in results] == [len(note) for note in notes]
+
+
+def test_warmed_examples_need_no_model_and_a_visitors_note_is_not_shared(shelf, monkeypatch):
+    warm_examples(shelf)
+    ensemble, (_, example), calls, usual = shelf.start(0).result(), examples()[0], [], Member.logits
+    monkeypatch.setattr(Member, "logits", lambda *arguments: calls.append(1) or usual(*arguments))
+    monkeypatch.setattr("clinexplore.explain.relevance.Relevance.attribute", None)
+    visit = Visit()
+    explainer = visit.explainer(ensemble, ensemble.predict_note(read_note(example), memory=visit.memory))
+    finish(explainer.work([nearest_target(explainer.prediction, None)]))
+    assert not calls
+    for visitors in (1, 2):
+        ensemble.predict_note(read_note("HPI: my own cough"), memory=Visit().memory)
+        assert len(calls) == visitors * len(ensemble.members)
 
 
 def test_turns_are_taken_in_the_order_of_asking():

@@ -83,7 +83,13 @@ def test_a_checkpoint_is_judged_by_what_it_says_of_its_data(space, run, tmp_path
 
 @pytest.mark.parametrize(
     ("trained_on", "description", "code"),
-    [("made-up notes", "", 0), (None, "", 2), ("mimic_iv", "", 2), ("ICU notes", "Tuned on MIMIC.", 2)],
+    [
+        ("made-up notes", "", 0),
+        (None, "", 2),
+        ("mimic_iv", "", 2),
+        ("MIMICIII notes", "", 2),
+        ("ICU notes", "Tuned on MIMIC.", 2),
+    ],
 )
 def test_a_classifier_is_judged_by_its_ensemble_file(space, classifier, tmp_path, trained_on, description, code):
     member = {"model": classifier} | ({"trained_on": trained_on} if trained_on else {})
@@ -95,7 +101,9 @@ def test_large_weights_stay_on_the_hub(space, classifier, tmp_path):
     (large / "model.safetensors").write_bytes(bytes(10_000_001))
     code, message = space("--ensemble", large, "--allow-restricted")
     assert (code, "10 MB" in message, space.folder.exists()) == (2, True, False)
-    assert space("--ensemble", tiny.ensemble_file(tmp_path, {"model": "owner/large", "trained_on": "MIMIC"}))[0] == 0
+    file = tiny.ensemble_file(tmp_path, {"model": "owner/large", "trained_on": "MIMIC"})
+    assert "trained on MIMIC" in space("--ensemble", file)[1]
+    assert space("--ensemble", file, "--allow-restricted")[0] == 0
     assert list(files_of(space.folder / "ensemble")) == ["ensemble.toml"]
 
 
