@@ -3,6 +3,7 @@
 torch sends fp32 products to MKL, which uses AVX-512 on Intel's processors alone, and so runs at half speed on AMD's.
 """
 
+import os
 from functools import partial
 from typing import Any
 
@@ -10,6 +11,10 @@ import torch
 from torch import Tensor, nn
 
 from clinexplore.outcomes.network import Function
+
+# oneDNN compiles a kernel for each number of tokens, and by default keeps hundreds of megabytes of them.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "32")
 
 
 def quickest(layer: Function) -> Function:
