@@ -25,6 +25,7 @@ from clinexplore.notes.note import read_note
 
 VISITORS, WAVES = 20, 5
 REQUESTS = ("page", "page", "predict", "explain", "similarity")  # of each visitor, in each wave
+_SETTLING_SECONDS = 6  # the server returns freed memory every five
 Arrive = Callable[[], Visitor]
 
 _EXAMPLE = read_note(asset("examples", "3-long-ICU-note.synthetic.txt").read_text(encoding="utf-8"))
@@ -63,16 +64,18 @@ def crowd(arrive: Arrive, server: int) -> None:
     """Every answer is compared with the one that the same request got alone."""
     requests = [partial(ask, arrive, kind, number) for number, kind in enumerate(REQUESTS * VISITORS)]
     alone, expected = zip(*map(timed, requests), strict=True)
-    seconds, wrong, memory = list[float](), 0, []
-    start = time.perf_counter()
+    seconds, wrong, memory, busy = list[float](), 0, [], 0.0
     for _ in range(WAVES):
+        start = time.perf_counter()
         with ThreadPoolExecutor(VISITORS) as visitors:
             taken, answers = zip(*visitors.map(timed, requests), strict=True)
         seconds += taken
         wrong += sum(answer != own for answer, own in zip(answers, expected, strict=True))
+        busy += time.perf_counter() - start
+        time.sleep(_SETTLING_SECONDS)
         memory.append(int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{server}/status").read_text())[0]) // 1024)
     print(f"Alone: {spread(list(alone))}")
-    print(f"{VISITORS} at once: {spread(seconds)}, {len(seconds) / (time.perf_counter() - start):.1f} a second")
+    print(f"{VISITORS} at once: {spread(seconds)}, {len(seconds) / busy:.1f} a second")
     print(f"Failed, or unlike the answer alone: {wrong} of {len(seconds)}. MB after each wave: {memory}")
 
 
@@ -142,10 +145,10 @@ def main() -> None:
     with serving() as (arrive, server):
         for kind in REQUESTS * 10:  # until the models are loaded and the examples are worked out
             ask(arrive, kind, 0)
+        beside_a_cohort(arrive)
         crowd(arrive, server)
         refusals(arrive)
         flood(arrive)
-        beside_a_cohort(arrive)
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ from clinexplore.ui.handlers import EVENT, LONG_EVENT, Updates, guarded, showing
 from clinexplore.ui.note_tab import NoteTab
 from clinexplore.ui.sessions import ForgetfulBlocks
 from clinexplore.ui.shelf import Shelf
+from clinexplore.ui.turn import GivingWay
 
 
 class CohortTab:
@@ -99,7 +100,7 @@ class CohortTab:
         study = Study(cohort, choices.sections, ensembles, scored)
         if visit.scoring:
             yield results.scoring(study.progress)
-            yield from map(results.scoring, study.score(self.shelf.turn, limits()))
+            yield from map(results.scoring, study.score(GivingWay(self.shelf.turn), limits()))
         progress = study.progress
         yield results.waiting("Working out the figures…")
         shown = Shown.of(study.as_it_stands(), positions[0])

@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from itertools import count
 from tempfile import TemporaryDirectory
 from threading import Thread
 
@@ -18,6 +19,7 @@ from clinexplore.limits import limits
 from clinexplore.outcomes.ensemble_file import EnsembleFile
 from clinexplore.ui.gate import Gate
 from clinexplore.ui.handlers import STATIC, reported
+from clinexplore.ui.heap import return_free_memory, share_one_heap
 from clinexplore.ui.page import build_page
 from clinexplore.ui.sessions import ForgetfulBlocks
 from clinexplore.ui.shelf import Shelf
@@ -26,10 +28,12 @@ from clinexplore.ui.theme import theme
 from clinexplore.ui.warming import warm_examples
 
 _SWEEP_SECONDS = 0.5
+_SWEEPS_A_TRIM = 10
 
 
 def serve(ensembles: list[EnsembleFile], host: str | None, port: int | None, root_path: str, wait: bool) -> None:
     """Run until interrupted. With `wait`, the host hears of a model that cannot be used before a visitor does."""
+    share_one_heap()
     shelf = Shelf(ensembles)
     if wait:
         shelf.start(0).result()
@@ -99,8 +103,10 @@ def _private_folder() -> Iterator[None]:
 @asynccontextmanager
 async def _sweeping(app: App) -> AsyncIterator[None]:
     async def sweep(page: ForgetfulBlocks) -> None:
-        while True:
+        for number in count(1):
             await asyncio.sleep(_SWEEP_SECONDS)
+            if number % _SWEEPS_A_TRIM == 0:
+                return_free_memory()
             try:
                 page.sweep()
             except Exception as error:  # one failure must not end all forgetting

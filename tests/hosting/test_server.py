@@ -26,7 +26,7 @@ from clinexplore.outcomes.member import Member
 from clinexplore.ui.note_form import examples
 from clinexplore.ui.server import running
 from clinexplore.ui.shelf import EncoderOffer, Shelf
-from clinexplore.ui.turn import Turn
+from clinexplore.ui.turn import GivingWay, Turn
 from clinexplore.ui.visit import Visit, nearest_target
 from clinexplore.ui.warming import warm_examples
 
@@ -220,6 +220,25 @@ def test_turns_are_taken_in_the_order_of_asking():
             eventually(lambda name=name: len(turn._line) == name + 2)
     take("the job that has just had one")
     assert order == [0, 1, 2, 3, 4, "the job that has just had one"]
+
+
+def test_a_long_job_gives_way_only_when_someone_has_waited(monkeypatch):
+    turn, pauses = Turn(), []
+    monkeypatch.setattr(turn, "wait_for_a_lull", pauses.append)
+    job = GivingWay(turn)
+
+    def visit():
+        with turn:
+            pass
+
+    with job:
+        pass
+    with job:
+        Thread(target=visit).start()
+        eventually(turn.is_awaited)
+    with job:
+        pass
+    assert [pause > 0 for pause in pauses] == [False, False, True]
 
 
 @pytest.mark.parametrize(
