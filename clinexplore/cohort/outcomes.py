@@ -55,13 +55,16 @@ def stay_unit(column: str, cells: Iterable[str], unit: StayUnit | None = None) -
         return "classes"
     if re.search("hour|hrs|minute|week", title):
         raise InputError("By its name, the stay column is not in days. Give stays in days, or in classes from 0 to 3.")
+    if "day" in title:
+        return "days"
     numbers = _numbers(cells) - _MISSING_CODES
-    if "day" not in title and numbers and (numbers <= set("0123") or numbers <= set("1234")):
+    if numbers and (numbers <= set("0123") or numbers <= set("1234")):
         raise AmbiguousStay("The stays are all whole numbers up to 4, so they may be days or classes. Say which.")
     return "days"
 
 
 def may_be_classes(cells: Iterable[str]) -> bool:
+    """For training tables. It is narrower than `stay_unit`'s test, so that no table that trains is refused."""
     numbers = _numbers(cells)
     return bool(numbers) and numbers <= set("0123")
 

@@ -35,6 +35,7 @@ class _Lines:
 
     def keep_only_the_first(self) -> None:
         self._again.extendleft(reversed(self.taken[1:]))
+        del self.taken[1:]
 
 
 def separated_header(path: Path, names: Names) -> Header:
@@ -86,11 +87,9 @@ def _records(lines: _Lines, number: int, columns: int, separator: str, spaced: b
             break
         except csv.Error:
             lines.keep_only_the_first()
-            lines.taken = lines.taken[:1]
             cells = _as_typed(lines.taken[0], columns, separator)
         if separator == "\t" and _are_rows(lines.taken, columns):
             lines.keep_only_the_first()
-            lines.taken = lines.taken[:1]
             cells = lines.taken[0].removesuffix("\n").split(separator)
         if broken:
             if cells is None or not _starts_a_row(cells, columns, lines.taken):

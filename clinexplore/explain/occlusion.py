@@ -32,9 +32,8 @@ def occlude(explainer: Explainer, target: Target, unit: Unit) -> Work[Occlusion]
         for position, remainder in zip(some, _ablate(explainer, key, owners, some), strict=True):
             changed.setdefault(position, {})[key] = remainder
         yield done, len(steps)
-    absences = []
+    absences, only_headings_left = [], len(units) == 1
     for position in sorted(changed):
-        only_headings_left = len(units) == 1
         probability = None if only_headings_left else votes.recount(target, changed[position])
         absences.append(Absence(*units[position], probability))
         yield len(steps), len(steps)

@@ -11,9 +11,8 @@ _ON_MIMIC = "was trained on MIMIC, and PhysioNet's terms restrict sharing such w
 _UNSTATED = "does not say what it was trained on, or under what terms, and weights can give away their training notes"
 
 
-def hub_restriction(trained_on: str | None, remarks: str) -> str | None:
-    """These weights are not copied, but every visitor to the Space would get to query them."""
-    return _ON_MIMIC if _MIMIC.search(f"{trained_on or ''} {remarks}") else None
+def mimic_restriction(*said: str) -> str | None:
+    return _ON_MIMIC if _MIMIC.search(" ".join(said)) else None
 
 
 def restriction(folder: Path, trained_on: str | None = None, remarks: str = "") -> str | None:
@@ -29,6 +28,4 @@ def restriction(folder: Path, trained_on: str | None = None, remarks: str = "") 
             return _ON_MIMIC
         said += [source.title for source in sources]
         is_stated = bool(sources) and all(source.licence != "not stated" for source in sources)
-    if _MIMIC.search(" ".join(said)):
-        return _ON_MIMIC
-    return None if is_stated else _UNSTATED
+    return mimic_restriction(*said) or (None if is_stated else _UNSTATED)

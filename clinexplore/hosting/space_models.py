@@ -8,7 +8,7 @@ from typing import NamedTuple
 import tomli_w
 
 from clinexplore.assets import asset
-from clinexplore.hosting.origins import hub_restriction, restriction
+from clinexplore.hosting.origins import mimic_restriction, restriction
 from clinexplore.outcomes.card import read_card
 from clinexplore.outcomes.description import DESCRIPTION_FILE
 from clinexplore.outcomes.ensemble_file import ENSEMBLE_FILE, EnsembleFile
@@ -52,7 +52,7 @@ def hosts_ensemble(file: EnsembleFile) -> Models:
         entry, checkpoint, folder = member.entry, member.description, Path(member.entry.model)
         written["name"] = entry.title
         if not folder.is_dir():
-            if reason := hub_restriction(entry.trained_on, remarks):
+            if reason := mimic_restriction(entry.trained_on or "", remarks):  # not copied, but visitors can query it
                 models.held_back.append(f"{entry.title} {reason}")
             continue
         written["model"] = place = f"member-{number}"
