@@ -54,11 +54,12 @@ class Draft:
             return Draft(self.original, self.policy, typed)
         shift = Shift(changes_between(self.typed.text, text))
         before = [*self.joined, *(self.typed.sentences[i] for i in self.sentences)]
-        moved = ((old, Span(shift(old.start), shift(old.start) + old.end - old.start)) for old in before)
-        struck = frozenset(new for old, new in moved if new.of(text) == old.of(self.typed.text))
-        sentences = (i for i, span in enumerate(typed.sentences) if span in struck)
+        struck = {(shift(old.start), old.quote(self.typed.text)) for old in before}
+        sentences = (i for i, span in enumerate(typed.sentences) if (span.start, span.quote(text)) in struck)
         sections = (new for new, old in _origins(self.typed, typed, shift).items() if old in self.sections)
-        joined = struck.difference(typed.sentences)
+        moved = ((old, Span(shift(old.start), shift(old.start) + old.end - old.start)) for old in before)
+        intact = frozenset(new for old, new in moved if new.of(text) == old.of(self.typed.text))
+        joined = intact.difference(typed.sentences)
         return Draft(self.original, self.policy, typed, frozenset(sentences), frozenset(sections), joined)
 
     @cached_property

@@ -76,6 +76,12 @@ def test_strikes_outlast_an_edit():
     assert applied(TEXT, edited.changes) == edited.note.text
 
 
+def test_a_strike_outlasts_the_text_boxs_change_of_line_ends():
+    text = "HPI: Fever. He has had a cough and\r\nsome pain in the chest. Pale."
+    edited = draft(text).striking([1], []).retyped(text.replace("\r", "") + " Thin.")
+    assert edited.note.text == "HPI: Fever. Pale. Thin."
+
+
 def test_a_strike_outlasts_half_typed_text_that_runs_into_it():
     half = draft().striking([1], []).retyped(TEXT.replace("Fever. Cough", "Fever. No rash Cough"))
     done = half.retyped(TEXT.replace("Fever. Cough", "Fever. No rash. Cough"))
