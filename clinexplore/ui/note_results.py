@@ -25,19 +25,14 @@ _METHODS = [
     (f"{wording.METHOD_TITLES[RELEVANCE]}: fast", RELEVANCE),
     (f"{wording.METHOD_TITLES[INTEGRATED_GRADIENTS]}: slow, but adds up", INTEGRATED_GRADIENTS),
 ]
-_OFFER = "For real notes, the clinical pair is the better choice: it learnt mortality from MIMIC's hospital notes."
 
 
 class NoteResults:
-    def __init__(self, clinical_mb: int | None) -> None:
+    def __init__(self) -> None:
         clicks = (STATIC / "actions.js").read_text(encoding="utf-8")
         self.status = gr.HTML(elem_id="status", js_on_load=(STATIC / "reveal.js").read_text(encoding="utf-8"))
         with gr.Column(elem_id="results"):
-            self.summary = gr.HTML()
-            with gr.Row(elem_id="offer"):
-                self.offer = gr.HTML()
-                label = f"Use clinical (about {clinical_mb} MB, once)"
-                self.use_clinical = gr.Button(label, size="sm", scale=0, min_width=260)
+            self.summary = gr.HTML(js_on_load=(STATIC / "bedside.js").read_text(encoding="utf-8"))
             with gr.Column(elem_classes="card"):
                 gr.HTML(tag("h2", "Chunk by chunk, model by model"))
                 self.outcome = gr.Radio(
@@ -57,7 +52,7 @@ class NoteResults:
 
     @property
     def outputs(self) -> list[gr.components.Component]:
-        top = [self.status, self.summary, self.offer, self.outcome, self.lanes]
+        top = [self.status, self.summary, self.outcome, self.lanes]
         return [*top, self.progress, self.note, self.method, self.checks.found, self.checks.methods]
 
     def waiting(self, message: str) -> Updates:
@@ -71,13 +66,12 @@ class NoteResults:
         """The result stands, but what was asked of it failed."""
         return {self.progress: messages.problem(message)}
 
-    def prediction(self, shown: Shown, offer_clinical: bool) -> Updates:
+    def prediction(self, shown: Shown) -> Updates:
         offered = {name: target for name, target in OUTCOMES.items() if target.task in shown.prediction.tasks}
         chosen = next(name for name, target in offered.items() if target[:2] == shown.target[:2])
         return {
             self.status: "",
             self.summary: summary(shown.prediction),
-            self.offer: messages.aside(_OFFER) if offer_clinical else "",
             self.outcome: gr.update(choices=list(offered), value=chosen),
         }
 

@@ -29,12 +29,9 @@ _WORK_TO_DRAWING = 10  # at least this much time goes to the models for each uni
 class NoteTab:
     def __init__(self, shelf: Shelf, whereabouts: str) -> None:
         self.shelf = shelf
-        self.clinical = next((i for i, file in enumerate(shelf.ensembles) if file.name == "clinical"), None)
         self.visit = gr.State(Visit())
         self.form = form = NoteForm(shelf.ensembles, whereabouts)
-        self.results = results = NoteResults(
-            None if self.clinical is None else shelf.ensembles[self.clinical].download_mb
-        )
+        self.results = results = NoteResults()
 
         with results.whatif:
             WhatIfPanel(shelf, self.visit, results.summary.change)
@@ -48,7 +45,6 @@ class NoteTab:
         for button, text in form.examples.items():
             on([button.click], partial(self.fill, text), form.settings, results.failed)
         on([form.upload.upload], self.open_file, [form.upload, *form.settings], results.failed)
-        on([results.use_clinical.click], self.use_clinical, [], results.interrupted)
         on([results.lanes.select, results.note.select], self.act, [], results.interrupted)
         on([results.outcome.input], self.pick_outcome, [results.outcome], results.interrupted)
         on([results.method.input], self.pick_method, [results.method], results.interrupted)
@@ -82,19 +78,6 @@ class NoteTab:
 
     def open_file(self, visit: Visit, path: str, *settings: Any) -> Iterator[Updates]:
         yield from self.fill(read_upload(path), visit, *settings)
-
-    def use_clinical(self, visit: Visit) -> Iterator[Updates]:
-        """If the download fails, the picker goes back, so that the next note is read by models that work."""
-        assert self.clinical is not None
-        shown = visit.result()
-        request = replace(shown.request, settings=shown.request.settings._replace(ensemble=self.clinical))
-        yield {self.form.ensemble: self.clinical}
-        try:
-            yield from self._until_superseded(visit, self._predict(visit, request, shown.prediction.note, None))
-        except InputError as error:
-            back: Updates = {self.form.ensemble: shown.request.settings.ensemble}
-            earlier = self.results.prediction(shown, True) | self.results.explanation(shown, stopped=True)
-            yield back | earlier | self.results.checks.cleared() | {self.results.status: messages.problem(str(error))}
 
     def act(self, visit: Visit, event: gr.EventData) -> Iterator[Updates]:
         """A click on a chunk, a model or a section. What the browser sends is checked against the prediction."""
@@ -155,8 +138,7 @@ class NoteTab:
         shown = Shown(request, visit.explainer(ensemble, prediction), nearest_target(prediction, wanted))
         if visit.latest == mine:
             visit.shown = shown
-        offer_clinical = self.clinical is not None and ensemble.name == "open"
-        yield from self._explain(shown, self.results.prediction(shown, offer_clinical))
+        yield from self._explain(shown, self.results.prediction(shown))
 
     def _explain(self, shown: Shown, first: Updates) -> Generator[Updates, None, bool]:
         """Returns whether it finished. A long note is slow to draw, so it is drawn less often."""

@@ -1,4 +1,4 @@
-"""The what-if panel. Its script decides what is open and what is struck; one event answers whatever it asks."""
+"""The what-if panel. Its script decides what is open, struck and corrected; one event answers whatever it asks."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -12,9 +12,11 @@ from clinexplore.ui.shelf import Shelf
 from clinexplore.ui.visit import Shown, Visit
 from clinexplore.ui.whatif_request import Bench, Question, read_question
 from clinexplore.views import messages
+from clinexplore.views.markup import join
 from clinexplore.views.whatif import Answer, controls, edit_answer, receipt
 from clinexplore.views.whatif_probes import age_answer, no_mention, sex_answer
 from clinexplore.views.whatif_text import strikable_note
+from clinexplore.views.whatif_values import value_form
 from clinexplore.whatif.comparison import Comparison
 from clinexplore.whatif.draft import Draft
 from clinexplore.whatif.probes import age_curve, sex_pair
@@ -71,8 +73,8 @@ class WhatIfPanel:
                 bench.alter(question, text)
             draft, edition = bench.draft, bench.edition
         assert draft
-        if question.mode == "strike" and question.edition != edition:
-            first[self.note] = strikable_note(draft, edition)
+        if question.mode in ("strike", "values") and question.edition != edition:
+            first[self.note] = join(strikable_note(draft, edition), value_form(draft))
         if first:
             yield first
         for progress, answer in self._answers(question.mode, draft, shown, visit):

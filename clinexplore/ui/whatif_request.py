@@ -11,18 +11,26 @@ from clinexplore.ui.visit import Request, Shown
 from clinexplore.whatif.draft import Draft
 
 
+class Correction(BaseModel):
+    model_config = ConfigDict(strict=True, frozen=True)
+
+    mention: int
+    entry: str
+
+
 class Question(BaseModel):
     """Each holds all that the visitor has done, so none is missed if it comes late or is superseded."""
 
     model_config = ConfigDict(strict=True, frozen=True)
 
     serial: int
-    mode: Literal["strike", "edit", "age", "sex", "closed"]
+    mode: Literal["strike", "edit", "values", "age", "sex", "closed"]
     fresh: bool  # the page holds nothing yet of the note that is shown
     typed: bool  # the text box was typed in
     edition: int  # of the text that these positions count in
     sentences: list[int]
     sections: list[int]
+    corrections: list[Correction] = []
 
 
 def read_question(event: gr.EventData) -> Question:
@@ -56,5 +64,6 @@ class Bench:
         assert self.draft
         if question.edition == self.edition:
             self.draft = self.draft.striking(question.sentences, question.sections)
+            self.draft = self.draft.correcting({one.mention: one.entry for one in question.corrections})
         if question.typed and (retyped := self.draft.retyped(text or "")) is not self.draft:
             self.draft, self.edition = retyped, self.edition + 1

@@ -1,13 +1,15 @@
 """The note as it was typed, coloured by attribution, beside its top phrases and its totals by section."""
 
-from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 from clinexplore.explain.explanation import INTEGRATED_GRADIENTS, Explanation
 from clinexplore.notes.phrases import Phrase
 from clinexplore.notes.spans import Span, clip
 from clinexplore.outcomes.prediction import Prediction
 from clinexplore.views import wording
+from clinexplore.views.bedside import cited_spans
 from clinexplore.views.markup import Content, Html, action, tag
 
 _FAINTEST, _UNDERLINED = 0.06, 0.3  # shares of full colour
@@ -62,6 +64,7 @@ def _passages(prediction: Prediction, explanation: Explanation) -> Iterator[Html
         if warning.span
         for i in range(bisect_left(starts, warning.span.start), bisect_left(starts, warning.span.end))
     }
+    cited = cited_spans(note)
     sizes = sorted(abs(score) for score in explanation.scores if score)
     full = sizes[int(0.98 * len(sizes))] if sizes else 1.0  # one outlier must not bleach the rest
     for number, (section, reason) in enumerate(zip(note.sections, note.left_out, strict=True)):
@@ -70,7 +73,7 @@ def _passages(prediction: Prediction, explanation: Explanation) -> Iterator[Html
                 why = tag("p", f"Not read: {reason}. ", action(".link", "toggle", "Read it", data_section=number))
                 yield tag("div.unread", why, part.of(note.text).rstrip())
                 continue
-            pieces: list[Content] = []
+            pieces: list[tuple[Span, str, Content]] = []
             first = bisect_left(starts, part.start)
             if first and explanation.words[first - 1].span.end > part.start:  # a chunk can start inside a word
                 first -= 1
@@ -79,12 +82,24 @@ def _passages(prediction: Prediction, explanation: Explanation) -> Iterator[Html
                 span = explanation.words[i].span
                 word = _word(span.of(note.text), explanation.scores[i], full, explanation.words[i].is_formatting)
                 word = tag("b", word) if span.start < section.body else word
-                pieces += [
-                    note.text[at : span.start],
-                    tag("mark", word, title="See the warning") if i in flagged else word,
-                ]
+                word = tag("mark", word, title="See the warning") if i in flagged else word
+                pieces.append((span, note.text[at : span.start], word))
                 at = span.end
-            yield tag("span", pieces, note.text[at : part.end])
+            yield tag("span", _with_citations(pieces, cited), note.text[at : part.end])
+
+
+def _with_citations(words: Iterable[tuple[Span, str, Content]], cited: Sequence[Span]) -> Iterator[Content]:
+    """Each word comes with the space before it. Those of a value are wrapped, so that the page can find them."""
+
+    def citation(word: tuple[Span, str, Content]) -> Span | None:
+        i = bisect_right(cited, word[0].start, key=lambda span: span.end)
+        return cited[i] if i < len(cited) and cited[i].start < word[0].end else None
+
+    for span, group in groupby(words, citation):
+        run = list(group)
+        space, *rest = (piece for _, *pieces in run for piece in pieces)
+        yield space
+        yield tag("span.cited", rest, data_start=run[0][0].start, data_end=run[-1][0].end) if span else rest
 
 
 def _word(text: str, score: float, full: float, is_formatting: bool) -> str:

@@ -58,7 +58,9 @@ class NoteReport:
             "versions": versions(),
         }
         text = prediction.note.text if self.holds_text else None
-        return json.dumps(prediction.to_dict() | {"text": text, "report": made}, ensure_ascii=False) + "\n"
+        withheld = {} if self.holds_text else {"measurements": None}
+        fields = prediction.to_dict() | withheld | {"text": text, "report": made}
+        return json.dumps(fields, ensure_ascii=False) + "\n"
 
     def _prediction(self) -> Prediction:
         return self.prediction if self.holds_text else without_text(self.prediction)

@@ -1,16 +1,18 @@
-"""The top of a result: warnings, mortality and stay, each with what a reader needs to weigh it."""
+"""The top of a result: warnings, mortality, stay and the values read, each with what a reader needs to weigh it."""
 
 from clinexplore.outcomes.prediction import Prediction, TaskPrediction
 from clinexplore.outcomes.tasks import MORTALITY, TITLES
 from clinexplore.views import wording
+from clinexplore.views.bedside import disagreement, values_card
 from clinexplore.views.markup import Content, Html, fact_list, join, tag
 
 _MOST_QUOTES = 6
 
 
 def summary(prediction: Prediction) -> Html:
-    cards = (_mortality(r) if task == MORTALITY else _stay(r) for task, r in prediction.tasks.items())
-    return join(_warnings(prediction), _left_out(prediction), tag("div.outcomes", cards))
+    caution = disagreement(prediction)
+    cards = (_mortality(r, caution) if task == MORTALITY else _stay(r) for task, r in prediction.tasks.items())
+    return join(_warnings(prediction), _left_out(prediction), tag("div.outcomes", cards), values_card(prediction.note))
 
 
 def _warnings(prediction: Prediction) -> Content:
@@ -43,7 +45,7 @@ def _left_out(prediction: Prediction) -> Content:
     )
 
 
-def _mortality(result: TaskPrediction) -> Html:
+def _mortality(result: TaskPrediction, caution: Content) -> Html:
     died = result.headline
     beside = "score, from 0 to 1"
     if result.calibration:
@@ -54,6 +56,7 @@ def _mortality(result: TaskPrediction) -> Html:
         tag("p.figure", tag("b", wording.value(result, died)), tag("span", beside)),
         _bar(result, died),
         _key(result),
+        caution,
         _facts(result),
         data_task=result.task,
     )

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from clinexplore.explain.explanation import Explanation
+from clinexplore.notes.note import Note
+from clinexplore.notes.spans import Span
 from clinexplore.outcomes.prediction import Prediction, TaskPrediction
 from clinexplore.outcomes.tasks import MORTALITY, TITLES
-from clinexplore.views import wording
+from clinexplore.views import bedside_wording, wording
 
 if TYPE_CHECKING:
     from clinexplore.similarity.similarity import Similarity
@@ -27,16 +29,21 @@ def prediction_text(prediction: Prediction) -> str:
         if reason:
             lines.append(f"Left out: {section.title} ({reason})")
     for result in prediction.tasks.values():
-        lines += ["", *_task_lines(result)]
+        caution = bedside_wording.disagreement(prediction) if result.task == MORTALITY else None
+        lines += ["", *_task_lines(result, caution)]
+    if bedside_wording.has_values(note.measurements):
+        lines += ["", *_value_lines(note), "", *_score_lines(note)]
     return "\n".join(map(printable, lines))
 
 
-def _task_lines(result: TaskPrediction) -> Iterator[str]:
+def _task_lines(result: TaskPrediction, caution: tuple[str, str] | None) -> Iterator[str]:
     shown = [result.headline] if result.task == MORTALITY else range(len(result.labels))
     yield TITLES[result.task] + ("" if result.task == MORTALITY else ", given survival")
     for label in shown:
         rate = result.calibration and f"(base rate {wording.percent(result.calibration.base_rates[label])})"
         yield f"  {result.labels[label]:<10} {wording.value(result, label):>6}  {rate or '(score)'}"
+    if caution:
+        yield f"  Warning: {' '.join(caution)}"
     yield f"  {wording.calibration(result)}"
     yield f"  Models: {wording.training(result)}."
     if result.population:
@@ -50,6 +57,34 @@ def _task_lines(result: TaskPrediction) -> Iterator[str]:
         yield f"    {member.name:<12} {wording.score(member.probabilities[result.headline])}{by_chunk}"
     if result.explanation:
         yield from _explanation_lines(result.explanation)
+
+
+def _value_lines(note: Note) -> Iterator[str]:
+    def line(title: str, amount: str, flag: str | None, span: Span) -> str:
+        return f'  {title:<25} {amount:<13} {flag or "":<15}  "{span.quote(note.text)}"'
+
+    yield f"Values read. {bedside_wording.WHICH_COUNTS}"
+    for name, one in note.measurements.used.items():
+        values = (bedside_wording.number(m) for m in note.measurements.found if m.name == name and m.value != one.value)
+        others = ", ".join(dict.fromkeys(values))
+        span = bedside_wording.source(note, one)
+        also = f" (also {others})" if others else ""
+        yield line(one.title, bedside_wording.amount(one), bedside_wording.flag(one), span) + also
+    for finding in note.bedside.findings:
+        title, state = bedside_wording.FINDING_TITLES[finding.name], bedside_wording.state(finding)
+        yield line(title, state, "abnormal" if finding.present else None, finding.span)
+    for unclear in note.measurements.unclear:
+        yield f'  Left out: "{unclear.span.quote(note.text)}" ({unclear.reason})'
+
+
+def _score_lines(note: Note) -> Iterator[str]:
+    scores = note.bedside
+    yield "Bedside scores" + (f". {bedside_wording.FOR_ADULTS}" if scores.of_a_child else "")
+    for score in scores:
+        amount = "no score" if score.value is None else bedside_wording.score_amount(score)
+        grave = f"Grave: {bedside_wording.grave_from(score)}." if score in scores.grave else None
+        remarks = filter(None, [grave, bedside_wording.gaps(score, scores, note.measurements)])
+        yield f"  {bedside_wording.score_title(score):<12} {amount:<12} {' '.join(remarks)}".rstrip()
 
 
 def _explanation_lines(explanation: Explanation) -> Iterator[str]:

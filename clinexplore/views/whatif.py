@@ -4,12 +4,20 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from clinexplore.views import wording
+from clinexplore.views.bedside import disagreement
 from clinexplore.views.markup import Content, Html, action, join, tag
 from clinexplore.views.whatif_scores import members_and_chunks, outcomes
 from clinexplore.views.whatif_text import quotes, side_by_side
+from clinexplore.views.whatif_values import counting_instead, value_changes
 from clinexplore.whatif.comparison import Comparison
 
-MODES = {"strike": "Strike out", "edit": "Edit", "age": "Another age", "sex": "The other sex"}
+MODES = {
+    "strike": "Strike out",
+    "edit": "Edit",
+    "values": "Correct a value",
+    "age": "Another age",
+    "sex": "The other sex",
+}
 _NOT_AN_EFFECT = (
     "An edit shows how the models react to words. It is not a treatment's effect: striking a drug can lower the "
     "result, because sicker patients are given it."
@@ -26,7 +34,7 @@ def controls() -> Html:
     return tag(
         "div.controls",
         action(".opener", "open", "What if…", aria_expanded="false"),
-        tag("p.aside", "Strike out a sentence, edit the note, or change the patient's age or sex."),
+        tag("p.aside", "Strike out a sentence, edit the note, correct a value, or change the patient's age or sex."),
         tag("div.modes", modes, role="group", aria_label="What to change"),
         action(".again", "again", "Start again"),
     )
@@ -42,7 +50,13 @@ def edit_answer(comparison: Comparison) -> Answer:
         return Answer(join(outcomes(comparison), tag("p.aside", "Nothing is changed yet.")))
     reworded = comparison.reworded
     return Answer(
-        join(outcomes(comparison), remarks(comparison), tag("p.caveat", _NOT_AN_EFFECT)),
+        join(
+            outcomes(comparison),
+            value_changes(comparison),
+            disagreement(comparison.after),
+            remarks(comparison),
+            tag("p.caveat", _NOT_AN_EFFECT),
+        ),
         join(
             (tag("h3", "What changed"), side_by_side(comparison.before.note.text, reworded)) if reworded else None,
             tag("h3", "Model by model, chunk by chunk"),
@@ -60,6 +74,8 @@ def remarks(comparison: Comparison) -> Iterator[Html]:
         yield remark("spacing", "Only spaces or line breaks changed.")
     if comparison.touches_only_unread:
         yield remark("unread", "The edit touched only text that is not read,", "so the models saw the same words.")
+    if instead := [measurement.span for measurement in counting_instead(comparison)]:
+        yield remark("instead", "Another mention counts:", quotes(comparison.after.note.text, instead), ".")
     if comparison.recut:
         yield remark(
             "recut",

@@ -82,6 +82,11 @@ def in_context(text: str, span: Span) -> Html:
     return tag("li", _lead(text, span.start, 0), tag("b", span.of(text)), _trail(text, span.end, len(text)))
 
 
+def among_words(text: str, span: Span) -> str:
+    """The span with its neighbours, on one line."""
+    return " ".join((_lead(text, span.start, 0) + span.of(text) + _trail(text, span.end, len(text))).split())
+
+
 def _groups(changes: Sequence[Change]) -> list[list[Change]]:
     groups: list[list[Change]] = []
     for change in changes:

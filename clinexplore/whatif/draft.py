@@ -1,19 +1,21 @@
-"""A note as a visitor has altered it: perhaps retyped, and with sentences or sections struck out."""
+"""A note as a visitor has altered it: perhaps retyped, and with parts struck out or values corrected."""
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from clinexplore.errors import InputError
 from clinexplore.notes.changes import Change, Shift, rewritten
 from clinexplore.notes.difference import changes_between
+from clinexplore.notes.measurements import Measurement, with_value
 from clinexplore.notes.note import Note, read_note
 from clinexplore.notes.sections import OTHER, Section
-from clinexplore.notes.spans import Span, merge
+from clinexplore.notes.spans import Span, clip, merge
 
 _SPACES = re.compile(r"[ \t]*")
+_NUMBER = re.compile(r"-?(\d+[.,]?|\d*\.\d+|\d+,\d\d?)", re.ASCII)  # "1,200" could be either of two
 _EVERY_SECTION = range(10**9)
 
 
@@ -25,17 +27,18 @@ class Draft:
     sentences: frozenset[int] = frozenset()  # those that are struck, as positions in `typed`
     sections: frozenset[int] = frozenset()
     joined: frozenset[Span] = frozenset()  # struck sentences that half-typed text has run into, in `typed`
+    corrections: frozenset[tuple[int, str]] = frozenset()  # a position among `typed`'s values, and what is typed for it
 
     @cached_property
     def note(self) -> Note:
         """What the models are to read."""
-        return rewritten(self.typed, self._strikes) if self._strikes else self.typed
+        return rewritten(self.typed, self._alterations) if self._alterations else self.typed
 
     @cached_property
     def changes(self) -> tuple[Change, ...]:
         """From the original to `note`."""
         if self.typed.text == self.original.text:
-            return self._strikes
+            return self._alterations
         return changes_between(self.original.text, self.note.text)
 
     def striking(self, sentences: Iterable[int], sections: Iterable[int]) -> "Draft":
@@ -45,12 +48,19 @@ class Draft:
                 raise InputError("The note has no such sentence or section.")
         return self if (struck.sentences, struck.sections) == (self.sentences, self.sections) else struck
 
+    def correcting(self, typed: Mapping[int, str]) -> "Draft":
+        """What is no fit number is kept too, to be shown again in its field. `note` and `changes` refuse it."""
+        corrections = frozenset((position, entry.strip()) for position, entry in typed.items() if entry.strip())
+        if not all(0 <= position < len(self.typed.measurements.found) for position, _ in corrections):
+            raise InputError("The note has no such value.")
+        return self if corrections == self.corrections else replace(self, corrections=corrections)
+
     def retyped(self, text: str) -> "Draft":
-        """What was struck stays so, unless it is a sentence that has itself been edited."""
+        """What was struck or corrected stays so, unless it is a sentence or value that has itself been edited."""
         if text == self.typed.text:
             return self
         typed = _read_as(self.original, text, self.policy)
-        if not (self.sentences or self.sections or self.joined):
+        if not (self.sentences or self.sections or self.joined or self.corrections):
             return Draft(self.original, self.policy, typed)
         shift = Shift(changes_between(self.typed.text, text))
         before = [*self.joined, *(self.typed.sentences[i] for i in self.sentences)]
@@ -60,17 +70,41 @@ class Draft:
         moved = ((old, Span(shift(old.start), shift(old.start) + old.end - old.start)) for old in before)
         intact = frozenset(new for old, new in moved if new.of(text) == old.of(self.typed.text))
         joined = intact.difference(typed.sentences)
-        return Draft(self.original, self.policy, typed, frozenset(sentences), frozenset(sections), joined)
+        corrections = frozenset(self._corrections_in(typed, shift))
+        return Draft(self.original, self.policy, typed, frozenset(sentences), frozenset(sections), joined, corrections)
+
+    def _corrections_in(self, retyped: Note, shift: Shift) -> Iterator[tuple[int, str]]:
+        for position, entry in self.corrections:
+            old = self.typed.measurements.found[position]
+            same = old.name, old.value, shift(old.number.start)
+            found = enumerate(retyped.measurements.found)
+            yield from ((i, entry) for i, new in found if (new.name, new.value, new.number.start) == same)
 
     @cached_property
-    def _strikes(self) -> tuple[Change, ...]:
-        return tuple(Change(span, "") for span in merge(self._struck()))
+    def _alterations(self) -> tuple[Change, ...]:
+        """From `typed` to `note`. A value that is struck out needs no correcting."""
+        struck = merge(self._struck())
+        changes = [Change(span, "") for span in struck]
+        for position, entry in sorted(self.corrections):
+            measurement = self.typed.measurements.found[position]
+            value = _number(entry, measurement)
+            change = with_value(self.typed.text, measurement, value)
+            if value != measurement.value and not clip(struck, *change.span):
+                changes.append(change)
+        return tuple(sorted(changes))
 
     def _struck(self) -> Iterator[Span]:
         yield from (self.typed.sections[i].span for i in self.sections if self.typed.left_out[i] is None)
         for start, end in (self.typed.sentences[i] for i in self.sentences):
             spaces = _SPACES.match(self.typed.text, end)
             yield Span(start, spaces.end() if spaces else end)
+
+
+def _number(entry: str, measurement: Measurement) -> float:
+    if not _NUMBER.fullmatch(entry):
+        unit = f", in {measurement.unit}" if measurement.unit else ""
+        raise InputError(f"{measurement.title} must be a plain number{unit}.")
+    return float(entry.replace(",", "."))
 
 
 def _read_as(original: Note, text: str, policy: str) -> Note:

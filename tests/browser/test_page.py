@@ -100,8 +100,8 @@ def test_methods_and_checks(page, monkeypatch):
     expect(explained(page)).to_have_attribute("data-method", "integrated_gradients")
     expect(page.locator(".occlusion")).to_have_count(0)
 
-    logits, permits = ChunkMemory.logits, Semaphore(1)
-    monkeypatch.setattr(ChunkMemory, "logits", lambda *args: permits.acquire(timeout=60) and logits(*args))
+    logits, permits = ChunkMemory.predict, Semaphore(1)
+    monkeypatch.setattr(ChunkMemory, "predict", lambda *args: permits.acquire(timeout=60) and logits(*args))
     page.get_by_role("button", name="Check this explanation").click()
     expect(page.get_by_text("with parts deleted")).to_be_visible()
     page.get_by_role("button", name="Stop the check").click()
@@ -127,8 +127,10 @@ def test_settings_and_their_refusals(page):
 def test_a_failed_download_gives_its_reason_and_leaves_the_app_working(page):
     page.get_by_role("button", name="Septic shock").click()
     explained(page)
-    page.get_by_role("button", name="Use clinical (about 950 MB").click()
+    page.get_by_role("button", name="Settings").click()
+    page.get_by_role("radio", name="clinical").click()
     expect(page.get_by_role("alert")).to_contain_text("could not be downloaded")
+    page.get_by_role("radio", name="open").click()
     predict(page, LONG)
     expect(page.locator(".text")).to_contain_text(tiny.PLANTED)
     expect(page.get_by_role("alert")).to_have_count(0)
