@@ -14,30 +14,31 @@ from clinexplore.notes.spans import Span, merge
 
 class _Zone(NamedTuple):
     names: list[str] | None
+    spares_later: bool
     cue: re.Pattern[str]
     reach: re.Pattern[str]
 
 
 def present_values(text: str, mentions: Sequence[Mention]) -> list[Mention]:
-    kept = [mention for mention in mentions if not _disowned(text, mention)]
+    kept = [mention for mention in mentions if not pattern("context", "after").match(text, mention.whole_end)]
+    for mention in kept:
+        if pattern("context", "at_baseline").match(text, mention.whole_end):
+            mention.weak = True
     for zone in _zones():
         if any(_applies(zone, mention) for mention in kept) and (spans := _spans(text, zone)):
             kept = [mention for mention in kept if not (_applies(zone, mention) and _within(spans, mention.anchor))]
     return kept
 
 
-def _disowned(text: str, mention: Mention) -> bool:
-    """By the words after it, which for a systolic pressure come after the diastolic."""
-    return bool(pattern("context", "after").match(text, mention.end))
-
-
 def _applies(zone: _Zone, mention: Mention) -> bool:
+    if zone.spares_later and mention.continues:
+        return False
     return zone.names is None or quantity_of(mention.key) in zone.names
 
 
 def _spans(text: str, zone: _Zone) -> tuple[Span, ...]:
-    reaches = (zone.reach.match(text, cue.end()) for cue in zone.cue.finditer(text))
-    return merge(Span(*reach.span()) for reach in reaches if reach)
+    reaches = ((cue, zone.reach.match(text, cue.end())) for cue in zone.cue.finditer(text))
+    return merge(Span(cue.start(), reach.end()) for cue, reach in reaches if reach)
 
 
 def _within(spans: Sequence[Span], position: int) -> bool:
@@ -48,4 +49,9 @@ def _within(spans: Sequence[Span], position: int) -> bool:
 @cache
 def _zones() -> list[_Zone]:
     rows = table("patterns")["context"]["zones"]
-    return [_Zone(row.get("names"), compile_words(row["cue"]), compile_pattern(row["reach"])) for row in rows]
+    return [
+        _Zone(
+            row.get("names"), row.get("spares_later", False), compile_words(row["cue"]), compile_pattern(row["reach"])
+        )
+        for row in rows
+    ]

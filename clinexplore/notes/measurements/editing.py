@@ -18,11 +18,10 @@ def with_value(text: str, measurement: Measurement, value: float) -> Change:
         raise InputError(f"{quantity.title} must be from {low:g} to {high:g} {quantity.unit}".rstrip() + ".")
     notation = measurement.notation or Notation(measurement.number)
     digits = _digits(value, notation, quantity.decimals)
-    if "." not in digits and measurement.name in ("temperature", "ph"):
-        digits += ".0"  # in a run without labels, the point tells what it is
-    if measurement.name == "gcs" and measurement.span.of(text)[0] in "Ee":
-        digits = f"GCS {digits}"
-    return Change(notation.span, digits + notation.suffix + _unit_if_needed(float(digits.split()[-1]), notation))
+    if "." not in digits and notation.point:
+        digits += ".0"
+    new = notation.prefix + digits + notation.suffix + _unit_if_needed(float(digits), notation)
+    return Change(notation.span, new + " " * text[notation.span.end : notation.span.end + 1].isdigit())
 
 
 def _digits(value: float, notation: Notation, decimals: int) -> str:

@@ -16,7 +16,7 @@ _NOTHING = (1, 0)
 
 @dataclass(frozen=True)
 class Unit:
-    name: str | None  # None for "degrees", which does not say which
+    name: str | None  # None for one that says nothing, such as "degrees"
     pattern: re.Pattern[str]
     conversion: Conversion
     bare: Range
@@ -42,6 +42,15 @@ def quantity_of(key: str) -> str:
     return str(table("labels")[key].get("quantity", key))
 
 
+def parts_of(key: str) -> list[str]:
+    return list(table("labels")[key].get("parts", []))
+
+
+def beyond_the_analyser(key: str, typed: float) -> bool:
+    exact = table("labels")[key].get("exact")
+    return exact is not None and not Range(*exact).holds(typed)
+
+
 @cache
 def units_of(key: str) -> tuple[Unit, ...]:
     return tuple(_unit(row) for row in table("labels")[key].get("units", []))
@@ -50,7 +59,7 @@ def units_of(key: str) -> tuple[Unit, ...]:
 def _unit(row: dict[str, Any]) -> Unit:
     return Unit(
         name=row.get("name"),
-        pattern=compile_pattern(row["pattern"], "%s(?![a-z])"),
+        pattern=compile_pattern(row["pattern"], "%s((?<![a-z])|(?![a-z]))"),
         conversion=Conversion(row.get("factor", 1), row.get("zero", 0)),
         bare=Range(*row.get("bare", _NOTHING)),
         usual=Range(*row.get("usual", _NOTHING)),

@@ -3,17 +3,14 @@
 import re
 from dataclasses import dataclass, field
 
-from clinexplore.notes.measurements.labels import Unit, units_of
+from clinexplore.notes.measurements.labels import Unit, beyond_the_analyser, units_of
 from clinexplore.notes.measurements.patterns import pattern
+from clinexplore.notes.measurements.quantities import QUANTITIES
 from clinexplore.notes.spans import Span
 
 _WITHIN_TENS = {"low": 2, "mid": 5, "hig": 8, "upp": 8}  # "low 80s" is 82
 _THOUSANDS = re.compile(r"[,\s]+(?=\d{3})")
 _LONGEST_TAIL = 4  # flags, echoes and ranges
-_NO_ASSAY_LIMIT = frozenset(  # so "SBP <90" is a threshold, while "glucose >600" is a result
-    "temperature heart_rate blood_pressure systolic_bp diastolic_bp mean_arterial_pressure".split()
-    + "respiratory_rate spo2 gcs".split()
-)
 
 
 @dataclass
@@ -29,7 +26,17 @@ class Mention:
     unit_text: str = ""  # as much of it as lies within `written`
     anchor: int = -1  # where its label starts, or else the value itself
     weak: bool = False  # whether it counts only beside another value
+    pair_end: int = 0  # of the whole blood pressure, if this is a part of one
+    continues: bool = False  # whether it is a later value of a trend
     later: "list[Mention]" = field(default_factory=list)  # the next value of its trend
+
+    @property
+    def typed(self) -> float:
+        return self.numbers[0][0]
+
+    @property
+    def whole_end(self) -> int:
+        return max(self.end, self.pair_end)
 
     @classmethod
     def of_number(cls, key: str, match: re.Match[str], group: str | int) -> "Mention":
@@ -37,41 +44,39 @@ class Mention:
         return cls(key, span.start, span.end, [(float(match[group]), span)], span, anchor=span.start)
 
 
-def read_value(text: str, start: int, key: str) -> list[Mention]:
-    """What is typed at `start`: nothing, one value, or the two or three of a blood pressure."""
+def read_value(text: str, start: int, key: str, *, listed: bool = False) -> list[Mention]:
+    """What is typed at `start`: nothing, one value, or the two or three of a blood pressure.
+
+    A value that is `listed` may have another after a slash.
+    """
     match = pattern("value", "expression").match(text, start)
-    if not match or (match["limit"] and key in _NO_ASSAY_LIMIT):
+    if not match:
         return []
     mentions = [_mention(key, match)]
-    if key in ("blood_pressure", "systolic_bp"):
+    if match["limit"] and not beyond_the_analyser(key, mentions[0].typed):
+        return []
+    if key == "blood_pressure" or (key == "systolic_bp" and not listed):
         mentions += _rest_of_pressure(text, mentions[0])
     last = mentions[-1]
     number_end = last.end
     if unit := match_unit(text, last.end, key):
         last.unit, last.end = unit
-    elif pattern("value", "foreign").match(text, last.end):
+    elif pattern("value", "foreign").match(text, last.end) and not (listed and "/" in text[last.end : last.end + 2]):
         return []
     _read_tail(text, last, number_end)
-    if len(mentions) > 1 and last.unit:
-        for mention in mentions:
-            mention.unit = units_of(mention.key)[0]
+    for mention in mentions[:-1]:
+        mention.pair_end = last.end
     return mentions
 
 
 def match_unit(text: str, position: int, key: str) -> tuple[Unit, int] | None:
     """The unit that follows, and where it ends."""
     space = pattern("value", "before_unit").match(text, position)
-    for start in {position, space.end() if space else position}:
+    for start in dict.fromkeys((position, space.end() if space else position)):
         for unit in units_of(key):
             if match := unit.pattern.match(text, start):
                 return unit, match.end()
     return None
-
-
-def read_number(text: str, start: int, key: str) -> Mention | None:
-    """One of a list such as "62/2.5", whatever follows it."""
-    match = pattern("value", "expression").match(text, start)
-    return _mention(key, match) if match else None
 
 
 def _mention(key: str, match: re.Match[str]) -> Mention:
@@ -92,8 +97,12 @@ def _rest_of_pressure(text: str, systolic: Mention) -> list[Mention]:
         over = pattern("value", "over").match(text, unit[1])
     else:
         over = pattern("value", "over").match(text, systolic.end)
-    diastolic = read_number(text, over.end(), "diastolic_bp") if over else None
-    if not diastolic:
+    if not over or not (match := pattern("value", "expression").match(text, over.end())):
+        return []
+    if match["second"] and text.startswith("/", match.end()):  # "92/54-104/60" is two pressures
+        match = pattern("value", "expression").match(text, over.end(), match.end("first")) or match
+    diastolic = _mention("diastolic_bp", match)
+    if not QUANTITIES["diastolic_bp"].plausible.holds(diastolic.typed):
         return []
     if not (bracket := pattern("value", "mean").match(text, diastolic.end)):
         return [diastolic]
@@ -126,4 +135,8 @@ def _end_of_restatement(text: str, mention: Mention) -> int | None:
         unit = match_unit(text, opening.end(), mention.key)
         if unit and unit[0] is not mention.unit and (closing := pattern("tail", "echo_end").match(text, unit[1])):
             return closing.end()
+    if mention.unit and (slash := pattern("tail", "echo_slash").match(text, mention.end)):
+        unit = match_unit(text, slash.end(), mention.key)
+        if unit and unit[0] is not mention.unit and mention.key == "temperature":
+            return unit[1]
     return None

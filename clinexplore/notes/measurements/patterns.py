@@ -10,9 +10,9 @@ from clinexplore.notes.formatting import PLACEHOLDER
 from clinexplore.notes.note import Note
 
 _PLAIN = str.maketrans(
-    "‐‑‒–—−µμ×✕∗·’′º˚İ⁰¹²³⁴⁵⁶⁹₂₃⁺⁻＜＞：％\r\u00a0\u2002\u2003\u2009\u200a\u202f",
-    "------uuxx*.''°°i0123456923+-<>:%       ",
-)
+    "‐‑‒–—−µμ×✕∗·’′º˚İ⁰¹²³⁴⁵⁶⁹₂₃⁺⁻＜＞：％",
+    "------uuxx*.''°°i0123456923+-<>:%",
+) | dict.fromkeys([0x0D, 0xA0, *range(0x2002, 0x200C), 0x202F], ord(" "))
 _TERM = re.compile(r"\{([a-z_]+)\}")
 _SYNTAX = re.compile(r"\\.|\[(?:\\.|[^\]])+\]|\(\?<[=!][^()]*\)|\((?!\?)| ")
 _SPELT_OUT = {"(": "(?:", " ": r"(?:[^\S\n]?\n[^\S\n]{0,8}+|[^\S\n]{1,2}+)"}

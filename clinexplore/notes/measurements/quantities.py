@@ -24,6 +24,7 @@ class Quantity:
     dangerous: Range  # a value outside this is dangerous
     plausible: Range  # a value outside this is not read
     decimals: int  # how many are worth showing
+    vital: bool = False  # a vital sign, taken at the bedside
 
     def abnormal(self, value: float) -> Literal["low", "high"] | None:
         return "low" if value < self.normal.low else "high" if value > self.normal.high else None

@@ -26,8 +26,10 @@ class Notation(NamedTuple):
 
     span: Span  # what a correction replaces
     conversion: Conversion = Conversion()
-    suffix: str = ""  # what of `span` is kept after the number
+    prefix: str = ""  # what the number needs before it once `span` is gone
+    suffix: str = ""  # and after it, such as the unit
     key: str | None = None  # the table of labels.toml, if the unit is not typed and has to be told from the number
+    point: bool = False  # whether a whole number needs ".0" to be read the same way
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from clinexplore.notes.measurements.patterns import compile_words, table
 
 
 def unit_system(text: str, mentions: Iterable[Mention]) -> str | None:
-    """ "SI" or "US", by the values whose size leaves no doubt, or else by the note's words."""
-    bare = (_by_size(mention) for mention in mentions if not mention.unit and mention.key != "crp")
+    """Either "SI" or "US", by the values whose size leaves no doubt, or else by the note's words."""
+    bare = (units_by_size(mention) for mention in mentions if not mention.unit and mention.key != "crp")
     systems = {units[0].system for units in bare if len(units) == 1} - {None}
     if len(systems) != 1:
         systems = {system for system, words in _system_words().items() if words.search(text)}
@@ -24,8 +24,8 @@ def possible_units(text: str, mention: Mention, system: str | None) -> list[Unit
     fractional = "." in number.of(text) or value % 1 != 0
     unit = mention.unit
     if unit and unit.name is not None and not (unit.count and fractional):  # "13.2/uL" has lost its power of ten
-        return [unit] if not unit.count or value >= 100 else []
-    units = _by_size(mention)
+        return [unit] if not unit.count or value >= unit.bare.low else []
+    units = units_by_size(mention)
     for chosen in (
         [unit for unit in units if system and unit.system == system],
         [unit for unit in units if fractional and unit.fractional],
@@ -36,8 +36,8 @@ def possible_units(text: str, mention: Mention, system: str | None) -> list[Unit
     return units
 
 
-def _by_size(mention: Mention) -> list[Unit]:
-    return [unit for unit in units_of(mention.key) if unit.bare.holds(mention.numbers[0][0])]
+def units_by_size(mention: Mention) -> list[Unit]:
+    return [unit for unit in units_of(mention.key) if unit.bare.holds(mention.typed)]
 
 
 @cache

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
-from clinexplore.notes.measurements.labelled import with_trend
+from clinexplore.notes.measurements.labelled import with_series
 from clinexplore.notes.measurements.mentions import Mention, match_unit, read_value
 from clinexplore.notes.measurements.patterns import pattern, table
 from clinexplore.notes.spans import Span
@@ -13,16 +14,16 @@ _DIGITS = re.compile(r"(?<![\w./:-])\d")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 
 
-def unlabelled_values(text: str) -> Iterator[list[Mention]]:
-    """In groups, of which the earlier win where two overlap."""
+def unlabelled_values(text: str) -> Iterator[Mention]:
+    """The surest first, as two may overlap."""
     for match in pattern("runs", "gas").finditer(text):
-        yield [Mention.of_number(key, match, key) for key in ("ph", "paco2", "bicarbonate") if match[key]]
+        yield from (Mention.of_number(key, match, key) for key in ("ph", "paco2", "bicarbonate") if match[key])
     for match in pattern("runs", "coma").finditer(text):
-        yield [_coma_score(match)]
+        yield _coma_score(match)
     for match in pattern("runs", "pressure").finditer(text):
-        yield _run(text, match)
+        yield from _run(text, match)
     for match in pattern("runs", "start").finditer(text):
-        yield _named_by_unit(text, match.start())
+        yield from _named_by_unit(text, match.start()) or _lone(text, match.start())
 
 
 def _coma_score(match: re.Match[str]) -> Mention:
@@ -36,14 +37,25 @@ def _named_by_unit(text: str, start: int) -> list[Mention]:
     number = _NUMBER.match(text, start)
     for key in table("patterns")["unlabelled"]:
         if number and pattern("unlabelled", key).match(text, number.end()) and (values := read_value(text, start, key)):
-            return with_trend(text, values)
+            return with_series(text, values)
     return []
+
+
+def _lone(text: str, start: int) -> list[Mention]:
+    for key in table("patterns")["lone"]:
+        if pattern("lone", key).match(text, start) and not _follows("after_word", text, start):
+            return [replace(value, weak=True) for value in read_value(text, start, key)]
+    return []
+
+
+def _follows(name: str, text: str, position: int) -> bool:
+    return bool(pattern("runs", name).search(text, max(position - _BEFORE, 0), position))
 
 
 def _run(text: str, pressure: re.Match[str]) -> list[Mention]:
     """Temperature, pulse, respiratory rate and saturation come in that order, with the blood pressure among them."""
     pressures = read_value(text, pressure.start(), "blood_pressure")
-    if len(pressures) < 2 or pressures[0].numbers[0][0] <= pressures[1].numbers[0][0]:
+    if len(pressures) < 2 or pressures[0].typed < 40:
         return []
     before = _items_before(text, pressure.start())
     items = before + _items_after(text, pressures[-1].end)
@@ -52,17 +64,19 @@ def _run(text: str, pressure: re.Match[str]) -> list[Mention]:
     for i, item in enumerate(items):
         key = next((key for key in keys if _fits(key, item, len(items) - i, i < len(before), text)), None)
         if key:
-            keys = keys[keys.index(key) + 1 :] if key != "temperature" else keys[1:]
+            keys = keys[keys.index(key) + 1 :]
             mentions.append(Mention.of_number(key, item, "number"))
             if unit := match_unit(text, item.end("number"), key):
                 mentions[-1].unit, mentions[-1].end = unit
         elif i >= len(before):
             break
     start = min(mention.start for mention in mentions + pressures)
-    headed = pattern("runs", "header").search(text, max(start - _BEFORE, 0), start)
+    if len(mentions) < 2 and pressures[0].typed <= pressures[1].typed:
+        return []
+    alone = pressures[-1].unit or pattern("runs", "pressure_restated").match(text, pressure.start())
     for mention in mentions + pressures:
-        mention.weak = len(mentions) < 2 and not headed and not pressures[0].unit
-    return sorted(mentions + with_trend(text, pressures), key=lambda mention: mention.start)
+        mention.weak = not (len(mentions) > 1 or alone or _follows("header", text, start))
+    return sorted(mentions + with_series(text, pressures), key=lambda mention: mention.start)
 
 
 def _fits(key: str, item: re.Match[str], left: int, before_pressure: bool, text: str) -> bool:
