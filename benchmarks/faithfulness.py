@@ -1,6 +1,6 @@
 """How true each attribution method is to a model, by deleting the tokens that it ranks highest and lowest.
 
-python -m benchmarks.faithfulness TEXT_DATA [--notes 50] [--tokens 128] [--keep FILE]
+python -m benchmarks.faithfulness TEXT_DATA [--notes 50] [--tokens 128] [--keep FILE] [--member NAME]
 
 The gap is the log-odds once the lowest-ranked 5, 10 or 20% of the tokens are deleted, less the log-odds once the
 highest-ranked are, averaged over the three shares.
@@ -21,17 +21,18 @@ from captum.attr import InputXGradient
 from numpy.typing import NDArray
 from scipy.stats import t as student
 
-from benchmarks.stock import stock_integrated_gradients
+from benchmarks.stock import stock_integrated_gradients, transformers_of
 from clinexplore import load_ensemble
 from clinexplore.explain.checks import GAP_SHARES
 from clinexplore.explain.explanation import TOLERANCE
 from clinexplore.explain.integrated_gradients import IntegratedGradients
-from clinexplore.explain.methods import Method, TokenScores
 from clinexplore.explain.relevance import Relevance
 from clinexplore.notes.note import Note, read_note
 from clinexplore.outcomes.chunking import Chunk
-from clinexplore.outcomes.ensemble_file import MemberEntry
-from clinexplore.outcomes.member import Member, load_member
+from clinexplore.outcomes.ensemble import Ensemble
+from clinexplore.outcomes.ensemble_file import EnsembleFile, MemberEntry
+from clinexplore.outcomes.members.interface import Method, TokenScores
+from clinexplore.outcomes.members.transformer import TransformerMember
 from clinexplore.outcomes.tasks import MORTALITY, Task
 from clinexplore.outcomes.windows import Windows
 
@@ -44,18 +45,18 @@ def log_odds(logits: dict[Task, torch.Tensor]) -> torch.Tensor:
     return logits[MORTALITY].diff()[:, 0]
 
 
-def without(member: Member, chunk: Chunk, deletions: list[NDArray[np.bool_]]) -> Scores:
-    return log_odds(member.logits([chunk.without(gone) for gone in deletions])).numpy()
+def without(member: TransformerMember, chunk: Chunk, deletions: list[NDArray[np.bool_]]) -> Scores:
+    return log_odds(member.predict([chunk.without(gone) for gone in deletions]).logits).numpy()
 
 
-def gap(member: Member, chunk: Chunk, scores: Scores) -> float:
+def gap(member: TransformerMember, chunk: Chunk, scores: Scores) -> float:
     rank = np.argsort(np.argsort(scores, kind="stable"))
     counts = [ceil(share * chunk.tokens) for share in GAP_SHARES]
     lowest, highest = ([ranks < count for count in counts] for ranks in (rank, chunk.tokens - 1 - rank))
     return float(without(member, chunk, lowest).mean() - without(member, chunk, highest).mean())
 
 
-def measure(member: Member, note: Note, tokens: int, seed: int) -> Iterator[dict[str, object]]:
+def measure(member: TransformerMember, note: Note, tokens: int, seed: int) -> Iterator[dict[str, object]]:
     chunk = member.chunks(note, Windows(tokens, 0, first_only=True))[0]
     integrals: list[TokenScores] = []
 
@@ -124,12 +125,18 @@ def main() -> None:
     parser.add_argument("--notes", type=int, default=50)
     parser.add_argument("--tokens", type=int, default=128, help="each note is cut to this many")
     parser.add_argument("--keep", type=Path, help="a file of finished notes, to carry on from")
+    parser.add_argument("--member", help="measure this one only")
     options = parser.parse_args()
     with gzip.open(options.data / "mtsamples" / "notes.jsonl.gz") as lines:
         texts = [row["text"] for row in map(json.loads, lines) if "Consult - History and Phy." in row["specialties"]]
     notes = [read_note(text, "all") for text in Random(0).sample(texts, len(texts))[: options.notes]]
     results = json.loads(options.keep.read_bytes()) if options.keep and options.keep.exists() else {}
-    for member in [*load_ensemble("open").members.values(), load_member(SENTIMENT)]:
+    for member in [
+        *transformers_of(load_ensemble("open")),
+        *transformers_of(Ensemble(EnsembleFile(members=[SENTIMENT]))),
+    ]:
+        if options.member not in (None, member.name):
+            continue
         rows = results.setdefault(member.name, [])
         for number in range(len(rows), len(notes)):
             rows.append(list(measure(member, notes[number], options.tokens, number)))

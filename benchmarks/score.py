@@ -55,19 +55,20 @@ def with_pipelines(name: str, batch_size: int) -> Any:
     import torch
     from transformers import FeatureExtractionPipeline
 
-    from clinexplore.outcomes.member import Member
+    from clinexplore.outcomes.members.transformer import TransformerMember
+    from clinexplore.outcomes.network import Outputs
 
     class ChunkPipeline(FeatureExtractionPipeline):
         def preprocess(self, inputs: Any, **_: Any) -> dict[str, Any]:  # type: ignore[override]
             ids = torch.tensor([inputs.ids])
             return {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
 
-    class PipelineMember(Member):
-        def logits(self, chunks: Any) -> Any:
+    class PipelineMember(TransformerMember):
+        def predict(self, chunks: Any) -> Any:
             states = pipelines[self.name](list(chunks), batch_size=batch_size, return_tensors=True)
             pooled = torch.stack([own[0, : len(chunk.ids)].mean(0) for own, chunk in zip(states, chunks, strict=True)])
             model: Any = self.model
-            return {task: model.heads[task](pooled).double() for task in self.tasks}
+            return Outputs({task: model.heads[task](pooled).double() for task in self.tasks})
 
     ensemble: Any = load_ensemble(name)
     pipelines = {
@@ -140,7 +141,7 @@ def main() -> None:
     parser.add_argument("measure", choices=("speed", "memory"))
     parser.add_argument("table", type=Path)
     parser.add_argument("--notes", type=int, nargs="+")
-    parser.add_argument("--ensemble", default="open", help="of this project's checkpoints, with mean pooling")
+    parser.add_argument("--ensemble", default="open-1", help="of this project's checkpoints, with mean pooling")
     options = parser.parse_args()
     table = open_table(options.table)
     column = find_columns(table, outcomes=False).text

@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 
 import torch
 
-from benchmarks.stock import stock_integrated_gradients, stock_logits
+from benchmarks.stock import stock_integrated_gradients, stock_logits, transformers_of
 from clinexplore import load_ensemble
 from clinexplore.assets import asset
 from clinexplore.explain.explainer import Explainer
@@ -28,7 +28,7 @@ from clinexplore.outcomes.checkpoint import load_base, save_checkpoint
 from clinexplore.outcomes.chunking import Chunk, Chunker
 from clinexplore.outcomes.description import Description
 from clinexplore.outcomes.ensemble import Ensemble
-from clinexplore.outcomes.member import Member
+from clinexplore.outcomes.members.transformer import TransformerMember
 from clinexplore.outcomes.model import OutcomeModel
 from clinexplore.outcomes.network import Function
 from clinexplore.outcomes.precision import has_bf16
@@ -61,16 +61,16 @@ def bert_base_pair(folder: Path) -> Ensemble:
     return load_ensemble(folder)
 
 
-def note_of(tokens: int, member: Member) -> str:
+def note_of(tokens: int, member: TransformerMember) -> str:
     """Sentences of the long synthetic example, drawn at random, so that no two chunks are alike."""
     example = read_note(asset("examples", "3-long-ICU-note.synthetic.txt").read_text(encoding="utf-8"))
     text = " ".join(span.quote(example.text) for span in Random(0).choices(example.sentences, k=tokens // 4))
     return text[: member.chunker.chunks(text, [Span(0, len(text))], Windows(tokens, 0, True))[0].offsets[-1, 1]]
 
 
-def chunks_of(ensemble: Ensemble, text: str) -> list[tuple[Member, Chunk]]:
+def chunks_of(ensemble: Ensemble, text: str) -> list[tuple[TransformerMember, Chunk]]:
     note = read_note(text, "all")
-    return [(member, chunk) for member in ensemble.members.values() for chunk in member.chunks(note, member.windows)]
+    return [(member, chunk) for member in transformers_of(ensemble) for chunk in member.chunks(note, member.windows)]
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -79,7 +79,7 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def operations(member: Member, chunk: Chunk) -> float:
+def operations(member: TransformerMember, chunk: Chunk) -> float:
     """Those of the matrix products that a prediction really does."""
     assert member.network
     config, tokens = member.model.encoder.config, len(chunk.ids)
@@ -97,7 +97,7 @@ def peak_rate() -> float:
 
 def in_bf16(ensemble: Ensemble) -> Ensemble:
     reduced = copy(ensemble)
-    reduced.members = {name: replace(member, bf16=True) for name, member in ensemble.members.items()}
+    reduced.members = ensemble.members | {m.name: replace(m, bf16=True) for m in transformers_of(ensemble)}
     return reduced
 
 
@@ -162,7 +162,7 @@ def main() -> None:
     ensemble.predict("A first call warms the libraries.", explain=True)
     print(f"{torch.get_num_threads()} threads, with a matrix-multiply peak of {peak_rate() / 1e9:.0f} GFLOPS")
     print("| Tokens | Stock prediction | Ours | Of peak | In bf16 | With death explained | With both | Peak memory |")
-    notes = {tokens: note_of(tokens, next(iter(ensemble.members.values()))) for tokens in sorted(options.tokens)}
+    notes = {tokens: note_of(tokens, transformers_of(ensemble)[0]) for tokens in sorted(options.tokens)}
     for tokens, text in notes.items():
         print(f"| {tokens:,} | {compare(ensemble, text)} |", flush=True)
     print(f"Death explained, {min(notes):,} tokens: {compare_explanations(ensemble, notes[min(notes)])}")

@@ -6,17 +6,22 @@ from captum.attr import LayerIntegratedGradients
 from numpy.typing import NDArray
 
 from clinexplore.outcomes.chunking import Chunk
-from clinexplore.outcomes.member import Member
+from clinexplore.outcomes.ensemble import Ensemble
+from clinexplore.outcomes.members.transformer import TransformerMember
 from clinexplore.outcomes.tasks import Task
 
 
 @torch.no_grad()
-def stock_logits(member: Member, chunk: Chunk) -> dict[Task, torch.Tensor]:
+def transformers_of(ensemble: Ensemble) -> list[TransformerMember]:
+    return [member for member in ensemble.members.values() if isinstance(member, TransformerMember)]
+
+
+def stock_logits(member: TransformerMember, chunk: Chunk) -> dict[Task, torch.Tensor]:
     ids = torch.tensor([chunk.ids], device=member.device)
     return member.model(ids, torch.ones_like(ids))
 
 
-def stock_integrated_gradients(member: Member, chunk: Chunk, task: Task) -> NDArray[np.float64]:
+def stock_integrated_gradients(member: TransformerMember, chunk: Chunk, task: Task) -> NDArray[np.float64]:
     """A score for each token: 50 steps from [PAD], for the last class against the first."""
     ids = torch.tensor([chunk.ids], device=member.device)
     blank = ids.clone()

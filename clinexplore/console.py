@@ -7,7 +7,7 @@ from typing import Any
 from clinexplore.views.terminal import printable
 
 Commands = Any  # what `ArgumentParser.add_subparsers` returns
-ENSEMBLES = "open (the default), clinical, a hub name, an ensemble file, a run or a checkpoint"
+ENSEMBLES = "open (the default), clinical, open-1, a hub name, an ensemble file, a run or a checkpoint"
 
 
 def add_ensemble_option(command: argparse.ArgumentParser) -> None:

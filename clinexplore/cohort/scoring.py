@@ -86,10 +86,8 @@ def row_id(row: Row, columns: Columns, place: int) -> str:
 
 
 def _characters_a_step(ensemble: "Ensemble") -> float:
-    members = ensemble.members.values()
-    if any(member.device.type != "cpu" for member in members):
-        return _MOST_CHARACTERS
-    return min(_WORK_A_STEP / sum(p.numel() for m in members for p in m.model.parameters()), _MOST_CHARACTERS)
+    parameters = sum(member.describe().cpu_parameters for member in ensemble.members.values())
+    return min(_WORK_A_STEP / max(parameters, 1), _MOST_CHARACTERS)
 
 
 def _steps(rows: Iterable[Row], text: str, characters: float) -> Iterator[list[Row]]:

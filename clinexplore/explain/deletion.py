@@ -8,7 +8,6 @@ from clinexplore.errors import InputError
 from clinexplore.explain.checks import DELETED_SHARES, DeletionCurves, Work
 from clinexplore.explain.explainer import Explainer
 from clinexplore.explain.explanation import Target
-from clinexplore.explain.votes import Remainder
 
 _RANDOM_ORDERS = 3
 _FEWEST_WORDS = 10
@@ -37,10 +36,8 @@ def deletion_curves(explainer: Explainer, target: Target) -> Work[DeletionCurves
             gone[order[: ceil(share * len(order))]] = True
             changed = {}
             for key in keys:
-                assert key.member is not None
                 rest = votes.chunk(key).without(gone[owners[key]])
-                logits = explainer.memory.logits(explainer.ensemble.members[key.member], [rest])
-                changed[key] = Remainder(rest, logits[key.task][0])
+                changed[key] = votes.remainder(key, rest)
                 yield (done := done + 1), steps
             if (probability := votes.recount(target, changed)) is None:
                 raise InputError("This cannot be checked: the deletions leave one of the models nothing to read.")

@@ -13,7 +13,6 @@ from tqdm import tqdm
 from clinexplore.explain.checks import Work, finish
 from clinexplore.explain.explanation import RELEVANCE, Explanation, Target, check_method
 from clinexplore.explain.integrated_gradients import IntegratedGradients
-from clinexplore.explain.methods import Method, TokenScores
 from clinexplore.explain.relevance import Relevance
 from clinexplore.explain.votes import Votes
 from clinexplore.notes.phrases import split_phrases
@@ -21,7 +20,7 @@ from clinexplore.notes.spans import merge
 from clinexplore.notes.words import split_words
 from clinexplore.outcomes.chunking import Chunk
 from clinexplore.outcomes.ensemble import Ensemble
-from clinexplore.outcomes.member import Member
+from clinexplore.outcomes.members.interface import Member, Method, TokenScores
 from clinexplore.outcomes.memory import ChunkMemory
 from clinexplore.outcomes.prediction import Prediction
 from clinexplore.outcomes.tasks import Task
@@ -45,7 +44,7 @@ class Explainer:
         memory: ChunkMemory | None = None,
     ) -> None:
         self.ensemble, self.prediction, self.memory = ensemble, prediction, memory or ChunkMemory()
-        self.votes = Votes(ensemble, prediction)
+        self.votes = Votes(ensemble, prediction, self.memory)
         self.methods = {task: self._choose(method, task) for task in prediction.tasks}
         self._words = split_words(prediction.note)
         self._phrases = split_phrases(prediction.note, self._words)
@@ -78,7 +77,7 @@ class Explainer:
         for done, keys in enumerate(passes.values()):
             member, chunk, _ = self._address(keys[0])
             quantities = [partial(self._quantity, key) for key in keys]
-            for found in self.methods[keys[0].task].attribute(member, chunk, quantities):
+            for found in member.attribute(chunk, quantities, self.methods[keys[0].task]):
                 for key, tokens in zip(keys, found, strict=True) if found else ():
                     self.memory.put(*self._address(key), tokens)
                     self._keep(key, tokens)
@@ -120,7 +119,8 @@ class Explainer:
         return Relevance() if relevance else IntegratedGradients()
 
     def _without_rules(self, task: Task) -> tuple[str, ...]:
-        return tuple(m.name for m in self.prediction.tasks[task].members if not self.ensemble.members[m.name].network)
+        members = [member for member in self.ensemble.members.values() if task in member.tasks]
+        return tuple(member.name for member in members if not member.describe().has_relevance_rules)
 
     def _known(self, key: Target) -> _WordScores | None:
         if key not in self._done and (tokens := self.memory.get(*self._address(key))):
@@ -145,8 +145,8 @@ class Explainer:
         offsets = self.votes.chunk(key).offsets
         first = np.searchsorted(self._ends, offsets[:, 0], side="right").clip(max=len(self._words) - 1)
         stop = np.maximum(np.searchsorted(self._starts, offsets[:, 1]), first + 1)
-        base = int(first.min())
-        scores = np.zeros(stop.max() - base)
+        base = int(first.min(initial=len(self._words)))
+        scores = np.zeros(stop.max(initial=base) - base)
         for start, end, score in zip(first, stop, tokens.scores, strict=True):
             scores[start - base : end - base] += score / (end - start)
         self._done[key] = _WordScores(base, scores, tokens.change, tokens.steps)

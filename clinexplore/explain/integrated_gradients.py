@@ -10,9 +10,9 @@ import torch
 
 from clinexplore.errors import ModelError
 from clinexplore.explain.explanation import INTEGRATED_GRADIENTS, TOLERANCE
-from clinexplore.explain.methods import Attributing, Quantity, TokenScores
 from clinexplore.outcomes.chunking import Chunk
-from clinexplore.outcomes.member import Member
+from clinexplore.outcomes.members.interface import Attributing, Quantity, TokenScores
+from clinexplore.outcomes.members.transformer import TransformerMember
 
 _FIRST_CUTS = [0, 1 / 3, 2 / 3, 1]
 _STEPS_A_STRETCH = 4
@@ -35,7 +35,7 @@ class IntegratedGradients:
     most_steps: int = 300  # a chunk whose change is next to nothing may never come within a share of it
     name: str = INTEGRATED_GRADIENTS
 
-    def attribute(self, member: Member, chunk: Chunk, quantities: Sequence[Quantity]) -> Attributing:
+    def attribute(self, member: TransformerMember, chunk: Chunk, quantities: Sequence[Quantity]) -> Attributing:
         found = []
         try:
             for quantity in quantities:
@@ -44,7 +44,9 @@ class IntegratedGradients:
             raise ModelError(f"{member.name} cannot be explained: it does not take embeddings as input.") from None
         yield found
 
-    def _integrate(self, member: Member, chunk: Chunk, quantity: Quantity) -> Generator[None, None, TokenScores]:
+    def _integrate(
+        self, member: TransformerMember, chunk: Chunk, quantity: Quantity
+    ) -> Generator[None, None, TokenScores]:
         """The output's true change over each stretch is known, so the one with the worst error is halved next."""
         from captum.attr import IntegratedGradients as Captum
 

@@ -53,14 +53,12 @@ def _ablate(explainer: Explainer, key: Target, owners: NDArray[np.int64], units:
     """A unit that is switched off is deleted: a mask token in its place would be text that no note has."""
     from captum.attr import FeatureAblation
 
-    assert key.member is not None
-    member, chunk = explainer.ensemble.members[key.member], explainer.votes.chunk(key)
+    chunk, remainders = explainer.votes.chunk(key), {}
 
     def forward(switches: torch.Tensor) -> torch.Tensor:  # (1, units) -> (1, classes)
-        off = [unit for unit, on in zip(units, switches[0], strict=True) if not on]
-        return explainer.memory.logits(member, [chunk.without(np.isin(owners, off))])[key.task]
+        off = tuple(unit for unit, on in zip(units, switches[0], strict=True) if not on)
+        remainders[off] = explainer.votes.remainder(key, chunk.without(np.isin(owners, off)))
+        return remainders[off].logits[None]
 
-    all_on = torch.ones(1, len(units), dtype=torch.float64)
-    drops = FeatureAblation(forward).attribute(all_on)  # (classes, units)
-    rows = forward(all_on) - drops.T
-    return [Remainder(chunk.without(owners == unit), row) for unit, row in zip(units, rows, strict=True)]
+    FeatureAblation(forward).attribute(torch.ones(1, len(units), dtype=torch.float64))
+    return [remainders[unit,] for unit in units]

@@ -1,7 +1,8 @@
 """Relevance propagation for transformers (Ali et al. 2022, "XAI for Transformers").
 
 Each step gives its usual value. In the backward pass a LayerNorm's scale, an activation's gate and the attention
-weights are constants, so the network is linear there, and gradient x input traces the output back to the tokens.
+weights, those of attention pooling too, are constants, so the network is linear there, and gradient x input traces
+the output back to the tokens.
 """
 
 from collections.abc import Sequence
@@ -12,9 +13,9 @@ import torch
 from torch import Tensor, nn
 
 from clinexplore.explain.explanation import RELEVANCE
-from clinexplore.explain.methods import Attributing, Quantity, TokenScores
 from clinexplore.outcomes.chunking import Chunk
-from clinexplore.outcomes.member import Member
+from clinexplore.outcomes.members.interface import Attributing, Quantity, TokenScores
+from clinexplore.outcomes.members.transformer import TransformerMember
 from clinexplore.outcomes.network import Function, Steps
 
 
@@ -25,7 +26,7 @@ class Relevance:
     name: str = RELEVANCE
 
     @torch.enable_grad()
-    def attribute(self, member: Member, chunk: Chunk, quantities: Sequence[Quantity]) -> Attributing:
+    def attribute(self, member: TransformerMember, chunk: Chunk, quantities: Sequence[Quantity]) -> Attributing:
         assert member.network is not None
         words = member.model.embed(torch.tensor(chunk.ids, device=member.device)).requires_grad_()
         logits = member.network(words, [len(words)], RULES)
@@ -70,4 +71,4 @@ def _attend(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
     return weights @ values
 
 
-RULES = Steps(_Norm.apply, _Gate.apply, _attend)
+RULES = Steps(_Norm.apply, _Gate.apply, _attend, lambda scores: scores.detach().softmax(0))

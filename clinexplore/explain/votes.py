@@ -9,6 +9,7 @@ from clinexplore.explain.explanation import Target
 from clinexplore.outcomes.aggregation import calibrate, chunk_shares, pool, shares
 from clinexplore.outcomes.chunking import Chunk
 from clinexplore.outcomes.ensemble import Ensemble
+from clinexplore.outcomes.memory import ChunkMemory
 from clinexplore.outcomes.prediction import MemberPrediction, Prediction
 
 
@@ -25,11 +26,12 @@ class Remainder(NamedTuple):
 
     chunk: Chunk
     logits: torch.Tensor
+    attention: float | None  # the log of its sum of attention, over that of the whole chunk
 
 
 class Votes:
-    def __init__(self, ensemble: Ensemble, prediction: Prediction) -> None:
-        self.ensemble, self.prediction = ensemble, prediction
+    def __init__(self, ensemble: Ensemble, prediction: Prediction, memory: ChunkMemory) -> None:
+        self.ensemble, self.prediction, self.memory = ensemble, prediction, memory
         self._chunks: dict[str, list[Chunk]] = {}
 
     def of(self, target: Target) -> list[Vote]:
@@ -51,6 +53,15 @@ class Votes:
             self._chunks[key.member] = self.ensemble.members[key.member].chunks(self.prediction.note, member.windows)
         return self._chunks[key.member][key.chunk]
 
+    def remainder(self, key: Target, rest: Chunk) -> Remainder:
+        assert key.member is not None
+        member = self.ensemble.members[key.member]
+        logits, attention = self.memory.predict(member, [rest])
+        whole = None if attention is None else self.memory.predict(member, [self.chunk(key)]).attention
+        return Remainder(
+            rest, logits[key.task][0], None if attention is None or whole is None else float(attention - whole)
+        )
+
     def is_calibrated(self, target: Target) -> bool:
         return target.member is None and target.chunk is None and bool(self.prediction.tasks[target.task].calibration)
 
@@ -71,13 +82,17 @@ class Votes:
             rows = torch.tensor(
                 [member.chunks[i].probabilities for i in _positions(member, target)], dtype=torch.float64
             ).log()
+            attention = rows.new_tensor([member.chunks[i].weight for i in _positions(member, target)]).log()
             for row, key in enumerate(keys):
                 if key in changed:
                     rows[row] = changed[key].logits
-            if not (left := [row for row, chunk in enumerate(chunks) if chunk.tokens]):
+                    attention[row] += changed[key].attention or 0
+            if not (left := [row for row, chunk in enumerate(chunks) if chunk.tokens or not member.windows]):
                 return None
             weighting = self.ensemble.file.chunk_weights if target.chunk is None else "equal"
-            logits.append(pool(rows[left], chunk_shares([chunks[row] for row in left], weighting), result.average))
+            attends = all(changed[key].attention is not None for key in keys if key in changed)
+            weights = chunk_shares([chunks[row] for row in left], weighting, attention[left] if attends else None)
+            logits.append(pool(rows[left], weights, result.average))
         pooled = pool(torch.stack(logits), shares([member.weight for member in members]), result.average)
         if result.calibration and self.is_calibrated(target):
             pooled = calibrate(pooled, result.calibration)

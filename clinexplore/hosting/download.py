@@ -7,7 +7,7 @@ from shutil import copyfile, rmtree
 from clinexplore import hub
 from clinexplore.console import print_result, say
 from clinexplore.errors import InputError, ModelError, first_line, quoted, shortage
-from clinexplore.outcomes.description import DESCRIPTION_FILE, Description
+from clinexplore.outcomes.description import DESCRIPTION_FILE, read_description
 from clinexplore.outcomes.ensemble_file import EnsembleFile
 from clinexplore.similarity import description as encoder
 from clinexplore.similarity.names import CRPT, CRPT_BASE, PLAIN_BERT, find_encoder
@@ -59,8 +59,8 @@ def _copy(model: str, revision: str | None, models: Path) -> Path:
 
 
 def _bases(folder: Path) -> Iterator[Model]:
-    if (folder / DESCRIPTION_FILE).is_file() and not (checkpoint := Description.read(folder)).fine_tuned:
-        yield locate(checkpoint.base, folder), checkpoint.revision
+    if (folder / DESCRIPTION_FILE).is_file() and (base := read_description(folder).needed_base):
+        yield locate(base.model, folder), base.revision
     if (folder / encoder.DESCRIPTION_FILE).is_file():
         adapter = encoder.EncoderDescription.read(folder)
         yield locate(adapter.base, folder), adapter.revision

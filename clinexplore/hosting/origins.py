@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from clinexplore.outcomes.description import DESCRIPTION_FILE, Description
+from clinexplore.outcomes.description import DESCRIPTION_FILE, read_description
 from clinexplore.similarity import description as encoder
 
 _MIMIC = re.compile(r"(?<![a-z])mimic(?:iii|iv|cxr)?(?![a-z])|credentialed", re.I)
@@ -19,7 +19,7 @@ def restriction(folder: Path, trained_on: str | None = None, remarks: str = "") 
     """Why the folder's weights are held back, if they are. The other two are what an ensemble file says of them."""
     said, is_stated = [trained_on or "", remarks], bool(trained_on)
     if (folder / DESCRIPTION_FILE).is_file():
-        checkpoint = Description.read(folder)
+        checkpoint = read_description(folder)
         said.append(checkpoint.model_dump_json(include={"trained_on", "licence", "data"}))
         is_stated = bool(checkpoint.data) and all(source.licence != "not stated" for source in checkpoint.data)
     elif (folder / encoder.DESCRIPTION_FILE).is_file():

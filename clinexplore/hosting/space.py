@@ -11,7 +11,6 @@ from clinexplore.errors import InputError, quoted, shortage
 from clinexplore.hosting.space_models import HOSTS_OWN, Files, hosts_ensemble, shipped_assets
 from clinexplore.outcomes.ensemble_file import ENSEMBLE_FILE, SHIPPED, find_ensemble
 
-_MOST_BYTES = 10_000_000  # of one file
 _CODE = (".py", ".toml", ".css", ".js", ".svg")
 _SIGNATURE = '"""The entry point of a Space, written by `clinexplore space`."""\n'
 _APP = """
@@ -56,12 +55,6 @@ def stage(folder: Path, ensemble: str, allow_restricted: bool) -> list[str]:
     files = _app(ensemble if ensemble in SHIPPED else f"{HOSTS_OWN}/{ENSEMBLE_FILE}")
     for part in models:
         files |= part.files
-    for source in files.values():
-        if isinstance(source, Path) and source.stat().st_size > _MOST_BYTES:
-            raise InputError(
-                f"{source} is larger than a Space's limit of 10 MB a file. Put the checkpoint in a model repository, "
-                "which may be private, and give that name in its place."
-            )
     try:
         _check_is_ours(folder, files)
         for name, source in files.items():

@@ -12,17 +12,19 @@ from clinexplore.hosting.origins import mimic_restriction, restriction
 from clinexplore.outcomes.card import read_card
 from clinexplore.outcomes.description import DESCRIPTION_FILE
 from clinexplore.outcomes.ensemble_file import ENSEMBLE_FILE, EnsembleFile
+from clinexplore.outcomes.measured import CHECKS_FILE, Checks
 from clinexplore.sources import locate
 
 HOSTS_OWN = "ensemble"  # the folder, on the Space
-_WEIGHTS = ("heads.safetensors", "projection.safetensors", "adapter_model.safetensors", "model*.safetensors")
+_WEIGHTS = [f"{name}.safetensors" for name in ("heads", "projection", "adapter_model", "differences", "model*")]
 _OLD_WEIGHTS = "pytorch_model*.bin"
 _SETTINGS = (
-    "checkpoint.json encoder.json adapter_config.json shorthand.json config.json *.index.json tokenizer.json "
-    "tokenizer_config.json special_tokens_map.json added_tokens.json vocab.txt vocab.json merges.txt *.model"
+    "checkpoint.json encoder.json adapter_config.json shorthand.json grades.json terms.txt config.json *.index.json "
+    "tokenizer.json tokenizer_config.json special_tokens_map.json added_tokens.json vocab.txt vocab.json merges.txt "
+    "*.model"
 ).split()
 _NAMES_OF_THE_BASE = {DESCRIPTION_FILE: "base", "adapter_config.json": "base_model_name_or_path"}
-_SHIPPED_BESIDES = ("README.md", ENSEMBLE_FILE, "results.json", "*.synthetic.*")
+_SHIPPED_BESIDES = ("README.md", ENSEMBLE_FILE, "results.json", CHECKS_FILE, "*.synthetic.*")
 
 Files = dict[str, Path | str]  # by their path on the Space: a file to copy, or the text to write
 
@@ -57,7 +59,11 @@ def hosts_ensemble(file: EnsembleFile) -> Models:
             continue
         written["model"] = place = f"member-{number}"
         _add(models, folder, f"{HOSTS_OWN}/{place}", entry.title, entry.trained_on, remarks)
-        if checkpoint and not checkpoint.fine_tuned and Path(base := locate(checkpoint.base, folder)).is_dir():
+        if (
+            checkpoint
+            and checkpoint.needed_base
+            and Path(base := locate(checkpoint.needed_base.model, folder)).is_dir()
+        ):
             _add(models, Path(base), f"{HOSTS_OWN}/{place}/base", f"The base of {entry.title}")
             for name, key in _NAMES_OF_THE_BASE.items():
                 if (folder / name).is_file():
@@ -66,6 +72,8 @@ def hosts_ensemble(file: EnsembleFile) -> Models:
     if card.results and file.results:
         settings["results"] = "results.json"
         models.files[f"{HOSTS_OWN}/results.json"] = Path(file.results)
+        if card.checks != Checks():
+            models.files[f"{HOSTS_OWN}/{CHECKS_FILE}"] = card.checks.model_dump_json(indent=1)
     models.files[f"{HOSTS_OWN}/{ENSEMBLE_FILE}"] = tomli_w.dumps(settings)
     return models
 

@@ -4,12 +4,17 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from clinexplore.errors import InputError
 from clinexplore.limits import limits
 from clinexplore.notes.sections import AFTER_ADMISSION, BENCHMARK_KINDS, Section, split_sections
 from clinexplore.notes.sentences import split_sentences
 from clinexplore.notes.spans import Span, merge
+
+if TYPE_CHECKING:
+    from clinexplore.notes.bedside import BedsideScores
+    from clinexplore.notes.measurements import Measurements
 
 POLICIES = ("admission", "benchmark", "all")
 
@@ -39,6 +44,24 @@ class Note:
     def sentences(self) -> tuple[Span, ...]:
         """Those of the sections that are read."""
         return split_sentences(self.text, self.read_sections)
+
+    @cached_property
+    def measurements(self) -> "Measurements":
+        from clinexplore.notes.measurements import find_measurements  # which reads a Note
+
+        return find_measurements(self)
+
+    @cached_property
+    def bedside(self) -> "BedsideScores":
+        from clinexplore.notes.bedside import bedside_scores
+
+        return bedside_scores(self)
+
+
+def whole_note(text: str) -> Note:
+    """For text that has been checked and prepared already, as training's has: every section is read."""
+    sections = split_sections(text)
+    return Note(text, sections, (None,) * len(sections))
 
 
 def check_text(text: object) -> str:

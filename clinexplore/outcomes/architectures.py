@@ -43,6 +43,7 @@ def find_network(model: OutcomeModel | Classifier) -> Network | None:
         reads_first_token=reads_first_token,
         pooler=pooler if reads_first_token else None,
         heads=heads,
+        scorer=model.scorer if isinstance(model, OutcomeModel) else None,
     )
     return network if _agrees(network, model) else None
 

@@ -4,14 +4,22 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from clinexplore.errors import InputError, first_line
-from clinexplore.outcomes.description import DESCRIPTION_FILE, RESULTS, Description, Result
+from clinexplore.outcomes.description import (
+    DESCRIPTION_FILE,
+    RESULTS,
+    AdditiveDescription,
+    Description,
+    Result,
+    read_description,
+)
 from clinexplore.outcomes.ensemble_file import EnsembleFile, MemberEntry
+from clinexplore.outcomes.measured import CHECKS_FILE, Checks
 
 
 @dataclass(frozen=True)
 class MemberCard:
     entry: MemberEntry
-    description: Description | None  # only this project's checkpoints have one
+    description: Description | AdditiveDescription | None  # only this project's checkpoints have one
 
 
 @dataclass(frozen=True)
@@ -19,16 +27,26 @@ class Card:
     file: EnsembleFile
     members: list[MemberCard]
     results: list[Result]
+    checks: Checks
 
 
 def read_card(file: EnsembleFile) -> Card:
     try:
         members = [MemberCard(entry, _description(Path(entry.model))) for entry in file.members]
-        scored = file.results and Path(file.results).is_file()
-        return Card(file, members, RESULTS.validate_json(Path(file.results or "").read_bytes()) if scored else [])
+        if not (file.results and (results := Path(file.results)).is_file()):
+            return Card(file, members, [], Checks())
+        return Card(file, members, RESULTS.validate_json(results.read_bytes()), read_checks(results.parent))
     except ValueError as error:
         raise InputError(f"A file of the ensemble {file.name} is damaged: {first_line(error)}") from None
 
 
-def _description(folder: Path) -> Description | None:
-    return Description.read(folder) if (folder / DESCRIPTION_FILE).is_file() else None
+def read_checks(folder: Path) -> Checks:
+    return (
+        Checks.model_validate_json((folder / CHECKS_FILE).read_bytes())
+        if (folder / CHECKS_FILE).is_file()
+        else Checks()
+    )
+
+
+def _description(folder: Path) -> Description | AdditiveDescription | None:
+    return read_description(folder) if (folder / DESCRIPTION_FILE).is_file() else None

@@ -1,15 +1,19 @@
 """Cut the text that is read into one member's chunks. Training and serving both use this."""
 
-from collections.abc import Iterator, Sequence
+from array import array
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from hashlib import blake2b
 from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from clinexplore.notes.measurements import Measurement
+from clinexplore.notes.note import Note
 from clinexplore.notes.spans import Span, clip
-from clinexplore.outcomes.shorthand import Shorthand
+from clinexplore.outcomes.rewriting import Rewriter
 from clinexplore.outcomes.windows import Windows
 
 if TYPE_CHECKING:
@@ -27,6 +31,11 @@ class Chunk:
     @property
     def tokens(self) -> int:
         return len(self.offsets)
+
+    @property
+    def key(self) -> Hashable:
+        """Equal for two chunks that a member cannot tell apart."""
+        return blake2b(array("q", self.ids), digest_size=16).digest()
 
     def owners(self, starts: NDArray[np.int64], ends: NDArray[np.int64]) -> NDArray[np.int64]:
         """For each token, the first of some ordered, disjoint spans that it touches, or -1."""
@@ -46,9 +55,9 @@ class Chunk:
 
 
 class Chunker:
-    def __init__(self, tokenizer: "PreTrainedTokenizerBase", shorthand: Shorthand | None = None) -> None:
+    def __init__(self, tokenizer: "PreTrainedTokenizerBase", rewriter: Rewriter | None = None) -> None:
         self.tokenizer = tokenizer
-        self.shorthand = shorthand
+        self.rewriter = rewriter or Rewriter()
         self.pad_id: int = tokenizer.pad_token_id or 0
         probe = tokenizer("a", return_special_tokens_mask=True, split_special_tokens=True)
         ids, special = probe["input_ids"], probe["special_tokens_mask"]
@@ -59,9 +68,14 @@ class Chunker:
     def special_tokens(self) -> int:
         return len(self._prefix) + len(self._suffix)
 
-    def chunks(self, text: str, read: Sequence[Span], windows: Windows) -> list[Chunk]:
+    def note_chunks(self, note: Note, windows: Windows) -> list[Chunk]:
+        return self.chunks(note.text, note.read, windows, note.measurements.found if self.rewriter.grades else ())
+
+    def chunks(
+        self, text: str, read: Sequence[Span], windows: Windows, measurements: Sequence[Measurement] = ()
+    ) -> list[Chunk]:
         """Overlapping chunks that between them hold every token, and every character, of the `read` spans."""
-        ids, offsets = self._tokenize(text, read)
+        ids, offsets = self._tokenize(*self.rewriter.rewrite(text, read, measurements))
         chunks, seen = [], 0
         for window in windows.cut(len(ids)):
             start = int(offsets[window.start, 0]) if window.start else read[0].start
@@ -89,10 +103,9 @@ class Chunker:
         lengths = torch.tensor([len(chunk.ids) for chunk in chunks])
         return torch.from_numpy(ids), (torch.arange(longest) < lengths[:, None]).long()
 
-    def _tokenize(self, text: str, read: Sequence[Span]) -> tuple[list[int], NDArray[np.int64]]:
-        pieces = list(self._pieces(text, read))
+    def _tokenize(self, text: str, origins: NDArray[np.int64]) -> tuple[list[int], NDArray[np.int64]]:
         encoded = self.tokenizer(
-            "".join(piece for _, piece in pieces),
+            text,
             add_special_tokens=False,
             split_special_tokens=True,  # "[SEP]" typed in a note is text
             return_offsets_mapping=True,
@@ -100,30 +113,9 @@ class Chunker:
         )
         if not encoded["input_ids"]:
             return [], np.empty((0, 2), dtype=np.int64)
-        origins = np.concatenate([_origins(text, span, piece) for span, piece in pieces])  # (characters, 2)
         first, stop = np.array(encoded["offset_mapping"]).T
         first = first.clip(max=len(origins) - 1)
         return encoded["input_ids"], np.stack([origins[first, 0], origins[np.maximum(stop - 1, first), 1]], axis=1)
-
-    def _pieces(self, text: str, read: Sequence[Span]) -> Iterator[tuple[Span, str]]:
-        """What the tokenizer is given, piece by piece, each with the span of the note that it stands for."""
-        for number, span in enumerate(read):
-            if number:
-                yield Span(span.start, span.start), "\n"
-            at = span.start
-            for found, plain in self.shorthand.rewrites(span.of(text)) if self.shorthand else ():
-                start, end = span.start + found.start, span.start + found.end
-                yield Span(at, start), text[at:start]
-                yield Span(start, end), plain
-                at = end
-            yield Span(at, span.end), text[at : span.end]
-
-
-def _origins(text: str, span: Span, piece: str) -> NDArray[np.int64]:
-    """For each character of a piece, its span of the note. A rewritten piece comes from its span as a whole."""
-    if piece == span.of(text):
-        return np.arange(span.start, span.end)[:, None] + np.array([0, 1])
-    return np.tile(np.array(span), (len(piece), 1))
 
 
 def batches_by_length(chunks: Sequence[Chunk], budget: int, fill: float = 0.75) -> Iterator[list[int]]:

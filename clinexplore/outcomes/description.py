@@ -1,7 +1,8 @@
 """`checkpoint.json`: how a checkpoint of this project describes itself."""
 
+import json
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, TypeAdapter
 
@@ -10,10 +11,11 @@ from clinexplore.outcomes.tasks import Task
 from clinexplore.stored import read_stored
 
 DESCRIPTION_FILE = "checkpoint.json"
-FORMATS = (1, 2)
-_SINCE_FORMAT_2 = {"fine_tuned", "pooling", "first_window_only"}  # a reader of format 1 would pass over them
+FORMATS = (1, 2, 3)
+# The keys that each format added. A reader of an older format would pass over them.
+_NEW_KEYS = {2: {"fine_tuned", "pooling", "first_window_only"}, 3: {"grades", "layers", "differences"}}
 
-Pooling = Literal["mean", "cls"]
+Pooling = Literal["mean", "cls", "attention"]
 
 
 class DataSource(BaseModel):
@@ -40,36 +42,78 @@ class Result(BaseModel):
     auroc: Interval
     tfidf_auroc: Interval
     gain: Interval  # over TF-IDF, on the same resamples
+    # The rest are of one event: death, or a stay of over 7 days.
+    long_stay_auroc: Interval | None = None
+    slope: Interval | None = None  # of calibration
+    intercept: Interval | None = None
+    age_auroc: Interval | None = None  # for ensembles that read values, on sources that give them
+    news2_auroc: Interval | None = None
 
 
 RESULTS = TypeAdapter(list[Result])
 
 
-class Description(BaseModel):
-    format: Literal[1, 2] = 1
+class Base(NamedTuple):
+    model: str
+    revision: str | None
+
+
+class Checkpoint(BaseModel):
+    """What every kind of member says of itself."""
+
+    format: Literal[1, 2, 3] = 1
+    tasks: dict[Task, list[str]]  # each head's labels, in the order of its rows
+    shorthand: bool  # whether the folder holds a table of shorthand to spell out
+    grades: bool = False  # whether it holds a table of limits to read values by
+    trained_on: str
+    licence: str | None = None
+    data: list[DataSource] = []
+    results: list[Result] = []
+
+    @property
+    def needed_base(self) -> Base | None:
+        """The model that it cannot run without."""
+        return None
+
+
+class AdditiveDescription(Checkpoint):
+    format: Literal[3] = 3
+    kind: Literal["additive"] = "additive"
+
+    def write(self, folder: Path) -> None:
+        write_whole(folder / DESCRIPTION_FILE, self.model_dump_json(indent=1) + "\n")
+
+
+class Description(Checkpoint):
+    """A transformer's."""
+
     base: str
     revision: str | None = None
-    tasks: dict[Task, list[str]]  # each head's labels, in the order of its rows
+    layers: int | None = None  # how many of the base's layers are kept, from the bottom; all if absent
     lowercase: bool | None = None
     window: int
     overlap: int
     first_window_only: bool = False
     pooling: Pooling = "mean"
     fine_tuned: bool = False  # whether the folder holds the whole encoder and its tokenizer, and so needs no base
-    adapter: bool  # whether it holds a LoRA adapter; with neither, the encoder is the base as it is
-    shorthand: bool  # whether the folder holds a table of shorthand to spell out
-    trained_on: str
-    licence: str | None = None
-    data: list[DataSource] = []
-    results: list[Result] = []
+    differences: bool = False  # whether it holds what training added to each of the base's weights
+    adapter: bool  # whether it holds a LoRA adapter; with none of the three, the encoder is the base as it is
 
-    @classmethod
-    def read(cls, folder: Path) -> "Description":
-        return read_stored(folder / DESCRIPTION_FILE, cls, "checkpoint", FORMATS)
+    @property
+    def needed_base(self) -> Base | None:
+        return None if self.fine_tuned else Base(self.base, self.revision)
 
     def write(self, folder: Path) -> None:
         """In the oldest format that can say it."""
-        newer = self.model_dump(include=_SINCE_FORMAT_2, exclude_defaults=True)
-        versioned = self.model_copy(update={"format": 2 if newer else 1})
-        text = versioned.model_dump_json(indent=1, exclude=None if newer else _SINCE_FORMAT_2)
+        needed = [number for number, keys in _NEW_KEYS.items() if self.model_dump(include=keys, exclude_defaults=True)]
+        oldest = 3 if self.pooling == "attention" else max(needed, default=1)
+        newer = {key for number, keys in _NEW_KEYS.items() if number > oldest for key in keys}
+        text = self.model_copy(update={"format": oldest}).model_dump_json(indent=1, exclude=newer)
         write_whole(folder / DESCRIPTION_FILE, text + "\n")
+
+
+def read_description(folder: Path) -> Description | AdditiveDescription:
+    path = folder / DESCRIPTION_FILE
+    if "kind" in json.loads(path.read_bytes()):
+        return read_stored(path, AdditiveDescription, "checkpoint", FORMATS)
+    return read_stored(path, Description, "checkpoint", FORMATS)

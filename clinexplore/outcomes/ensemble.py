@@ -7,13 +7,13 @@ import torch
 
 from clinexplore.errors import InputError
 from clinexplore.explain.explanation import check_method
-from clinexplore.notes.note import Note, read_note
-from clinexplore.notes.spans import Span
+from clinexplore.notes.note import Note, read_note, whole_note
 from clinexplore.notes.warnings import OUT_OF_SCOPE, NoteWarning, find_warnings
 from clinexplore.outcomes.aggregation import calibrate, chunk_shares, pool, shares
 from clinexplore.outcomes.chunking import Chunk
 from clinexplore.outcomes.ensemble_file import EnsembleFile, TaskEntry
-from clinexplore.outcomes.member import Member, load_member
+from clinexplore.outcomes.members.interface import Member
+from clinexplore.outcomes.members.loading import load_member
 from clinexplore.outcomes.memory import ChunkMemory
 from clinexplore.outcomes.prediction import ChunkPrediction, MemberPrediction, Prediction, Probabilities, TaskPrediction
 from clinexplore.outcomes.tasks import LABELS, Task
@@ -25,13 +25,14 @@ class _Plan:
     """How one member cuts one note."""
 
     member: Member
-    windows: Windows
+    windows: Windows | None
     chunks: list[Chunk]
 
 
 @dataclass(frozen=True)
 class _Reading(_Plan):
     logits: dict[Task, torch.Tensor]  # (chunks, classes)
+    attention: torch.Tensor | None
 
 
 class Ensemble:
@@ -81,10 +82,7 @@ class Ensemble:
     def predict_texts(self, texts: Sequence[str], tasks: Sequence[Task]) -> list[dict[Task, TaskPrediction]]:
         """For scoring a split: every section is read, the texts share batches, and no warning is sought."""
         members = [member for member in self.members.values() if not set(member.tasks).isdisjoint(tasks)]
-        plans = [
-            [_Plan(m, m.windows, m.chunker.chunks(text, [Span(0, len(text))], m.windows)) for m in members]
-            for text in texts
-        ]
+        plans = [[_Plan(m, m.windows, m.chunks(note, m.windows)) for m in members] for note in map(whole_note, texts)]
         return [{task: self._combine(task, readings) for task in tasks} for readings in _read(plans)]
 
     def setup(self, task: Task) -> str:
@@ -92,7 +90,8 @@ class Ensemble:
         members = [member for member in self.members.values() if task in member.tasks]
         weights = shares([member.weight for member in members])
         parts = (
-            f"{m.name} {w:.4g} {m.windows.size}/{m.windows.overlap}" for m, w in zip(members, weights, strict=True)
+            f"{m.name} {w:.4g} {f'{m.windows.size}/{m.windows.overlap}' if m.windows else 'whole'}"
+            for m, w in zip(members, weights, strict=True)
         )
         return f"{self.file.average}, {self.file.chunk_weights}: {', '.join(parts)}"
 
@@ -114,7 +113,7 @@ class Ensemble:
 
         members, member_logits = [], []
         for reading, weight in zip(readings, weights, strict=True):
-            chunk_weights = chunk_shares(reading.chunks, self.file.chunk_weights)
+            chunk_weights = chunk_shares(reading.chunks, self.file.chunk_weights, reading.attention).tolist()
             logits = pool(reading.logits[task], chunk_weights, average)
             chunks = tuple(
                 ChunkPrediction(chunk.spans, chunk.tokens, share, _probabilities(row))
@@ -161,10 +160,14 @@ def _read(notes: Sequence[Sequence[_Plan]], memory: ChunkMemory | None = None) -
     readings: list[list[_Reading]] = [[] for _ in notes]
     for plans in zip(*notes, strict=True):
         member, chunks = plans[0].member, [chunk for plan in plans for chunk in plan.chunks]
-        logits = member.logits(chunks) if memory is None else memory.logits(member, chunks)
-        parts = {task: rows.split([len(plan.chunks) for plan in plans]) for task, rows in logits.items()}
-        for i, plan in enumerate(plans):
-            readings[i].append(_Reading(member, plan.windows, plan.chunks, {task: parts[task][i] for task in parts}))
+        logits, attention = member.predict(chunks) if memory is None else memory.predict(member, chunks)
+        start = 0
+        for own, plan in zip(readings, plans, strict=True):
+            rows = slice(start, start := start + len(plan.chunks))
+            parts = {task: values[rows] for task, values in logits.items()}
+            own.append(
+                _Reading(member, plan.windows, plan.chunks, parts, None if attention is None else attention[rows])
+            )
     return readings
 
 

@@ -17,10 +17,10 @@ from clinexplore.outcomes.windows import Windows
 from clinexplore.sources import locate
 
 ENSEMBLE_FILE = "ensemble.toml"
-SHIPPED = ("open", "clinical")
+SHIPPED = ("open", "clinical", "open-1")
 
 Average = Literal["logits", "probabilities"]
-ChunkWeights = Literal["equal", "new_tokens"]
+ChunkWeights = Literal["equal", "new_tokens", "attention"]
 
 
 class Table(BaseModel):

@@ -6,6 +6,7 @@ non-linear step is taken is an argument, so an explanation never has to patch a 
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
@@ -17,10 +18,21 @@ from clinexplore.outcomes.tasks import Task
 Function = Callable[[Tensor], Tensor]
 
 
+class Pooled(NamedTuple):
+    vectors: Tensor  # (chunks, width)
+    attention: Tensor | None = None  # (chunks,): the log of each chunk's sum of attention, before any softmax
+
+
+class Outputs(NamedTuple):
+    logits: dict[Task, Tensor]  # (chunks, classes)
+    attention: Tensor | None = None  # as in `Pooled`
+
+
 class Steps(NamedTuple):
     norm: Callable[[nn.LayerNorm, Tensor], Tensor]
     activate: Callable[[Function, Tensor], Tensor]
     attend: Callable[[Tensor, Tensor, Tensor], Tensor]  # queries, keys, values: each (chunks, heads, tokens, width)
+    weigh: Function = partial(torch.softmax, dim=0)  # attention pooling's scores to its weights
 
 
 PLAIN = Steps(lambda norm, x: norm(x), lambda function, x: function(x), nn.functional.scaled_dot_product_attention)
@@ -47,9 +59,13 @@ class Network:
     reads_first_token: bool  # or else the mean of all
     pooler: tuple[Function, Function] | None  # a linear map and its activation
     heads: Callable[[Tensor], dict[Task, Tensor]]
+    scorer: Function | None = None  # with attention pooling, each token's score, and the mean is weighted by them
 
     def __call__(self, words: Tensor, lengths: Sequence[int], steps: Steps = PLAIN) -> dict[Task, Tensor]:
         """The word embeddings of chunks laid end to end, (tokens, width), to each task's logits, (chunks, classes)."""
+        return self.heads(self.pooled(words, lengths, steps).vectors)
+
+    def pooled(self, words: Tensor, lengths: Sequence[int], steps: Steps = PLAIN) -> Pooled:
         states = steps.norm(self.first_norm, words + torch.cat([self.positions[:length] for length in lengths]))
         for layer in self.layers:
             only_first = self.reads_first_token and layer is self.layers[-1]
@@ -59,11 +75,15 @@ class Network:
             states = steps.norm(layer.mixed_norm, rows + mixed)
             wide = steps.activate(layer.activation, layer.widen(states))
             states = steps.norm(layer.last_norm, states + layer.narrow(wide))
+        if self.scorer:
+            chunks = list(zip(states.split(list(lengths)), self.scorer(states)[:, 0].split(list(lengths)), strict=True))
+            vectors = torch.stack([steps.weigh(scores) @ chunk for chunk, scores in chunks])
+            return Pooled(vectors, torch.stack([scores.float().logsumexp(0) for _, scores in chunks]))
         if not self.reads_first_token:
             states = torch.stack([chunk.mean(0) for chunk in states.split(list(lengths))])
         if self.pooler:
             states = steps.activate(self.pooler[1], self.pooler[0](states))
-        return self.heads(states)
+        return Pooled(states)
 
     def _attend(
         self, queries: Tensor, keys: Tensor, values: Tensor, lengths: Sequence[int], steps: Steps

@@ -35,7 +35,7 @@ class MemberPrediction:
     name: str
     weight: float
     trained_on: str | None
-    windows: Windows
+    windows: Windows | None  # None if it reads the note whole
     probabilities: Probabilities
     chunks: tuple[ChunkPrediction, ...]
 
@@ -122,6 +122,8 @@ class Prediction:
                 {"kind": s.kind, "title": s.title, "start": s.start, "end": s.end, "used": reason is None}
                 for s, reason in zip(self.note.sections, self.note.left_out, strict=True)
             ],
+            "measurements": [measurement.to_dict() for measurement in self.note.measurements.found],
+            "scores": [score.to_dict() for score in self.note.bedside],
             "warnings": [
                 {"code": w.code, "message": w.message, "start": w.span and w.span.start, "end": w.span and w.span.end}
                 for w in self.warnings

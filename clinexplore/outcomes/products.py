@@ -18,8 +18,10 @@ os.environ.setdefault("LRU_CACHE_CAPACITY", "32")
 
 
 def quickest(layer: Function) -> Function:
-    """The same map, over the same weights. Gradients reach its input, and never the weights."""
-    plain = type(layer) is nn.Linear and layer.weight.is_cpu and layer.weight.dtype == torch.float32
+    """The same map, over the same weights. Gradients reach its input alone, so a layer that is being trained stays."""
+    if type(layer) is not nn.Linear or layer.weight.requires_grad:
+        return layer
+    plain = layer.weight.is_cpu and layer.weight.dtype == torch.float32
     wide = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
     return partial(_linear, layer) if plain and wide else layer
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from clinexplore.outcomes.card import Card, MemberCard
-from clinexplore.outcomes.description import Description, Interval, Result
+from clinexplore.outcomes.description import AdditiveDescription, Checkpoint, Description, Interval, Result
+from clinexplore.outcomes.measured import LEAST_RISE, MOST_DRIFT, Checks
 from clinexplore.outcomes.tasks import LABELS, MORTALITY, TITLES, Task
 from clinexplore.views import wording
 
@@ -15,6 +16,23 @@ RESULTS_METHOD = (
     "Stay is the macro average of one class against the rest, among survivors. "
     "TF-IDF is a logistic regression on word 1-2-grams, fitted on the same source's labelled training split."
 )
+_EVENTS_METHOD = (
+    "Ideally the slope is 1 and the intercept 0; an intercept below 0 means that the predictions are too high. "
+    "Age and NEWS2 are read from the text, where most notes give them, and a missing input counts as normal."
+)
+_CHECKS_METHOD = (
+    "The labels are a language model's estimates of the risk of death, so agreement with them is not accuracy. "
+    f"An edit must raise the log-odds of death by {LEAST_RISE} or more, or move them by under {MOST_DRIFT}. "
+    "The edits are model-written, apart from the training data but of the kinds that training practises."
+)
+ADDITIVE = "an additive model of words and values"
+_EDITS = {"rise": "Worse findings that raise the risk", "hold": "Harmless edits that leave it"}
+_CHUNK_WEIGHTS = {
+    "equal": "equally",
+    "new_tokens": "by the new tokens that each brings",
+    "attention": "by their share of the attention or, for a model that has none, by their new tokens",
+}
+_POOLING = {"mean": "mean-pooled", "cls": "pooled at [CLS]", "attention": "pooled by attention"}
 
 
 def result_rows(results: Sequence[Result]) -> dict[str, Rows]:
@@ -36,7 +54,48 @@ def result_rows(results: Sequence[Result]) -> dict[str, Rows]:
     return tables
 
 
-def data_rows(description: Description) -> Rows:
+def event_rows(results: Sequence[Result], split: str) -> Rows:
+    """Only the header, for results that lack these figures."""
+    return [
+        ["Event", "Source", "AUROC", "Age alone", "NEWS2", "Slope", "Intercept"],
+        *(
+            [
+                "Death" if r.task == MORTALITY else "Over 7 days",
+                r.source,
+                *(
+                    _interval(part) if part else "–"
+                    for part in (r.long_stay_auroc or r.auroc, r.age_auroc, r.news2_auroc)
+                ),
+                _interval(r.slope, places=2) if r.slope else "–",
+                _interval(r.intercept, "+", places=2),
+            ]
+            for r in sorted(results, key=lambda r: r.task != MORTALITY)
+            if r.split == split and r.intercept
+        ),
+    ]
+
+
+def check_rows(checks: Checks, split: str) -> Rows:
+    rows = [["Check", "Cases", "Result"]]
+    for own in (row for row in checks.agreements if row.split == split):
+        rows.append([f"Spearman with model labels: {own.source}", f"{own.notes:,}", _interval(own.spearman, places=2)])
+    for edits in (row for row in checks.behaviours if row.split == split):
+        failed = f" Failed: {'; '.join(edits.failed)}" if edits.failed else ""
+        rows.append([_EDITS[edits.expected], str(edits.edits), f"{edits.edits - len(edits.failed)} pass.{failed}"])
+    return rows
+
+
+def more_tables(card: Card) -> list[tuple[str, Rows, str]]:
+    """The title, rows and method of each further table that a card has, for the test splits if they were scored."""
+    split = "test" if any(result.split == "test" for result in card.results) else "val"
+    tables = [
+        ("Calibration and bedside baselines", event_rows(card.results, split), _EVENTS_METHOD),
+        ("Notes without outcomes", check_rows(card.checks, split), _CHECKS_METHOD),
+    ]
+    return [table for table in tables if len(table[1]) > 1]
+
+
+def data_rows(description: Checkpoint) -> Rows:
     return [
         ["Source", "Notes used", "Labels", "Licence", "Credit"],
         *([s.title, f"{s.notes_used:,}", s.labels, s.licence, s.credit] for s in description.data),
@@ -53,8 +112,7 @@ def task_facts(card: Card) -> list[tuple[str, str]]:
             calibration = f"Calibrated on {fit.population}; base rate {_rates(task, fit.base_rates)}{classes}."
         parts = (entry.population and f"Population: {entry.population}.", calibration, entry.caveat)
         facts.append((TITLES[task], " ".join(filter(None, parts))))
-    chunks = "equally" if file.chunk_weights == "equal" else "by the new tokens that each brings"
-    return [*facts, ("Averaging", f"{file.average}; chunks weighted {chunks}")]
+    return [*facts, ("Averaging", f"{file.average}; chunks weighted {_CHUNK_WEIGHTS[file.chunk_weights]}")]
 
 
 def member_facts(member: MemberCard) -> list[tuple[str, str]]:
@@ -62,22 +120,31 @@ def member_facts(member: MemberCard) -> list[tuple[str, str]]:
     if own is None:
         source = Path(entry.model).name if Path(entry.model).is_dir() else entry.model
         return [("Model", _pinned(source, entry.revision)), ("Trained on", entry.trained_on or "not stated")]
-    pooling = "pooled at [CLS]" if own.pooling == "cls" else "mean-pooled"
-    overlap = own.overlap if entry.overlap is None else entry.overlap
-    reading = f"windows of {entry.window or own.window} tokens, overlapping by {overlap}"
-    if own.first_window_only:
-        reading = f"only the first {entry.window or own.window} tokens"
+    if isinstance(own, AdditiveDescription):
+        model, reading = ADDITIVE, "the whole note, less what is denied, hypothetical or a relative's"
+    else:
+        model = f"{_pinned(own.base, own.revision)}, {tuning(own)}, {_POOLING[own.pooling]}"
+        model += ", with a linear head for each outcome"
+        overlap = own.overlap if entry.overlap is None else entry.overlap
+        reading = f"windows of {entry.window or own.window} tokens, overlapping by {overlap}"
+        if own.first_window_only:
+            reading = f"only the first {entry.window or own.window} tokens"
+    rewriting = (
+        own.shorthand and "spells out shorthand and skips placeholders",
+        own.grades and "grades each vital sign and lab by how far it is from normal",
+    )
     return [
-        ("Model", f"{_pinned(own.base, own.revision)}, {tuning(own)}, {pooling}, with a linear head for each outcome"),
+        ("Model", model),
         ("Predicts", ", ".join(TITLES[task].lower() for task in entry.tasks or own.tasks)),
         ("Trained on", entry.trained_on or own.trained_on),
-        ("Reads", reading + ("; spells out shorthand and skips placeholders" if own.shorthand else "")),
+        ("Reads", "; ".join([reading, *(part for part in rewriting if part)])),
         ("Licence", own.licence or "not stated"),
     ]
 
 
 def tuning(own: Description) -> str:
-    return "fine-tuned" if own.fine_tuned else "with a LoRA adapter" if own.adapter else "frozen"
+    trained = "fine-tuned" if own.fine_tuned or own.differences else "with a LoRA adapter" if own.adapter else "frozen"
+    return f"cut to {own.layers} layers, {trained}" if own.layers else trained
 
 
 def _pinned(model: str, revision: str | None) -> str:
@@ -88,5 +155,5 @@ def _rates(task: Task, rates: Sequence[float]) -> str:
     return " / ".join(map(wording.percent, rates[1:] if task == MORTALITY else rates))
 
 
-def _interval(interval: Interval, sign: str = "") -> str:
-    return f"{interval.value:{sign}.3f} ({interval.low:{sign}.2f} to {interval.high:{sign}.2f})"
+def _interval(interval: Interval, sign: str = "", places: int = 3) -> str:
+    return f"{interval.value:{sign}.{places}f} ({interval.low:{sign}.2f} to {interval.high:{sign}.2f})"

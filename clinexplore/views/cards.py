@@ -8,7 +8,15 @@ from clinexplore.outcomes.description import Result
 from clinexplore.similarity.description import EncoderDescription
 from clinexplore.similarity.names import CRPT, find_encoder
 from clinexplore.views import encoder_tables
-from clinexplore.views.card_tables import RESULTS_METHOD, Rows, data_rows, member_facts, result_rows, task_facts
+from clinexplore.views.card_tables import (
+    RESULTS_METHOD,
+    Rows,
+    data_rows,
+    member_facts,
+    more_tables,
+    result_rows,
+    task_facts,
+)
 from clinexplore.views.markup import Content, Html, fact_list, tag
 
 
@@ -22,6 +30,7 @@ def ensemble_card(card: Card) -> Html:
         _results(card.results)
         if card.results
         else tag("p.aside", "No performance has been measured for this ensemble."),
+        ((tag("h3", title), table(rows), tag("p.aside", method)) for title, rows, method in more_tables(card)),
         _limits(file.limits),
         tag("h3", "Members"),
         map(_member, card.members),

@@ -8,9 +8,10 @@ from pathlib import Path, PureWindowsPath
 
 from clinexplore import __version__
 from clinexplore.outcomes.card import MemberCard, read_card
+from clinexplore.outcomes.description import Description
 from clinexplore.outcomes.ensemble_file import EnsembleFile
 from clinexplore.outcomes.shipped_members import revision_of
-from clinexplore.views.card_tables import tuning
+from clinexplore.views.card_tables import ADDITIVE, tuning
 from clinexplore.views.markup import Content, Html, fact_list, join, tag
 from clinexplore.views.wording import NOTICE
 
@@ -70,7 +71,8 @@ def _identity(member: MemberCard) -> str:
     entry, own = member.entry, member.description
     if own is None:
         return _pinned(entry.model, entry.revision)
-    return f"{_pinned(own.base, own.revision)}, {tuning(own)}; checkpoint {revision_of(entry.model)}"
+    model = f"{_pinned(own.base, own.revision)}, {tuning(own)}" if isinstance(own, Description) else ADDITIVE
+    return f"{model}; checkpoint {revision_of(entry.model)}"
 
 
 def _pinned(model: str, revision: str | None) -> str:

@@ -90,7 +90,8 @@ def _lane(
 
 def _describe(name: str, index: int, chunk: ChunkPrediction, label: int) -> str:
     score = wording.score(chunk.probabilities[label])
-    return f"{name}, chunk {index + 1}: score {score}, vote {wording.share(chunk.weight)}, {chunk.tokens} tokens"
+    size = f"{chunk.tokens} tokens" if chunk.tokens else "the whole note"
+    return f"{name}, chunk {index + 1}: score {score}, vote {wording.share(chunk.weight)}, {size}"
 
 
 def _stagger(chunks: Sequence[ChunkPrediction]) -> list[int]:

@@ -18,17 +18,21 @@ def methods(prediction: Prediction, explanation: Explanation) -> Html:
     windows = "; ".join(
         f"{m.name}: {wording.count(len(m.chunks), 'chunk')} of up to {m.windows.size} tokens, "
         f"overlapping by {m.windows.overlap}"
+        if m.windows
+        else f"{m.name}: the whole note"
         for m in result.members
     )
-    fallback = ""
+    remarks = ""
     if explanation.without_rules:
-        fallback = f" Relevance propagation does not know the architecture of {', '.join(explanation.without_rules)}."
+        remarks = f" Relevance propagation does not know the architecture of {', '.join(explanation.without_rules)}."
+    if additive := [m.name for m in result.members if not m.windows]:
+        remarks += f" The scores of {', '.join(additive)} are exact: they are the weights that it adds up."
     facts = {
         "Ensemble": prediction.ensemble,
         "Chunks": f"{windows}.",
         "Averaging": f"The {result.average} of the chunks are averaged into each model's, and the models' into the "
         "ensemble's, by the votes shown. Calibration, if there is any, comes last.",
-        "Attribution": f"{_DESCRIPTIONS[explanation.method]}{fallback} Each chunk is attributed alone, "
+        "Attribution": f"{_DESCRIPTIONS[explanation.method]}{remarks} Each chunk is attributed alone, "
         f"before calibration. Its scores, in {explanation.unit}, are multiplied by its share of the vote and "
         "summed onto the words.",
         "Adding up": wording.completeness(explanation)

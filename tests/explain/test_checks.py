@@ -8,7 +8,7 @@ from clinexplore.explain.explanation import Target
 from clinexplore.explain.occlusion import occlude
 from clinexplore.explain.relevance import Relevance
 from clinexplore.notes.note import read_note
-from clinexplore.outcomes.member import Member
+from clinexplore.outcomes.members.transformer import TransformerMember
 from clinexplore.views import checks
 from tests import tiny
 
@@ -44,8 +44,10 @@ def test_occlusion_equals_predicting_without_that_text(ensemble, text, window, u
 
 
 def test_occlusion_finds_the_cause_in_a_long_note_and_runs_only_the_chunks_that_change(ensemble, monkeypatch):
-    found, logits, runs = explainer(ensemble, LONG), Member.logits, []
-    monkeypatch.setattr(Member, "logits", lambda member, chunks: runs.extend(chunks) or logits(member, chunks))
+    found, logits, runs = explainer(ensemble, LONG), TransformerMember.predict, []
+    monkeypatch.setattr(
+        TransformerMember, "predict", lambda member, chunks: runs.extend(chunks) or logits(member, chunks)
+    )
     absences = finish(occlude(found, DEATH, "sentence")).absences
     assert tiny.PLANTED in min(absences, key=lambda absence: absence.probability).span.of(LONG)
     chunks = [found.votes.chunk(vote.key).spans[0] for vote in found.votes.of(DEATH)]

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 import torch
 from captum.attr import LayerIntegratedGradients
+from clinexplore.explain.methods import TokenScores
 from transformers import AutoModelForSequenceClassification
 
 from clinexplore import InputError, load_ensemble
 from clinexplore.explain.explainer import Explainer
 from clinexplore.explain.explanation import METHODS, Target
 from clinexplore.explain.integrated_gradients import IntegratedGradients
-from clinexplore.explain.methods import TokenScores
 from clinexplore.notes.note import read_note
 from clinexplore.outcomes.memory import ChunkMemory
 from clinexplore.outcomes.network import Network
@@ -144,12 +144,12 @@ def test_a_visitors_memory_starts_with_the_public_one_and_never_adds_to_it(run):
     ensemble, public = load_ensemble(run), ChunkMemory()
     member = ensemble.members["tuned"]
     example, private = (member.chunks(read_note(text), member.windows)[0] for text in ("mild cough", "knee pain"))
-    public.logits(member, [example])
+    public.predict(member, [example])
     first = ChunkMemory(public)
     mine, theirs = deepcopy(first), deepcopy(first)
-    mine.logits(member, [private])
-    assert theirs.get(member, example, "logits") and mine.get(member, private, "logits")
-    assert theirs.get(member, private, "logits") is None
+    mine.predict(member, [private])
+    assert theirs.get(member, example, "outputs") and mine.get(member, private, "outputs")
+    assert theirs.get(member, private, "outputs") is None
 
 
 def test_visitors_at_once_get_what_each_gets_alone(run):

@@ -60,7 +60,7 @@ def test_the_network_and_the_rules_leave_a_models_logits_unchanged(tmp_path, fam
     chunks = [c for n in (47, 3) for c in member.chunks(read_note(tiny.filler(n)), Windows(20, 4))]
     expected = torch.cat([model(torch.tensor([chunk.ids])).logits for chunk in chunks]).detach()
     assert member.network
-    torch.testing.assert_close(member.logits(chunks)["mortality"].float(), expected)
+    torch.testing.assert_close(member.predict(chunks).logits["mortality"].float(), expected)
     words = member.model.embed(torch.tensor(chunks[0].ids))
     torch.testing.assert_close(member.network(words, [len(words)], RULES)["mortality"], expected[:1])
 

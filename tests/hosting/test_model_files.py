@@ -78,7 +78,7 @@ def test_a_truncated_file_is_named_as_such(model, load, name):
         load(model)
 
 
-@pytest.mark.parametrize("where", ["outcomes.member.load_classifier", "outcomes.ensemble.find_warnings"])
+@pytest.mark.parametrize("where", ["outcomes.members.transformer.load_classifier", "outcomes.ensemble.find_warnings"])
 def test_the_command_says_that_memory_ran_out(classifier, tmp_path, monkeypatch, capsys, where):
     monkeypatch.setattr(f"clinexplore.{where}", lambda *_: torch.empty(2**60, dtype=torch.uint8))
     (tmp_path / "note.txt").write_text("cough")

@@ -22,7 +22,7 @@ from clinexplore.hosting.exposure import Exposure
 from clinexplore.limits import limits
 from clinexplore.notes.note import read_note
 from clinexplore.outcomes.ensemble_file import find_ensemble
-from clinexplore.outcomes.member import Member
+from clinexplore.outcomes.members.transformer import TransformerMember
 from clinexplore.ui.note_form import examples
 from clinexplore.ui.server import running
 from clinexplore.ui.shelf import EncoderOffer, Shelf
@@ -195,8 +195,8 @@ def test_visitors_at_once_each_get_their_own_result(client, shelf):
 
 def test_warmed_examples_need_no_model_and_a_visitors_note_is_not_shared(shelf, monkeypatch):
     warm_examples(shelf)
-    ensemble, (_, example), calls, usual = shelf.start(0).result(), examples()[0], [], Member.logits
-    monkeypatch.setattr(Member, "logits", lambda *arguments: calls.append(1) or usual(*arguments))
+    ensemble, (_, example), calls, usual = shelf.start(0).result(), examples()[0], [], TransformerMember.predict
+    monkeypatch.setattr(TransformerMember, "predict", lambda *arguments: calls.append(1) or usual(*arguments))
     monkeypatch.setattr("clinexplore.explain.relevance.Relevance.attribute", None)
     visit = Visit()
     explainer = visit.explainer(ensemble, ensemble.predict_note(read_note(example), memory=visit.memory))

@@ -96,11 +96,12 @@ def test_a_classifier_is_judged_by_its_ensemble_file(space, classifier, tmp_path
     assert space("--ensemble", tiny.ensemble_file(tmp_path, member, description=description))[0] == code
 
 
-def test_large_weights_stay_on_the_hub(space, classifier, tmp_path):
+def test_large_weights_are_staged_or_stay_on_the_hub(space, classifier, tmp_path):
     large = shutil.copytree(classifier, tmp_path / "large")
     (large / "model.safetensors").write_bytes(bytes(10_000_001))
-    code, message = space("--ensemble", large, "--allow-restricted")
-    assert (code, "10 MB" in message, space.folder.exists()) == (2, True, False)
+    assert space("--ensemble", large, "--allow-restricted")[0] == 0
+    assert (space.folder / "ensemble" / "member-1" / "model.safetensors").stat().st_size == 10_000_001
+    shutil.rmtree(space.folder)
     file = tiny.ensemble_file(tmp_path, {"model": "owner/large", "trained_on": "MIMIC"})
     assert "trained on MIMIC" in space("--ensemble", file)[1]
     assert space("--ensemble", file, "--allow-restricted")[0] == 0

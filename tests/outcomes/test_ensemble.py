@@ -89,7 +89,7 @@ def test_a_results_repr_holds_nothing_of_the_note(run):
 @pytest.mark.skipif(not (torch.cuda.is_available() or torch.backends.mps.is_available()), reason="no GPU")
 def test_a_gpu_is_picked_and_agrees_with_the_cpu(run, monkeypatch):
     fast = load_ensemble(run)
-    monkeypatch.setattr("clinexplore.outcomes.member.best_device", lambda: torch.device("cpu"))
+    monkeypatch.setattr("clinexplore.outcomes.members.transformer.best_device", lambda: torch.device("cpu"))
     assert fast.members["tuned"].device.type != "cpu"
     on_gpu, on_cpu = (e.predict(tiny.filler(80), explain=True).tasks["mortality"] for e in (fast, load_ensemble(run)))
     assert on_gpu.probabilities == pytest.approx(on_cpu.probabilities, abs=1e-3)

@@ -57,7 +57,7 @@ def test_chunks_that_are_cut_elsewhere_are_not_paired(ensemble):
     [
         ("expired", "went home", ["unread"]),
         ("\n\nExam", "\n\n\nExam", ["spacing"]),
-        ("Exam: septic", "Exam: DNR, septic", ["raised"]),
+        ("Exam: septic", "Exam: hospice, septic", ["raised"]),
     ],
 )
 def test_what_is_said_of_an_edit(ensemble, old, new, expected):

@@ -1,0 +1,144 @@
+"""A member that is a transformer, with its own tokenizer and windows."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+
+from clinexplore.errors import InputError, ModelError
+from clinexplore.notes.note import Note
+from clinexplore.outcomes.architectures import find_network
+from clinexplore.outcomes.checkpoint import check_tasks, load_checkpoint
+from clinexplore.outcomes.chunking import Chunk, Chunker, batches_by_length
+from clinexplore.outcomes.classifier import Classifier, load_classifier
+from clinexplore.outcomes.description import Description
+from clinexplore.outcomes.ensemble_file import MemberEntry
+from clinexplore.outcomes.members.interface import Attributing, MemberFacts, Method, Quantity
+from clinexplore.outcomes.model import OutcomeModel
+from clinexplore.outcomes.network import Network, Outputs
+from clinexplore.outcomes.tasks import Task
+from clinexplore.outcomes.windows import PAPER_OVERLAP, PAPER_WINDOW, Windows
+from clinexplore.pretrained import best_device
+
+_BATCH_TOKENS = 1024  # bounds memory, whatever the note's length
+
+
+@dataclass(frozen=True, eq=False)
+class TransformerMember:
+    name: str
+    weight: float
+    tasks: tuple[Task, ...]
+    trained_on: str | None
+    windows: Windows
+    longest_window: int
+    model: OutcomeModel | Classifier
+    chunker: Chunker
+    network: Network | None  # a leaner way through the same weights, for the architectures that have one
+    bf16: bool
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.model.parameters()).device
+
+    @property
+    def batch_tokens(self) -> int:
+        """Models that read their answer off the last position cannot be padded on the right, so they get no batches."""
+        paddable = self.chunker.tokenizer.padding_side == "right" and self.model.encoder.config.pad_token_id is not None
+        return _BATCH_TOKENS if paddable else 1
+
+    def windows_with(self, size: int | None, overlap: int | None) -> Windows:
+        windows = self.windows.changed(size, overlap)
+        if windows.size > self.longest_window:
+            raise InputError(
+                f"The window ({windows.size}) is longer than {self.name} can read ({self.longest_window})."
+            )
+        return windows
+
+    def chunks(self, note: Note, windows: Windows | None) -> list[Chunk]:
+        chunks = self.chunker.note_chunks(note, windows or self.windows)
+        if not chunks:
+            raise InputError(f"Nothing is left to read: {self.name} finds only placeholders and formatting.")
+        return chunks
+
+    @torch.no_grad()
+    def predict(self, chunks: Sequence[Chunk]) -> Outputs:
+        order, outputs = [], []
+        for batch in batches_by_length(chunks, self.batch_tokens, fill=0 if self.network else 0.75):
+            with torch.autocast(self.device.type, torch.bfloat16) if self.bf16 else nullcontext():
+                outputs.append(self._run([chunks[i] for i in batch]))
+            order += batch
+
+        def in_order(batches: list[torch.Tensor]) -> torch.Tensor:
+            values = torch.cat(batches).cpu().double()[torch.tensor(order).argsort()]
+            if not values.isfinite().all():
+                raise ModelError(f"{self.name} gave a result that is not a number. Its weights may be damaged.")
+            return values
+
+        attention = [output.attention for output in outputs if output.attention is not None]
+        logits = {task: in_order([output.logits[task] for output in outputs]) for task in self.tasks}
+        return Outputs(logits, in_order(attention) if attention else None)
+
+    def attribute(self, chunk: Chunk, quantities: Sequence[Quantity], method: Method) -> Attributing:
+        return method.attribute(self, chunk, quantities)
+
+    def describe(self) -> MemberFacts:
+        on_cpu = sum(weights.numel() for weights in self.model.parameters() if weights.is_cpu)
+        return MemberFacts(on_cpu, has_relevance_rules=self.network is not None)
+
+    def from_embeddings(self, words: torch.Tensor) -> dict[Task, torch.Tensor]:
+        """Each task's logits for chunks of one length, (chunks, tokens, width)."""
+        if self.network:
+            return self.network(words.flatten(0, 1), [words.shape[1]] * len(words))
+        return self.model.from_embeddings(words, words.new_ones(words.shape[:2], dtype=torch.long))
+
+    def _run(self, chunks: Sequence[Chunk]) -> Outputs:
+        if self.network:
+            ids = torch.tensor([token for chunk in chunks for token in chunk.ids], device=self.device)
+            pooled = self.network.pooled(self.model.embed(ids), [len(chunk.ids) for chunk in chunks])
+            return Outputs(self.network.heads(pooled.vectors), pooled.attention)
+        ids, mask = (tensor.to(self.device) for tensor in self.chunker.pad(chunks))
+        if isinstance(self.model, Classifier):
+            return Outputs(self.model(ids, mask))
+        pooled = self.model.pooled(self.model.embed(ids), mask)
+        return Outputs(self.model.from_pooled(pooled.vectors), pooled.attention)
+
+
+def load_transformer(
+    folder: Path, description: Description | None, entry: MemberEntry, bf16: bool
+) -> TransformerMember:
+    """With no description, the folder holds a transformers sequence classifier."""
+    model: OutcomeModel | Classifier
+    if description:
+        lowercase = description.lowercase if entry.lowercase is None else entry.lowercase
+        model, chunker = load_checkpoint(folder, description, lowercase)
+        windows = Windows(description.window, description.overlap, description.first_window_only)
+    else:
+        model, chunker = load_classifier(folder, entry)
+        size = min(PAPER_WINDOW, longest_window(model, chunker))
+        windows = Windows(size, min(PAPER_OVERLAP, size // 2))
+    model.eval().requires_grad_(False).to(best_device())
+    member = TransformerMember(
+        name=entry.title,
+        weight=entry.weight,
+        tasks=check_tasks(entry.tasks, model.tasks),
+        trained_on=entry.trained_on or (description.trained_on if description else None) or None,
+        windows=windows.changed(entry.window, entry.overlap),
+        longest_window=longest_window(model, chunker),
+        model=model,
+        chunker=chunker,
+        network=find_network(model),
+        bf16=bf16,
+    )
+    member.windows_with(None, None)
+    return member
+
+
+def longest_window(model: OutcomeModel | Classifier, chunker: Chunker) -> int:
+    limits = [chunker.tokenizer.model_max_length]
+    if (positions := getattr(model.encoder.config, "max_position_embeddings", 0)) > 0:
+        table = getattr(getattr(model.encoder.base_model, "embeddings", None), "position_embeddings", None)
+        unused = getattr(table, "padding_idx", None)  # RoBERTa counts positions from after this one
+        limits.append(positions if unused is None else positions - unused - 1)
+    return int(min(limits)) - chunker.special_tokens
