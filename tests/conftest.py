@@ -40,3 +40,16 @@ def run(tmp_path_factory, base, data):
     assert training(["train", str(recipe), "--data", str(data), "--output", str(folder / "run")]) == 0
     assert training(["evaluate", str(folder / "run"), "--data", str(data), "--split", "test"]) == 0
     return folder / "run"
+
+
+@pytest.fixture(scope="session")
+def distilled(tmp_path_factory):
+    """A tiny ensemble of the same kind as `open`, over a base of two layers."""
+    folder = tmp_path_factory.mktemp("distilling")
+    tiny.write_admissions(folder / "data" / "admissions")
+    recipe = tiny.write_distilled_recipe(
+        folder / "recipe.toml", tiny.bert(folder / "base", BertModel, num_hidden_layers=2)
+    )
+    assert training(["train", str(recipe), "--data", str(folder / "data"), "--output", str(folder / "run")]) == 0
+    assert training(["evaluate", str(folder / "run"), "--data", str(folder / "data"), "--split", "val"]) == 0
+    return folder / "run"

@@ -33,7 +33,7 @@ def tokenizer():
 def bert(folder, model_class=BertForSequenceClassification, labels=("survived", "died"), seed=0, **settings):
     torch.manual_seed(seed)
     settings = {"vocab_size": len(VOCABULARY), "initializer_range": 0.3, "id2label": dict(enumerate(labels))} | settings
-    model_class(BertConfig(**SIZES, **settings)).save_pretrained(folder)
+    model_class(BertConfig(**SIZES | settings)).save_pretrained(folder)
     tokenizer().save_pretrained(folder)
     return folder
 
@@ -103,3 +103,37 @@ def weights(run):
     found = {str(path.relative_to(run)): tensors(path) for path in run.glob("*/*.safetensors")}
     assert found
     return found
+
+
+def write_admissions(folder, count=500, seed=0):
+    """Death follows from a high lactate, which only a member that reads values can tell from a low one."""
+    random = Random(seed)
+    folder.mkdir(parents=True)
+    with gzip.open(folder / "cases.jsonl.gz", "wt") as lines:
+        for i in range(count):
+            lactate, stay = random.choice([0.8, 1.5, 1.9, 5.5, 9]), random.randrange(4)
+            died = int(random.random() < (0.95 if lactate > 2 else 0.02))
+            text = f"{random.randint(20, 90)}-year-old man. {filler(random.randint(5, 60), i)} {STAY_WORDS[stay]}."
+            text += f" Lactate {lactate}, HR {random.randint(60, 140)}, RR 18, BP 120/70."
+            split = {7: "val", 8: "val", 9: "test"}.get(i % 10, "train")
+            row = {"id": f"a{i}", "patient": f"a{i}", "split": split, "text": text, "died": died}
+            print(json.dumps(row | {"los_class": None if died else stay}), file=lines)
+
+
+def write_distilled_recipe(path, base):
+    """As `open`: attention pooling, estimates, values in words and an additive member."""
+    source = {"name": "admissions", "title": "Synthetic", "licence": "CC0", "credit": "the tests", "labels": "drawn"}
+    member = {"name": "attending", "base": str(base), "layers": 1, "window": 60, "overlap": 6, "pooling": "attention"}
+    recipe = {
+        "name": "distilled",
+        "description": "Made by the tests.",
+        "chunk_weights": "attention",
+        "shorthand": True,
+        "grades": True,
+        "sources": [source | {"estimates": "values"}],
+        "members": [member | {"fine_tune": True, "differences": True}],
+        "additive": {"name": "additive", "weight": 0.5, "value_penalty": 1},
+        "optimisation": {"epochs": 5, "encoder_rate": 0.01, "head_rate": 0.02, "attention_rate": 0.05},
+    }
+    path.write_text(tomli_w.dumps(recipe))
+    return path

@@ -3,7 +3,7 @@
 import gzip
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,12 @@ class Case:
     split: str
     text: str
     targets: dict[Task, tuple[float, ...]]  # a share for each class; a task with no label is absent
+    estimates: dict[Task, float] = field(default_factory=dict)  # a teacher's: see training.outcomes.distillation
+
+    @property
+    def tasks(self) -> set[Task]:
+        """Those that can be learnt from it."""
+        return {*self.targets, *self.estimates}
 
     def label(self, task: Task) -> int:
         target = self.targets[task]

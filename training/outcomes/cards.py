@@ -7,7 +7,15 @@ from urllib.parse import quote
 from clinexplore.outcomes.card import Card, MemberCard, read_card
 from clinexplore.outcomes.description import Result
 from clinexplore.outcomes.ensemble_file import find_ensemble
-from clinexplore.views.card_tables import RESULTS_METHOD, data_rows, member_facts, result_rows, task_facts
+from clinexplore.views.card_tables import (
+    RESULTS_METHOD,
+    Rows,
+    data_rows,
+    member_facts,
+    more_tables,
+    result_rows,
+    task_facts,
+)
 from clinexplore.views.wording import NOTICE
 from training.markdown import plain, plain_table
 
@@ -16,7 +24,7 @@ def write_cards(run: Path) -> None:
     card = read_card(find_ensemble(run))
     links = ", ".join(f"[{plain(m.entry.title)}]({quote(m.entry.title)}/README.md)" for m in card.members)
     facts = [*_plain(task_facts(card)), ("Members", links), *_plain(member_facts(card.members[0])[-1:])]
-    _write(run, card.file.name or run.name, card, facts, card.results, card.members[0])
+    _write(run, card.file.name or run.name, card, facts, card.results, card.members[0], more_tables(card))
     for member in card.members:
         assert member.description
         title = f"{member.entry.title}, a member of {card.file.name}"
@@ -35,6 +43,7 @@ def _write(
     facts: Sequence[tuple[str, str]],
     results: Sequence[Result],
     member: MemberCard,
+    tables: Sequence[tuple[str, Rows, str]] = (),
 ) -> None:
     assert member.description
     blocks = [
@@ -45,6 +54,8 @@ def _write(
     for split, rows in result_rows(results).items():
         blocks += [f"## Results on the {split} splits", plain_table(rows)]
     blocks += [RESULTS_METHOD] if results else ["No split has been scored."]
+    for heading, rows, method in tables:
+        blocks += [f"## {heading}", plain_table(rows), method]
     blocks += ["## Training data", plain_table(data_rows(member.description))]
     if card.file.limits:
         blocks += ["## Limits", "\n".join(f"- {plain(limit)}" for limit in card.file.limits)]

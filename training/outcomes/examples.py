@@ -2,7 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import sqrt
 from random import Random
+
+from scipy.special import expit
 
 from clinexplore.outcomes.chunking import Chunk
 from clinexplore.outcomes.tasks import MORTALITY
@@ -51,9 +54,14 @@ def in_passes(examples: Sequence[Example], budget: int) -> list[list[Example]]:
 
 
 def draw(cases: Mapping[str, Sequence[Case]], source: SourceRecipe, random: Random) -> list[Case]:
-    """Without replacement, favouring deaths: they are rare, and the source's offset absorbs the changed rate."""
+    """Without replacement, favouring deaths: they are rare, and the source's offset absorbs the changed rate.
+
+    Where there are estimates, the gravely ill are favoured instead, which changes no note's target.
+    """
 
     def turn(case: Case) -> float:
-        return random.expovariate(1 + _DEATH_BOOST * case.targets.get(MORTALITY, (1, 0))[1])
+        estimate = case.estimates.get(MORTALITY)
+        death = case.targets.get(MORTALITY, (1, 0))[1] if estimate is None else sqrt(expit(estimate))
+        return random.expovariate(1 + _DEATH_BOOST * death)
 
-    return sorted(cases[source.name], key=turn)[: source.sample]
+    return sorted(cases[source.name], key=turn)[: source.sample] * source.repeats

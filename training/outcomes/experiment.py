@@ -11,10 +11,12 @@ from clinexplore.files import write_whole
 from clinexplore.outcomes.tasks import LABELS, TITLES
 from training.data.cases import Case
 from training.data.hindsight import hindsight_cases
+from training.data.judged import with_judgements
 from training.data.labelled import ColumnNames
 from training.data.sources import Source, read_source
+from training.outcomes.additive import with_value_estimates
 from training.outcomes.provenance import ITSELF, completed
-from training.outcomes.recipe import Recipe, Stage
+from training.outcomes.recipe import Recipe, SourceRecipe, Stage
 from training.prepare.splits import SPLITS
 from training.runs import check_run
 
@@ -37,21 +39,27 @@ class Experiment:
 
     def training(self, stage: Stage) -> dict[str, list[Case]]:
         return {
-            name: [case for case in cases if not case.targets.keys().isdisjoint(stage.tasks)]
+            name: [case for case in cases if not case.tasks.isdisjoint(stage.tasks)]
             for name, cases in self._training.items()
         }
 
     def notes_used(self, stage: Stage) -> dict[str, int]:
         """In an epoch, from each source."""
         cases = self.training(stage)
-        return {entry.name: len(cases[entry.name][: entry.sample]) for entry in self.recipe.sources}
+        return {entry.name: len(cases[entry.name][: entry.sample]) * entry.repeats for entry in self.recipe.sources}
 
     @cached_property
     def _training(self) -> dict[str, list[Case]]:
-        return {
-            entry.name: _taught(self.data, entry.name, source) if entry.hindsight else source.split("train", *LABELS)
-            for entry, source in zip(self.recipe.sources, self.sources.values(), strict=True)
-        }
+        return {entry.name: self._training_cases(entry) for entry in self.recipe.sources}
+
+    def _training_cases(self, entry: SourceRecipe) -> list[Case]:
+        source = self.sources[entry.name]
+        cases = [case for case in source.cases if case.split == "train"]
+        if entry.hindsight:
+            cases = _taught(self.data, entry.name, source)
+        if entry.estimates == "judged":
+            return [case for case in with_judgements(cases) if case.estimates]
+        return with_value_estimates(cases) if entry.estimates == "values" else cases
 
     def check_classes(self, *splits: str) -> None:
         if not self.recipe.tasks:

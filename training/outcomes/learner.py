@@ -6,8 +6,9 @@ import torch
 from torch import nn
 
 from clinexplore.outcomes.aggregation import pool, shares
-from clinexplore.outcomes.tasks import LABELS, Task
+from clinexplore.outcomes.tasks import Task
 from training.data.cases import Case
+from training.outcomes.distillation import OUTCOME_WEIGHTS, estimate_loss, estimates_of, targets_of
 from training.outcomes.examples import Example, in_passes
 from training.outcomes.recipe import Optimisation, Recipe, Stage
 from training.outcomes.trainee import Trainee
@@ -16,6 +17,7 @@ from training.outcomes.trainee import Trainee
 class Learner(nn.Module):
     def __init__(self, recipe: Recipe, stage: Stage, tokens_a_pass: int) -> None:
         super().__init__()
+        self.distils = recipe.distils
         self.average, self.tasks, self.tokens_a_pass = recipe.average, stage.tasks, tokens_a_pass
         self.trainees = [Trainee(recipe, member, stage.tasks, tokens_a_pass) for member in stage.members]
         self.registered = nn.ModuleList(self.trainees)
@@ -43,12 +45,14 @@ class Learner(nn.Module):
         return {task: pool(torch.stack([vote[task] for vote in votes]), weights, self.average) for task in self.tasks}
 
     def forward(self, examples: Sequence[Example]) -> dict[str, torch.Tensor]:
-        """Cross-entropy a note, summed over the tasks that it has a target for."""
-        losses = []
+        """Cross-entropy a note, and the error against its estimates, summed over the tasks that it has them for."""
+        losses, cases = [], [item.case for item in examples]
         for task, logits in self.logits(examples).items():
-            absent = (0.0,) * len(LABELS[task])
-            targets = logits.new_tensor([item.case.targets.get(task, absent) for item in examples])
-            losses.append(nn.functional.cross_entropy(logits, targets))
+            loss = nn.functional.cross_entropy(logits, targets_of(cases, task).to(logits))
+            if self.distils:
+                offsets = torch.stack([trainee.offsets_of(cases, task) for trainee in self.trainees]).mean(0)
+                loss = OUTCOME_WEIGHTS[task] * loss + estimate_loss(task, logits - offsets, estimates_of(cases, task))
+            losses.append(loss)
         return {"loss": torch.stack(losses).sum()}
 
     def optimizer(self, settings: Optimisation) -> torch.optim.Optimizer:
@@ -57,6 +61,7 @@ class Learner(nn.Module):
             encoder_rate = settings.encoder_rate if trainee.member.fine_tune else settings.adapter_rate
             for part, rate, decay in (
                 (trainee.model.heads, settings.head_rate, settings.weight_decay),
+                (trainee.model.scorer or nn.Identity(), settings.attention_rate, 0.0),
                 (trainee.offsets, settings.offset_rate, 0.0),
                 (trainee.model.encoder, encoder_rate, settings.weight_decay),
             ):

@@ -2,15 +2,17 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from clinexplore.outcomes.description import Pooling
 from clinexplore.outcomes.ensemble_file import Average, ChunkWeights, Table, TaskEntry
+from clinexplore.outcomes.rewriting import Rewriter
 from clinexplore.outcomes.tasks import MORTALITY, STAY, Task
 from clinexplore.outcomes.windows import PAPER_OVERLAP, PAPER_WINDOW, Windows
 from training.data.labelled import ColumnNames
+from training.data.shorthand import read_grades, read_shorthand
 
 FOLDER_NAME = r"^\w[\w .+-]*$"
 _SUFFIXES: dict[Task, str] = {MORTALITY: "-mortality", STAY: "-stay"}
@@ -24,18 +26,22 @@ class SourceRecipe(Table):
     labels: str
     sample: int | None = Field(default=None, ge=1)  # notes drawn for each member and epoch; all if absent
     hindsight: bool = False  # train on a teacher's targets: see training.data.hindsight
+    estimates: Literal["judged", "values"] | None = None  # a language model's, or those of a model of its values
+    repeats: int = Field(default=1, ge=1)  # how often an epoch has each note that is drawn
 
 
 class MemberRecipe(Table):
     name: str = Field(pattern=FOLDER_NAME)
     base: str
     revision: str | None = None
+    layers: int | None = Field(default=None, ge=1)  # keep this many of the base's, from the bottom
     lowercase: bool | None = None
     window: int = PAPER_WINDOW
     overlap: int = PAPER_OVERLAP
     first_window_only: bool = False
     pooling: Pooling = "mean"
     fine_tune: bool = False  # every weight
+    differences: bool = False  # with `fine_tune`: leave the embeddings, and save only what was added to the rest
     adapted_layers: int = Field(default=0, ge=0)  # or LoRA on this many top layers; with neither, it stays frozen
 
     @model_validator(mode="after")
@@ -45,6 +51,8 @@ class MemberRecipe(Table):
             raise ValueError("a member cannot be called 'work', as the folder of states and curves is")
         if self.fine_tune and self.adapted_layers:
             raise ValueError("give `fine_tune` or `adapted_layers`, not both")
+        if self.differences and (not self.fine_tune or self.pooling == "cls"):
+            raise ValueError('`differences` needs `fine_tune`, and a `pooling` other than "cls"')
         if self.pooling == "cls" and not self.fine_tune:
             raise ValueError('`pooling = "cls"` needs `fine_tune`, since many bases come with no trained pooler')
         return self
@@ -52,6 +60,15 @@ class MemberRecipe(Table):
     @property
     def windows(self) -> Windows:
         return Windows(self.window, self.overlap, self.first_window_only)
+
+
+class AdditiveRecipe(Table):
+    name: str = Field(pattern=FOLDER_NAME)
+    weight: float = Field(default=1.0, gt=0)  # each transformer's is 1
+    epochs: int = Field(default=1, ge=1)  # each is drawn and edited anew, and all are fitted at once
+    fewest_notes: int = Field(default=5, ge=1)  # that a word or a pair of words must occur in
+    word_penalty: float = Field(default=2.0, gt=0)  # on the squared weights
+    value_penalty: float = Field(default=30.0, gt=0)
 
 
 class Optimisation(Table):
@@ -65,6 +82,7 @@ class Optimisation(Table):
     adapter_rank: int = Field(default=16, ge=1)
     adapter_rate: float = Field(default=3e-4, ge=0)
     head_rate: float = Field(default=3e-4, ge=0)
+    attention_rate: float = Field(default=2e-3, ge=0)
     offset_rate: float = Field(default=1e-2, ge=0)
     weight_decay: float = Field(default=0.01, ge=0)
     warmup: float = Field(default=0.08, ge=0, lt=1)  # share of the steps
@@ -74,6 +92,7 @@ class Optimisation(Table):
     head_dropout: float = Field(default=0.0, ge=0, lt=1)
     encoder_dropout: bool = False  # the base's own. On a CPU it adds half to a step's time
     augment_words: int | None = Field(default=None, ge=1)  # augment, and shorten to about this many words
+    splice: bool = False  # see training.outcomes.splice
     steadying_notes: int = Field(default=0, ge=0, multiple_of=2)  # see training.outcomes.steadying
     save_every: int = Field(default=50, ge=1)  # steps
     validate_every: int = Field(default=400, ge=1)  # steps; with `patience`, it is once an epoch
@@ -105,6 +124,7 @@ class Recipe(Table):
     average: Average = "logits"
     chunk_weights: ChunkWeights = "equal"
     shorthand: bool = False
+    grades: bool = False  # read values in words, or for the additive member as numbers
     joint: bool = False  # one loss on the members' average, or else each member by itself
     separate_tasks: bool = False  # a copy of each member for each task, or else one encoder with a head for each
     tasks: dict[Task, TaskEntry] = Field(default_factory=dict)
@@ -113,6 +133,7 @@ class Recipe(Table):
     )  # served with the first one's offset, and calibrated on it
     columns: ColumnNames = ColumnNames()
     members: list[MemberRecipe] = Field(min_length=1)
+    additive: AdditiveRecipe | None = None  # one more member, over words and values
     optimisation: Optimisation = Optimisation()
 
     @model_validator(mode="before")
@@ -129,13 +150,25 @@ class Recipe(Table):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        for kind, entries in (("members", self.members), ("sources", self.sources)):
+        for kind, entries in (("members", [*self.members, *filter(None, [self.additive])]), ("sources", self.sources)):
             for name, count in Counter(entry.name.casefold() for entry in entries).items():
                 if count > 1:
                     raise ValueError(f"two {kind} are called {name!r}")
+        if self.distils and (self.average != "logits" or self.optimisation.plain_heads):
+            raise ValueError('`estimates` need `average = "logits"`, and no `plain_heads`')
+        if any(member.pooling == "attention" for member in self.members) and self.chunk_weights != "attention":
+            raise ValueError('`pooling = "attention"` needs `chunk_weights = "attention"`')
         if any(entry.calibration for entry in self.tasks.values()):
             raise ValueError("a task's calibration is fitted by training, not given")
         return self
+
+    @property
+    def distils(self) -> bool:
+        return any(source.estimates for source in self.sources)
+
+    @property
+    def rewriter(self) -> Rewriter:
+        return Rewriter(read_shorthand() if self.shorthand else None, read_grades() if self.grades else None)
 
     @property
     def stages(self) -> list[Stage]:

@@ -24,7 +24,7 @@ from training.outcomes.evaluate import RESULTS_FILE
 from training.outcomes.experiment import Experiment
 from training.outcomes.predictions import Scored, for_task, score_cases, write_predictions
 from training.outcomes.recipe import MemberRecipe, Recipe, Stage
-from training.outcomes.train import Hardware, train_stage
+from training.outcomes.train import Hardware, train_additive, train_stage
 from training.outcomes.trainee import Trainee
 from training.runs import start_run
 
@@ -60,20 +60,26 @@ def train(hardware: Hardware, experiment: Experiment, run: Path, stages: Iterabl
     for stage in stages:
         train_stage(hardware, experiment, stage, run)
     if not missing_stages(experiment.recipe, run):
+        additive = experiment.recipe.additive
+        if additive and accelerator.is_main_process and not (run / additive.name / DESCRIPTION_FILE).exists():
+            train_additive(experiment, additive, run)
+        accelerator.wait_for_everyone()
         _assemble(accelerator, experiment, run)
 
 
 def _assemble(accelerator: Accelerator, experiment: Experiment, run: Path) -> None:
     recipe = experiment.recipe
-    names = [member.name for stage in recipe.stages for member in stage.members]
+    members = [MemberEntry(model=member.name) for stage in recipe.stages for member in stage.members]
+    if recipe.additive:
+        members.append(MemberEntry(model=recipe.additive.name, weight=recipe.additive.weight))
     file = EnsembleFile(
         **recipe.model_dump(
             include={"name", "description", "limits", "download_mb", "average", "chunk_weights", "tasks"}
         ),
         results=RESULTS_FILE,
-        members=[MemberEntry(model=name) for name in names],
+        members=members,
     )
-    located = [MemberEntry(model=str((run / name).resolve()), name=name) for name in names]
+    located = [m.model_copy(update={"model": str((run / m.model).resolve()), "name": m.model}) for m in members]
     ensemble = Ensemble(file.model_copy(update={"members": located}))
     rows = score_cases(accelerator, ensemble, experiment.first.split("val", *recipe.tasks))
     if accelerator.is_main_process:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from math import ceil, inf
 from pathlib import Path
 from random import Random
+from typing import Any
 
 import torch
 from accelerate import Accelerator
@@ -15,17 +16,20 @@ from torch import nn
 from clinexplore.cohort.calibration import fit_calibration
 from clinexplore.errors import InputError
 from clinexplore.outcomes.checkpoint import save_checkpoint
-from clinexplore.outcomes.description import DataSource, Description
+from clinexplore.outcomes.description import AdditiveDescription, DataSource, Description
+from clinexplore.outcomes.members.additive import save_additive
 from clinexplore.outcomes.model import OutcomeModel
 from clinexplore.outcomes.tasks import LABELS
 from clinexplore.sources import locate
 from training.data.cases import Case
 from training.loop import Plan, drop_states, fit, has_state
+from training.outcomes.additive import fit_additive
 from training.outcomes.augment import augment
 from training.outcomes.examples import Example, draw, in_batches
 from training.outcomes.experiment import Experiment
 from training.outcomes.learner import Learner
-from training.outcomes.recipe import MemberRecipe, Optimisation, Stage
+from training.outcomes.recipe import AdditiveRecipe, MemberRecipe, Optimisation, Stage
+from training.outcomes.splice import splice
 from training.outcomes.steadying import steadying_examples
 from training.outcomes.validation import WATCHED, Validated, aurocs, validate
 from training.runs import WORK
@@ -78,8 +82,8 @@ def train_stage(hardware: Hardware, experiment: Experiment, stage: Stage, run: P
         gentle = settings.model_copy(update={"epochs": 1, "patience": None, "head_rate": 0.0, "offset_rate": 0.0})
         run_epochs(gentle, lambda _: twins, len(twins), work / "steadying")
 
-    # Only members that were trained apart need bringing to one scale before they are averaged.
-    apart = len(recipe.members) > len(stage.members)
+    # Only members that were trained apart, on outcomes alone, need bringing to one scale before they are averaged.
+    apart = len(recipe.members) > len(stage.members) and not recipe.distils
     scored = validate(accelerator, learner, held_out) if apart and not settings.plain_heads else {}
     if accelerator.is_main_process:
         for trainee in learner.trainees:
@@ -88,6 +92,16 @@ def train_stage(hardware: Hardware, experiment: Experiment, stage: Stage, run: P
             save_checkpoint(run / member.name, model, trainee.chunker, _description(experiment, stage, member))
         drop_states(work)
     accelerator.wait_for_everyone()
+
+
+def train_additive(experiment: Experiment, settings: AdditiveRecipe, run: Path) -> None:
+    recipe, random = experiment.recipe, Random(f"{experiment.recipe.seed} {settings.name}")
+    stage = Stage((), tuple(recipe.tasks))
+    cases = experiment.training(stage)
+    drawn = [case for _ in range(settings.epochs) for source in recipe.sources for case in draw(cases, source, random)]
+    edited = [splice(case, random) for case in drawn] if recipe.optimisation.splice else drawn
+    reader, heads = fit_additive(settings, recipe.rewriter, edited, stage.tasks)
+    save_additive(run / settings.name, reader, heads, AdditiveDescription(**_provenance(experiment, stage)))
 
 
 def make_plan(settings: Optimisation, steps_an_epoch: int, learner: Learner) -> Plan:
@@ -111,6 +125,8 @@ def _epochs(
     kept: dict[int, Example] = {}
 
     def example(case: Case, random: Random) -> Example:
+        if settings.splice:
+            return learner.example(splice(case, random))
         if settings.augment_words:
             return learner.example(case, augment(case.text, settings.augment_words, random))
         if id(case) not in kept:
@@ -139,13 +155,23 @@ def _calibrate_heads(model: OutcomeModel, scored: Validated) -> None:
 
 
 def _description(experiment: Experiment, stage: Stage, member: MemberRecipe) -> Description:
-    recipe, used = experiment.recipe, experiment.notes_used(stage)
+    reading = {"revision", "layers", "lowercase", "window", "overlap", "first_window_only", "pooling", "differences"}
     return Description(
-        **member.model_dump(include={"revision", "lowercase", "window", "overlap", "first_window_only", "pooling"}),
-        **recipe.model_dump(include={"shorthand", "trained_on", "licence"}),
+        **member.model_dump(include=reading),
+        **_provenance(experiment, stage),
         base=locate(member.base, Path.cwd()),
-        tasks={task: list(LABELS[task]) for task in stage.tasks},
-        fine_tuned=member.fine_tune,
+        fine_tuned=member.fine_tune and not member.differences,
         adapter=member.adapted_layers > 0,
-        data=[DataSource(**source.model_dump(), notes_used=used[source.name]) for source in recipe.sources],
     )
+
+
+def _provenance(experiment: Experiment, stage: Stage) -> dict[str, Any]:
+    recipe, used = experiment.recipe, experiment.notes_used(stage)
+    return recipe.model_dump(include={"shorthand", "grades", "trained_on", "licence"}) | {
+        "tasks": {task: list(LABELS[task]) for task in stage.tasks},
+        "data": [
+            DataSource(**source.model_dump(), notes_used=used[source.name] // source.repeats)
+            for source in recipe.sources
+            if used[source.name]
+        ],
+    }

@@ -8,6 +8,7 @@ up that source's death rate so that the heads need not. All of that is folded in
 from array import array
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -17,21 +18,24 @@ from torch import nn
 from torch.utils.checkpoint import checkpoint
 
 from clinexplore.errors import InputError, quoted
-from clinexplore.notes.spans import Span
+from clinexplore.notes.note import whole_note
 from clinexplore.outcomes.aggregation import chunk_shares, pool
+from clinexplore.outcomes.architectures import find_network
 from clinexplore.outcomes.checkpoint import load_base
 from clinexplore.outcomes.chunking import Chunk, Chunker, batches_by_length
-from clinexplore.outcomes.member import longest_window
+from clinexplore.outcomes.members.transformer import longest_window
 from clinexplore.outcomes.model import OutcomeModel
+from clinexplore.outcomes.network import Network, Pooled
 from clinexplore.outcomes.tasks import LABELS, Task
 from clinexplore.pretrained import loading
 from clinexplore.sources import locate
 from training.adapters import add_adapter
 from training.data.cases import Case
-from training.data.shorthand import read_shorthand
+from training.outcomes.distillation import as_logits, estimates_of
 from training.outcomes.recipe import MemberRecipe, Recipe
 
 _SAMPLE = 256  # notes that set the standardisation
+_KEPT_AS_THEY_ARE = ("embeddings.", "pooler.")
 _NO_OFFSETS = np.empty((0, 2), dtype=np.int64)
 
 Notes = Sequence[list[Chunk]]
@@ -65,7 +69,7 @@ class Trainee(nn.Module):
     def chunks(self, case: Case, text: str) -> list[Chunk]:
         """At four bytes a token, since a whole training split is held."""
         try:
-            chunks = self.chunker.chunks(text, [Span(0, len(text))], self.member.windows)
+            chunks = self.chunker.note_chunks(whole_note(text), self.member.windows)
             if not chunks:
                 raise InputError("It has only placeholders and formatting.")
         except InputError as error:
@@ -77,7 +81,7 @@ class Trainee(nn.Module):
     @torch.no_grad()
     def start_from(self, cases: Sequence[Case], notes: Notes) -> None:
         """Begin at each source's base rates, with heads that say nothing."""
-        vectors = self._vectors(notes[:_SAMPLE], recompute=False)
+        vectors = self._pooled(notes[:_SAMPLE], recompute=False).vectors
         self.mean.copy_(vectors.mean(0))
         self.spread.copy_(vectors.std(0, correction=0).clamp(min=1e-4))
         for parameter in self.model.heads.parameters():
@@ -88,16 +92,32 @@ class Trainee(nn.Module):
                 if task in case.targets:
                     counts[self.sources.index(case.source)] += torch.tensor(case.targets[task])
             self.offsets[task].copy_((counts / counts.sum(1, keepdim=True)).log())
+            if self.recipe.distils:
+                self._start_from_estimates(cases, task)
+
+    def _start_from_estimates(self, cases: Sequence[Case], task: Task) -> None:
+        """The heads begin at the mean estimate, and an offset at what its source's outcomes add to their estimates."""
+        estimates, sources = estimates_of(cases, task), torch.tensor([self.sources.index(c.source) for c in cases])
+        self.model.heads[task].get_parameter("bias").copy_(as_logits(task, estimates.nanmean()[None])[0])
+        expected = as_logits(task, estimates.nan_to_num(estimates.nanmean().item())).softmax(1)
+        for source in sources.unique():
+            self.offsets[task][source] -= expected[sources == source].mean(0).log().to(self.mean.device)
+
+    def offsets_of(self, cases: Sequence[Case], task: Task) -> torch.Tensor:
+        return self.offsets[task][[self.sources.index(case.source) for case in cases]]
 
     def logits(self, cases: Sequence[Case], notes: Notes, recompute: bool) -> dict[Task, torch.Tensor]:
         """Each task's logits for whole notes, (notes, classes), by the product's own aggregation."""
-        vectors = self.dropout((self._vectors(notes, recompute) - self.mean) / self.spread)
-        sources = [self.sources.index(case.source) for case in cases]
-        weights = [chunk_shares(chunks, self.recipe.chunk_weights) for chunks in notes]
+        (vectors, attention), sizes = self._pooled(notes, recompute), list(map(len, notes))
+        vectors = self.dropout((vectors - self.mean) / self.spread)
+        attended = [None] * len(notes) if attention is None else attention.split(sizes)
+        weights = [
+            chunk_shares(own, self.recipe.chunk_weights, mass) for own, mass in zip(notes, attended, strict=True)
+        ]
         logits = {}
         for task in self.model.tasks:
-            scores = self.model.heads[task](vectors).float().split(list(map(len, notes)))
-            parts = zip(scores, self.offsets[task][sources], weights, strict=True)
+            scores = self.model.heads[task](vectors).float().split(sizes)
+            parts = zip(scores, self.offsets_of(cases, task), weights, strict=True)
             logits[task] = torch.stack(
                 [pool(own + offset, shares, self.recipe.average) for own, offset, shares in parts]
             )
@@ -105,38 +125,52 @@ class Trainee(nn.Module):
 
     @torch.no_grad()
     def finish(self) -> OutcomeModel:
-        """Fold the standardisation and the first source's offset into the heads. The trainee is spent afterwards."""
+        """Fold the standardisation into the heads, and the first source's offset unless estimates have set the scale.
+
+        The trainee is spent afterwards.
+        """
         for task, head in self.model.heads.items():
             assert isinstance(head, nn.Linear)
             head.weight /= self.spread
-            head.bias.add_(self.offsets[task][0] - head.weight @ self.mean)
+            head.bias.add_((0 if self.recipe.distils else self.offsets[task][0]) - head.weight @ self.mean)
         return self.model
 
-    def _vectors(self, notes: Notes, recompute: bool) -> torch.Tensor:
+    @cached_property
+    def _network(self) -> Network | None:
+        """It needs no padding, but has no dropout and takes the embeddings to be fixed. A GPU would rather pad."""
+        fits = self.member.differences and self.mean.is_cpu and not self.recipe.optimisation.encoder_dropout
+        return find_network(self.model) if fits else None
+
+    def _pooled(self, notes: Notes, recompute: bool) -> Pooled:
         """With `recompute`, the backward pass runs each batch again, and so holds one batch's activations at a time."""
         chunks = [chunk for own in notes for chunk in own]
-        order, vectors = [], []
-        fill = 0.75 if self.mean.device.type == "cpu" else 0.35  # a GPU would rather pad than be called often
+        order, parts = [], []
+        fill = 0 if self._network else 0.75 if self.mean.is_cpu else 0.35  # a GPU would rather pad than be called often
         for batch in batches_by_length(chunks, self.tokens_a_pass, fill):
             ids, mask = (tensor.to(self.mean.device) for tensor in self.chunker.pad([chunks[i] for i in batch]))
-            vectors.append(
-                checkpoint(self._pooled, ids, mask, use_reentrant=False) if recompute else self._pooled(ids, mask)
-            )
+            parts.append(checkpoint(self._pass, ids, mask, use_reentrant=False) if recompute else self._pass(ids, mask))
             order += batch
-        return torch.cat(vectors)[torch.tensor(order).argsort()]
+        back = torch.tensor(order).argsort()
+        attention = torch.cat([part.attention for part in parts])[back] if self.model.scorer else None
+        return Pooled(torch.cat([part.vectors for part in parts])[back], attention)
 
-    def _pooled(self, ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+    def _pass(self, ids: torch.Tensor, mask: torch.Tensor) -> Pooled:
+        if self._network:
+            return self._network.pooled(self.model.embed(ids[mask == 1]), mask.sum(1).tolist())
         return self.model.pooled(self.model.embed(ids), mask)
 
 
 def _load(recipe: Recipe, member: MemberRecipe, tasks: Sequence[Task]) -> tuple[OutcomeModel, Chunker]:
-    shorthand = read_shorthand() if recipe.shorthand else None
     with loading(member.name):
-        encoder, tokenizer = load_base(locate(member.base, Path.cwd()), member.revision, member.lowercase)
-        encoder.requires_grad_(member.fine_tune)
+        base = locate(member.base, Path.cwd())
+        encoder, tokenizer = load_base(base, member.revision, member.lowercase, member.layers)
+        for name, weights in encoder.named_parameters():
+            weights.requires_grad_(member.fine_tune and not (member.differences and name.startswith(_KEPT_AS_THEY_ARE)))
         if member.adapted_layers:
             encoder = add_adapter(encoder, member.adapted_layers, recipe.optimisation.adapter_rank)
-        model, chunker = OutcomeModel(encoder, tasks, member.pooling), Chunker(tokenizer, shorthand)
+        model, chunker = OutcomeModel(encoder, tasks, member.pooling), Chunker(tokenizer, recipe.rewriter)
+        if model.scorer:
+            nn.init.zeros_(model.scorer.weight)  # it starts as the mean
         if member.window > (longest := longest_window(model, chunker)):
             raise InputError(f"the window ({member.window}) is longer than its base can read ({longest}).")
     return model, chunker

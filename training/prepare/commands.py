@@ -13,6 +13,13 @@ _OPEN_SETS = {
     "eicu_demo": ("render the eICU demo as notes", "the folder with patient.csv.gz and the other tables"),
     "physionet2012": ("render the 2012 PhysioNet challenge as notes", "the folder with set-*/ and Outcomes-*.txt"),
     "support2": ("render SUPPORT2 as notes", "support2.csv"),
+    "nhamcs": ("render US emergency admissions as notes", "the table of admissions"),
+    "danish_acute": ("render a Danish hospital's acute admissions as notes", "the table of admissions"),
+    "montefiore_covid": ("render Montefiore's COVID-19 admissions as notes", "the table of admissions"),
+    "physionet2012_values": ("render the 2012 PhysioNet challenge's first values", "the table of the first 24 hours"),
+    "synthetic_notes": ("copy the synthetic admission notes", "training/data/judged"),
+    "mtsamples": ("pick the MTSamples notes that are model-labelled", "notes.jsonl.gz"),
+    "trec_topics": ("pick the TREC topics that are model-labelled", "topics.jsonl"),
 }
 
 

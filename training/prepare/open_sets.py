@@ -8,12 +8,23 @@ from typing import Any
 from tqdm import tqdm
 
 from clinexplore.errors import InputError, quoted
-from training.data import case_reports, eicu, physionet2012, support2
+from training.data import admission_tables, case_reports, eicu, judged, physionet2012, support2
 from training.prepare.output import whole_files
 
 CASES_FILE = "cases.jsonl.gz"
 REPORTS_FILE = "reports.jsonl.gz"
-_RENDERED = {"eicu_demo": eicu.cases, "physionet2012": physionet2012.cases, "support2": support2.cases}
+_RENDERED = {
+    "eicu_demo": eicu.cases,
+    "physionet2012": physionet2012.cases,
+    "support2": support2.cases,
+    "nhamcs": admission_tables.nhamcs,
+    "danish_acute": admission_tables.danish_acute,
+    "montefiore_covid": admission_tables.montefiore_covid,
+    "physionet2012_values": admission_tables.physionet2012_values,
+    "synthetic_notes": judged.synthetic_notes,
+    "mtsamples": judged.mtsamples,
+    "trec_topics": judged.trec_topics,
+}
 
 
 def prepare(source: str, download: Path, output: Path) -> str:
@@ -36,5 +47,5 @@ def prepare(source: str, download: Path, output: Path) -> str:
         for name, records in files.items():
             lines = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
             paths[name].write_bytes(gzip.compress(lines.encode(), mtime=0))
-    deaths = sum(case["died"] for case in cases)
+    deaths = sum(case["died"] or 0 for case in cases)
     return f"Wrote {len(cases):,} {origin}, with {deaths:,} deaths, to {output / CASES_FILE}."
