@@ -51,6 +51,9 @@ PROSE = [
     ("Temperature 38,2 °C, blood pressure 150 over 90.", "t 38.2, sbp 150, dbp 90"),
     ("His blood\npressure is\n92/50; after two liters it is 96/46.", "sbp 92, dbp 50, sbp 96, dbp 46"),
     ("Creatinine rose from 1.1 to 2.9 mg/dL.", "cr 2.9"),
+    ("Tests revealed 569 mg/dL glucose, 133 mmol/L sodium.", "glucose 569, na 133"),
+    ("Glasgow Coma Scale: eye 2, verbal 2, motor 4.", "gcs 8"),
+    ("Hgb dropped by 2 to 8.1.", "hb 8.1"),
     ("Baseline creatinine 1.1, now 2.9.", "cr 2.9"),
     ("Creatinine was 1.1 at baseline and is now 2.9.", "cr 2.9"),
     ("Creatinine (baseline 1.1) is now 2.9.", "cr 2.9"),
@@ -61,6 +64,7 @@ SHORTHAND = [
     ("Hgb-10.4* WBC-13.2* UreaN-54* INR(PT)-4.3* LD(LDH)-310*", "hb 10.4, wbc 13.2, bun 54, inr 4.3, ldh 310"),
     ("Na 139 K 3.1 Mg 1.4 CO2 19", "na 139, k 3.1, hco3 19"),
     ("SBP 70s, sats low 80s", "sbp 75, spo2 82"),
+    ("Temp at home 100.1, rechecked 101.2.", "t 37.8, t 38.4"),
     ("BP 70/palp", "sbp 70"),
     ("BUN/Cr 62/2.5, H/H 8.1/24, PT/INR 14.2/1.3", "bun 62, cr 2.5, hb 8.1, hct 24, inr 1.3"),
     ("BMP 138/4.1/102/24/18/1.1/110", "na 138, k 4.1, hco3 24, bun 18, cr 1.1, glucose 110"),
@@ -78,6 +82,10 @@ RUNS = [
     ("VITALS: 98.4 | 130/82 | 70 | 16 | 99% RA", "t 36.9, sbp 130, dbp 82, hr 70, rr 16, spo2 99"),
     ("afeb 82 132/80 99%", "hr 82, sbp 132, dbp 80, spo2 99"),
     ("Vitals: 36.0 C, HR 94, 112/60, 96% air", "t 36, hr 94, sbp 112, dbp 60, spo2 96"),
+    ("VS: 37.8, 110, 24, 84/50, 91%", "t 37.8, hr 110, rr 24, sbp 84, dbp 50, spo2 91"),
+    ("HR 98 AF, BP 154/86, BM 5.8", "hr 98, sbp 154, dbp 86, glucose 104.5"),
+    ("afebrile 92 142/70 96%RA", "hr 92, sbp 142, dbp 70, spo2 96"),
+    ("vs 36.9 / 76 / 122/78 / 14 / 98% ra", "t 36.9, hr 76, sbp 122, dbp 78, rr 14, spo2 98"),
     ("ABG 7.29/61/64/28", "ph 7.29, paco2 61, hco3 28"),
 ]
 TABLES = [
@@ -88,6 +96,9 @@ TABLES = [
     ("Pulse: [84-101] 86\nBP: (112-124)/(68-76) 116/72", "hr 86, sbp 116, dbp 72"),
     ("Temp: [37.4 °C (99.3 °F)-38.2 °C (100.8 °F)] 37.4 °C", "t 37.4"),
     ("Pulse:    114     104     98\nResp  Min 14  Max 16", "hr 114, hr 104, hr 98, rr 14, rr 16"),
+    ("Sodium (135-145 mmol/L): 128", "na 128"),
+    ("Time   HR    BP      Temp\n0800   110   84/50   38.2", "hr 110, sbp 84, dbp 50, t 38.2"),
+    ("| Na | K | CRP (mg/L) |\n| --- | --- | --- |\n| 128 | 5.9 | 12 |", "na 128, k 5.9, crp 12"),
     ("HR 98-118 BP 72-88/38-46", "hr 118, sbp 72, dbp 38"),
 ]
 UNITS = [
@@ -100,6 +111,7 @@ UNITS = [
 AGES = [
     ("78M with chest pain.", "age 78"),
     ("74m pod8 low anterior resection", "age 74"),
+    ("Bed 14, 82M, HFrEF.", "age 82"),
     ("pt is 64f with cough", "age 64"),
     ("Name: ___\nAge: 78\nChest pain.", "age 78"),
     ("[**Age over 90 **] yo M with a fall.", "age 90"),
@@ -124,6 +136,11 @@ def test_values_are_read_in_standard_units(text, expected):
         "BP was 120/80 last year.",
         "MAP goal 65, keep SBP 110-160, goal sats 88-92%.",
         "Hold for SBP <100 or HR < 55. Transfuse if Hgb 7.",
+        "Titrate norepinephrine to MAP 65.",
+        "Normal lactate is 0.5-2.0. Reference range for sodium 135-145.",
+        "Hgb drop of 3 g/dL, and a rise in creatinine of 0.5.",
+        "Seen before. In 2015 his creatinine was 3.2. Two years ago, EF was 30% and creatinine 2.1.",
+        "Permissive hypotension, SBP 70-80. Give calcium, bicarb, 4 FFP.",
         "Warfarin (INR 2-3).",
         "Potassium 40 mEq, albumin 25 g, vit K 10, bicarb 2 amps, glucose 5%.",
         "Urine sodium 130 mmol/L.",

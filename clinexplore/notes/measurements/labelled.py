@@ -7,6 +7,7 @@ from clinexplore.notes.measurements.mentions import Mention, match_unit, read_va
 from clinexplore.notes.measurements.patterns import pattern
 
 _LONGEST_LIST, _LONGEST_SERIES = 10, 8
+_LONGEST_LEAD = 45  # characters
 _SMALL = 25  # after a finding, a bare whole number below this more likely counts something
 
 
@@ -17,7 +18,10 @@ def labelled_values(text: str) -> Iterator[Mention]:
         if previous and label.start < previous[-1].end:
             continue
         following = labels[i + 1].start if i + 1 < len(labels) else len(text)
-        if mentions := _listed(text, labels[i : i + _LONGEST_LIST]) or _single(text, label, following):
+        mentions = _listed(text, labels[i : i + _LONGEST_LIST]) or _single(text, label, following)
+        if not mentions or text.startswith(",", label.end):
+            mentions = _leading(text, label, previous[-1].end if previous else 0) or mentions
+        if mentions:
             step = pattern("link", "step").match(text, previous[-1].end) if previous else None
             if step and step.end() == label.start:  # "lactate 4.2, repeat lactate 3.5"
                 _supersede(previous, mentions)
@@ -66,6 +70,18 @@ def _single(text: str, label: Label, next_label: int) -> list[Mention]:
     return []
 
 
+def _leading(text: str, label: Label, free_from: int) -> list[Mention]:
+    """A value with its unit just before the label: "569 mg/dL glucose"."""
+    if label.role != "labels" or label.key == "other" or parts_of(label.key):
+        return []
+    lead = pattern("link", "leading").search(text, max(label.start - _LONGEST_LEAD, free_from), label.start)
+    values = read_value(text, lead.start("value"), label.key) if lead else []
+    if not lead or not values or not values[-1].unit or values[-1].end != lead.end("value"):
+        return []
+    values[-1].end = label.end
+    return values
+
+
 def _places(text: str, label: Label, next_label: int) -> Iterator[tuple[int, bool, Unit | None]]:
     """Where the number may start, whether only filler leads there, and any unit that is given on the way."""
     position, unit = label.end, None
@@ -92,7 +108,7 @@ def _is_something_else(text: str, label: Label, values: Sequence[Mention]) -> bo
     """The number of a list's next item, a count, a pressure that is not the blood's, or another label's number."""
     value = values[0]
     link = text[label.end : value.start]
-    if "\n" in link and pattern("link", "item_number").match(text, value.start):
+    if "\n" in link and not link.strip(" :\n") and pattern("link", "item_number").match(text, value.start):
         return True
     if label.role == "findings" and not value.unit and value.typed < _SMALL and value.typed % 1 == 0:
         return not any(character.isalpha() for character in link)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from clinexplore.notes.measurements.age import age_values
+from clinexplore.notes.measurements.columns import column_values
 from clinexplore.notes.measurements.context import present_values
 from clinexplore.notes.measurements.labelled import labelled_values
 from clinexplore.notes.measurements.labels import Unit, quantity_of
@@ -48,12 +49,12 @@ def find_measurements(note: Note) -> Measurements:
 
 
 def _mentions(text: str, ages: Sequence[Span]) -> list[Mention]:
-    """In order, none overlapping. A label has the first claim on a number."""
+    """In order, none overlapping. A column's header has the first claim on a number, and then a label."""
     taken = bytearray(len(text))
     for span in ages:
         taken[span.start : span.end] = b"\1" * (span.end - span.start)
     mentions = []
-    for mention in (*labelled_values(text), *unlabelled_values(text)):
+    for mention in (*column_values(text), *labelled_values(text), *unlabelled_values(text)):
         if taken.find(1, mention.start, mention.end) < 0:
             taken[mention.start : mention.end] = b"\1" * (mention.end - mention.start)
             mentions.append(mention)

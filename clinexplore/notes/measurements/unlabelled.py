@@ -17,13 +17,20 @@ _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 def unlabelled_values(text: str) -> Iterator[Mention]:
     """The surest first, as two may overlap."""
     for match in pattern("runs", "gas").finditer(text):
-        yield from (Mention.of_number(key, match, key) for key in ("ph", "paco2", "bicarbonate") if match[key])
+        yield from (_with_unit(text, key, match, key) for key in ("ph", "paco2", "bicarbonate") if match[key])
     for match in pattern("runs", "coma").finditer(text):
         yield _coma_score(match)
     for match in pattern("runs", "pressure").finditer(text):
         yield from _run(text, match)
     for match in pattern("runs", "start").finditer(text):
         yield from _named_by_unit(text, match.start()) or _lone(text, match.start())
+
+
+def _with_unit(text: str, key: str, match: re.Match[str], group: str) -> Mention:
+    mention = Mention.of_number(key, match, group)
+    if unit := match_unit(text, mention.end, key):
+        mention.unit, mention.end = unit
+    return mention
 
 
 def _coma_score(match: re.Match[str]) -> Mention:
@@ -60,14 +67,12 @@ def _run(text: str, pressure: re.Match[str]) -> list[Mention]:
     before = _items_before(text, pressure.start())
     items = before + _items_after(text, pressures[-1].end)
     keys = ["temperature", "heart_rate", "respiratory_rate", "spo2"]
-    mentions = []
+    mentions: list[Mention] = []
     for i, item in enumerate(items):
         key = next((key for key in keys if _fits(key, item, len(items) - i, i < len(before), text)), None)
-        if key:
+        if key and (mentions or key != "respiratory_rate" or i >= len(before)):
             keys = keys[keys.index(key) + 1 :]
-            mentions.append(Mention.of_number(key, item, "number"))
-            if unit := match_unit(text, item.end("number"), key):
-                mentions[-1].unit, mentions[-1].end = unit
+            mentions.append(_with_unit(text, key, item, "number"))
         elif i >= len(before):
             break
     start = min(mention.start for mention in mentions + pressures)
@@ -80,24 +85,25 @@ def _run(text: str, pressure: re.Match[str]) -> list[Mention]:
 
 
 def _fits(key: str, item: re.Match[str], left: int, before_pressure: bool, text: str) -> bool:
+    """`left` counts this item and those after it."""
     value, fractional, unit = float(item["number"]), "." in item["number"], (item["unit"] or "").strip()
     if unit == "%" or pattern("unlabelled", "spo2").match(text, item.end("number")):
         return key == "spo2"
     if key == "temperature":
-        leads = before_pressure and left > 3
+        leads = before_pressure and left > 3  # the first of a full set
         return (fractional or bool(unit) or leads) and (24 <= value <= 44 or 75 <= value <= 112)
     if fractional or unit:
         return False
     if key == "heart_rate":
         return value >= 15 and (before_pressure or left > 2 or value > 45)
-    return not before_pressure and (2 <= value <= 70 if key == "respiratory_rate" else 50 <= value <= 100)
+    return 2 <= value <= 70 if key == "respiratory_rate" else not before_pressure and 50 <= value <= 100
 
 
 def _items_before(text: str, end: int) -> list[re.Match[str]]:
     items: list[re.Match[str]] = []
     for digit in reversed(list(_DIGITS.finditer(text, max(end - _BEFORE, 0), end))):
         item = pattern("runs", "item").match(text, digit.start())
-        if not item or len(items) == 2 or not pattern("runs", "separator").fullmatch(text, item.end(), end):
+        if not item or len(items) == 3 or not pattern("runs", "separator").fullmatch(text, item.end(), end):
             break
         items.insert(0, item)
         end = item.start()
