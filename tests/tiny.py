@@ -132,7 +132,7 @@ def write_distilled_recipe(path, base):
         "grades": True,
         "sources": [source | {"estimates": "values"}],
         "members": [member | {"fine_tune": True, "differences": True}],
-        "additive": {"name": "additive", "weight": 0.5, "value_penalty": 1},
+        "additive": {"name": "additive", "weight": 0.5, "word_penalty": 5, "value_penalty": 1},
         "optimisation": {"epochs": 5, "encoder_rate": 0.01, "head_rate": 0.02, "attention_rate": 0.05},
     }
     path.write_text(tomli_w.dumps(recipe))

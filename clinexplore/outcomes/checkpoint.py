@@ -19,7 +19,7 @@ from clinexplore.outcomes.model import OutcomeModel
 from clinexplore.outcomes.rewriting import Rewriter
 from clinexplore.outcomes.shorthand import Shorthand
 from clinexplore.outcomes.tasks import LABELS, Task
-from clinexplore.pretrained import load_config, load_tokenizer, load_weights
+from clinexplore.pretrained import load_config, load_tokenizer, load_weights, loading
 from clinexplore.sources import locate
 
 HEADS_FILE = "heads.safetensors"
@@ -49,7 +49,8 @@ def save_checkpoint(folder: Path, model: OutcomeModel, chunker: Chunker, descrip
     folder.mkdir(parents=True, exist_ok=True)
     save_file(model.heads.state_dict() | ({_SCORER: model.scorer.weight} if model.scorer else {}), folder / HEADS_FILE)
     if description.differences:
-        base, _ = load_base(description.base, description.revision, description.lowercase, description.layers)
+        with loading(description.base):
+            base, _ = load_base(description.base, description.revision, description.lowercase, description.layers)
         save_differences(model.encoder, base, folder)
     if description.adapter:
         save_adapter(model.encoder, description.base, folder)

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 import torch
 from captum.attr import LayerIntegratedGradients
-from clinexplore.explain.methods import TokenScores
 from transformers import AutoModelForSequenceClassification
 
 from clinexplore import InputError, load_ensemble
@@ -15,6 +14,7 @@ from clinexplore.explain.explainer import Explainer
 from clinexplore.explain.explanation import METHODS, Target
 from clinexplore.explain.integrated_gradients import IntegratedGradients
 from clinexplore.notes.note import read_note
+from clinexplore.outcomes.members.interface import TokenScores
 from clinexplore.outcomes.memory import ChunkMemory
 from clinexplore.outcomes.network import Network
 from clinexplore.views.wording import completeness

@@ -10,7 +10,8 @@ from clinexplore.errors import ModelError
 from clinexplore.notes.context import inapplicable
 from clinexplore.notes.measurements import QUANTITIES
 from clinexplore.notes.note import read_note
-from clinexplore.outcomes.members.terms import find_mentions
+from clinexplore.outcomes.members.terms import find_mentions, is_ramp
+from clinexplore.outcomes.memory import ChunkMemory
 from clinexplore.outcomes.rewriting import Rewriter
 from tests import tiny
 from training.data.shorthand import read_grades, read_shorthand
@@ -57,6 +58,9 @@ def test_the_limits_run_away_from_normal_for_every_quantity():
         ("No rash, obtunded, mottled.", ["No rash"]),
         ("No pulse, no urine output.", []),
         ("Father died of lung cancer.", ["Father died of lung cancer."]),
+        ("Brother survived a cardiac arrest.", ["Brother survived a cardiac arrest."]),
+        ("Wife could not wake him.", []),
+        ("Risk of death was explained.", ["Risk of death was explained."]),
         ("Daughter found him unresponsive.", []),
         ("If he arrests, start CPR.", ["If he arrests, start CPR."]),
         ("Meningitis as a child.", ["Meningitis as a child."]),
@@ -87,15 +91,13 @@ def test_a_note_with_no_known_term_is_explained_by_nothing(distilled):
 
 def test_a_worse_value_never_lowers_the_shipped_members_score():
     member = load_ensemble(asset("ensembles", "open", "additive")).members["additive"]
-    ramps = [i for i, term in enumerate(member.reader.terms) if "<" in term or ">" in term]
+    ramps = [i for i, term in enumerate(member.reader.terms) if is_ramp(term)]
     assert len(ramps) > 100
     for task in member.tasks:
         assert (member.heads[f"{task}.weight"][:, ramps].diff(dim=0) >= 0).all()
 
 
 def test_each_value_is_remembered_apart(distilled):
-    from clinexplore.outcomes.memory import ChunkMemory
-
     ensemble, memory = load_ensemble(distilled / "additive"), ChunkMemory()
     notes = [read_note(f"Lactate {value}") for value in (3.2, 4.2)]
     lower, higher = (ensemble.predict_note(note, memory=memory).tasks["mortality"].probabilities[1] for note in notes)

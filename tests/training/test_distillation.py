@@ -6,9 +6,11 @@ from random import Random
 import pytest
 import torch
 
+from clinexplore import load_ensemble
 from clinexplore.notes.note import whole_note
 from clinexplore.outcomes.card import read_card
 from clinexplore.outcomes.ensemble_file import find_ensemble
+from training.__main__ import main as training
 from training.data import admission_tables, judged
 from training.data.cases import Case
 from training.outcomes.distillation import as_logits, estimate_loss
@@ -86,3 +88,18 @@ def test_a_tables_values_are_read_back_from_its_note(tmp_path):
     }
     assert values == pytest.approx(vitals | labs, abs=0.01)
     assert (case["died"], case["los_class"]) == (0, 3)
+
+
+def test_a_run_carries_on_from_another(distilled, tmp_path):
+    def trained(name, *settings):
+        changes = [part for setting in (f"start_from={distilled}", *settings) for part in ("--set", setting)]
+        files = ["--data", str(distilled.parent / "data"), "--output", str(tmp_path / name)]
+        return training(["train", str(distilled.parent / "recipe.toml"), *files, *changes])
+
+    def death(run):
+        return load_ensemble(run / "attending").predict("Lactate 9").tasks["mortality"].probabilities[1]
+
+    still = [f"optimisation.{rate}_rate=0" for rate in ("encoder", "head", "attention")]
+    assert trained("still", *still, "optimisation.epochs=1", "optimisation.share=0.1") == 0
+    assert death(tmp_path / "still") == pytest.approx(death(distilled), abs=1e-4)
+    assert trained("deeper", "members.1.layers=2") == 2

@@ -12,9 +12,9 @@ from scipy.sparse import csr_array
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from clinexplore.notes.note import whole_note
-from clinexplore.outcomes.members.terms import Mention, TermReader, find_mentions, is_value
+from clinexplore.outcomes.members.terms import Mention, TermReader, find_mentions, is_ramp, is_value
 from clinexplore.outcomes.rewriting import Rewriter
-from clinexplore.outcomes.tasks import LABELS, Task
+from clinexplore.outcomes.tasks import LABELS, MORTALITY, STAY, Task
 from training.data.cases import Case
 from training.data.shorthand import read_grades
 from training.outcomes.distillation import OUTCOME_WEIGHTS, as_logits, estimate_loss, estimates_of, targets_of
@@ -22,6 +22,8 @@ from training.outcomes.recipe import AdditiveRecipe
 from training.outcomes.splice import incidental_words
 
 _TEACHER_PENALTY = 3.0
+# What a member's ramps are drawn towards. Among many deranged values, the data alone would give some no weight at all.
+_USUAL_RAMP: dict[Task, float] = {MORTALITY: 0.22, STAY: 0.03}
 
 Mentions = Sequence[Sequence[Mention]]  # for each case
 
@@ -33,9 +35,10 @@ def fit_additive(
     reader = TermReader(rewriter, _vocabulary(cases, mentions, settings.fewest_notes))
     amounts = _amounts(reader, mentions)
     penalties = np.array([settings.value_penalty if is_value(t) else settings.word_penalty for t in reader.terms])
+    penalties *= [len(term.split()) for term in reader.terms]
     heads = {}
     for task in tasks:
-        weights, bias = _fit(amounts, reader.terms, penalties, cases, task)
+        weights, bias = _fit(amounts, reader.terms, penalties, cases, task, _USUAL_RAMP[task])
         at_zero, at_one, at_bias = as_logits(task, torch.tensor([0, 1, bias]))
         heads[f"{task}.weight"] = (at_one - at_zero)[:, None] * torch.from_numpy(weights)
         heads[f"{task}.bias"] = at_bias
@@ -83,13 +86,32 @@ def _amounts(reader: TermReader, mentions: Mentions) -> csr_array:
     return csr_array((shares, (rows, columns)), shape=(len(chunks), len(reader.terms)))
 
 
+def _severities(cases: Sequence[Case], task: Task, source: NDArray[np.int64]) -> NDArray[np.float64]:
+    """Each case's estimate, or else its class, less the mean of its source. 0 for a case that has neither."""
+    classes = [case.label(task) if task in case.targets else np.nan for case in cases]
+    values = np.array([case.estimates.get(task, label) for case, label in zip(cases, classes, strict=True)])
+    means = np.bincount(source, np.nan_to_num(values)) / np.bincount(source, ~np.isnan(values)).clip(min=1)
+    return np.nan_to_num(values - means[source])
+
+
 def _fit(
-    amounts: csr_array, terms: Sequence[str], penalties: NDArray[np.float64], cases: Sequence[Case], task: Task
+    amounts: csr_array,
+    terms: Sequence[str],
+    penalties: NDArray[np.float64],
+    cases: Sequence[Case],
+    task: Task,
+    usual_ramp: float = 0.0,
 ) -> tuple[NDArray[np.float64], float]:
-    """Each term's weight and the bias, in the unit of the task's estimates. No ramp's weight is below zero."""
+    """Each term's weight and the bias, in the unit of the task's estimates.
+
+    No ramp's weight is below zero, and a word's has the sign that the word has by itself. Left free, "hypotensive"
+    turns protective, to make up for the other grave words that come with it.
+    """
     estimates, targets = estimates_of(cases, task), targets_of(cases, task).double()
     _, source = np.unique([case.source for case in cases], return_inverse=True)
     has_estimates = not estimates.isnan().all()  # if not, the outcomes set the scale, and so they get no offsets
+    ramps, words = np.array([is_ramp(t) for t in terms]), np.array([not is_value(t) for t in terms])
+    leaning = amounts.T @ _severities(cases, task, source)
     count, classes = len(terms), len(LABELS[task])
     # Terms differ in frequency a thousandfold. Searching in these units takes a tenth of the steps.
     units = np.append(
@@ -103,10 +125,12 @@ def _fit(
         outcomes = torch.nn.functional.cross_entropy(logits + offsets, targets)
         total = len(cases) * (estimate_loss(task, logits, estimates) + OUTCOME_WEIGHTS[task] * outcomes)
         of_sums, of_others = (part.numpy() for part in torch.autograd.grad(total, (sums, others)))
-        gradient = np.append(amounts.T @ of_sums + penalties * weights, of_others)
-        return total.item() + penalties @ weights**2 / 2, gradient * units
+        strays = weights - usual_ramp * ramps
+        gradient = np.append(amounts.T @ of_sums + penalties * strays, of_others)
+        return total.item() + penalties @ strays**2 / 2, gradient * units
 
-    lowest = np.full(len(units), -np.inf)
-    lowest[:count][["<" in term or ">" in term for term in terms]] = 0
-    best = minimize(loss, np.zeros(len(units)), jac=True, method="L-BFGS-B", bounds=Bounds(lowest, np.inf), tol=1e-7)
+    lowest, highest = np.full(len(units), -np.inf), np.full(len(units), np.inf)
+    lowest[:count][ramps | (words & (leaning > 0))] = 0
+    highest[:count][words & (leaning <= 0)] = 0
+    best = minimize(loss, np.zeros(len(units)), jac=True, method="L-BFGS-B", bounds=Bounds(lowest, highest), tol=1e-7)
     return best.x[:count] * units[:count], float(best.x[count] * units[count])

@@ -67,12 +67,13 @@ class AdditiveRecipe(Table):
     weight: float = Field(default=1.0, gt=0)  # each transformer's is 1
     epochs: int = Field(default=1, ge=1)  # each is drawn and edited anew, and all are fitted at once
     fewest_notes: int = Field(default=5, ge=1)  # that a word or a pair of words must occur in
-    word_penalty: float = Field(default=2.0, gt=0)  # on the squared weights
-    value_penalty: float = Field(default=30.0, gt=0)
+    word_penalty: float = Field(default=60.0, gt=0)  # on the squared weights; twice this for a pair
+    value_penalty: float = Field(default=100.0, gt=0)
 
 
 class Optimisation(Table):
     epochs: int = Field(default=1, ge=1)
+    share: float = Field(default=1.0, gt=0, le=1)  # of an epoch's notes that a transformer is given
     patience: int | None = Field(default=None, ge=1)  # epochs without a gain in validation AUROC; then keep the best
     least_gain: float = Field(default=0.0, ge=0)
     batch_size: int = Field(default=16, ge=1)  # notes a step, over all processes
@@ -120,6 +121,7 @@ class Recipe(Table):
     licence: str | None = None  # of the trained weights
     limits: tuple[str, ...] = ()
     download_mb: int | None = None
+    start_from: str | None = None  # a run's folder: each transformer carries on from its namesake there
     seed: int = Field(default=0, ge=0, lt=2**31)
     average: Average = "logits"
     chunk_weights: ChunkWeights = "equal"
@@ -156,6 +158,8 @@ class Recipe(Table):
                     raise ValueError(f"two {kind} are called {name!r}")
         if self.distils and (self.average != "logits" or self.optimisation.plain_heads):
             raise ValueError('`estimates` need `average = "logits"`, and no `plain_heads`')
+        if self.start_from and not (self.distils and all(member.fine_tune for member in self.members)):
+            raise ValueError("`start_from` needs `estimates`, and `fine_tune` for every member")
         if any(member.pooling == "attention" for member in self.members) and self.chunk_weights != "attention":
             raise ValueError('`pooling = "attention"` needs `chunk_weights = "attention"`')
         if any(entry.calibration for entry in self.tasks.values()):

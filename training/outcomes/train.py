@@ -1,6 +1,6 @@
 """Train the members of one stage, and save each as a checkpoint."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from math import ceil, inf
@@ -72,7 +72,7 @@ def train_stage(hardware: Hardware, experiment: Experiment, stage: Stage, run: P
 
     if not (settings.plain_heads or has_state(work)):
         learner.start_from([item for batch in epoch(0) for item in batch])
-    run_epochs(settings, epoch, ceil(sum(experiment.notes_used(stage).values()) / size), work)
+    run_epochs(settings, epoch, ceil(_notes_an_epoch(experiment, stage) / size), work)
 
     if settings.steadying_notes and any(member.adapted_layers or member.fine_tune for member in stage.members):
         random = Random(f"{recipe.seed} {stage.name} steadying")
@@ -117,6 +117,10 @@ def make_plan(settings: Optimisation, steps_an_epoch: int, learner: Learner) -> 
     )
 
 
+def _notes_an_epoch(experiment: Experiment, stage: Stage) -> int:
+    return ceil(experiment.recipe.optimisation.share * sum(experiment.notes_used(stage).values()))
+
+
 def _epochs(
     experiment: Experiment, stage: Stage, cases: Mapping[str, Sequence[Case]], learner: Learner
 ) -> Callable[[int], Batches]:
@@ -137,7 +141,10 @@ def _epochs(
     def epoch(number: int) -> Batches:
         # The members of a recipe gain by seeing other notes, but the rows of a grid must see the same.
         random = Random(f"{recipe.seed} {stage.name if len(recipe.members) > len(stage.members) else ''} {number}")
-        examples = [example(case, random) for source in recipe.sources for case in draw(cases, source, random)]
+        drawn: Iterator[Case] = (case for source in recipe.sources for case in draw(cases, source, random))
+        if settings.share < 1:
+            drawn = iter(random.sample(list(drawn), _notes_an_epoch(experiment, stage)))
+        examples = [example(case, random) for case in drawn]
         return in_batches(examples, recipe.batch_size(stage), random, settings.like_lengths)
 
     return epoch

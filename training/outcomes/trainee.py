@@ -21,8 +21,9 @@ from clinexplore.errors import InputError, quoted
 from clinexplore.notes.note import whole_note
 from clinexplore.outcomes.aggregation import chunk_shares, pool
 from clinexplore.outcomes.architectures import find_network
-from clinexplore.outcomes.checkpoint import load_base
+from clinexplore.outcomes.checkpoint import load_base, load_checkpoint
 from clinexplore.outcomes.chunking import Chunk, Chunker, batches_by_length
+from clinexplore.outcomes.description import DESCRIPTION_FILE, Description, read_description
 from clinexplore.outcomes.members.transformer import longest_window
 from clinexplore.outcomes.model import OutcomeModel
 from clinexplore.outcomes.network import Network, Pooled
@@ -80,12 +81,18 @@ class Trainee(nn.Module):
 
     @torch.no_grad()
     def start_from(self, cases: Sequence[Case], notes: Notes) -> None:
-        """Begin at each source's base rates, with heads that say nothing."""
+        """Begin at each source's base rates, with heads that say nothing, or else what they said in an earlier run."""
         vectors = self._pooled(notes[:_SAMPLE], recompute=False).vectors
         self.mean.copy_(vectors.mean(0))
         self.spread.copy_(vectors.std(0, correction=0).clamp(min=1e-4))
-        for parameter in self.model.heads.parameters():
-            parameter.zero_()
+        for head in self.model.heads.values():
+            assert isinstance(head, nn.Linear)
+            if self.recipe.start_from:  # the reverse of `finish`
+                head.bias += head.weight @ self.mean
+                head.weight *= self.spread
+            else:
+                head.weight.zero_()
+                head.bias.zero_()
         for task in self.model.tasks:
             counts = torch.ones(self.offsets[task].shape)
             for case in cases:
@@ -98,7 +105,8 @@ class Trainee(nn.Module):
     def _start_from_estimates(self, cases: Sequence[Case], task: Task) -> None:
         """The heads begin at the mean estimate, and an offset at what its source's outcomes add to their estimates."""
         estimates, sources = estimates_of(cases, task), torch.tensor([self.sources.index(c.source) for c in cases])
-        self.model.heads[task].get_parameter("bias").copy_(as_logits(task, estimates.nanmean()[None])[0])
+        if not self.recipe.start_from:
+            self.model.heads[task].get_parameter("bias").copy_(as_logits(task, estimates.nanmean()[None])[0])
         expected = as_logits(task, estimates.nan_to_num(estimates.nanmean().item())).softmax(1)
         for source in sources.unique():
             self.offsets[task][source] -= expected[sources == source].mean(0).log().to(self.mean.device)
@@ -171,6 +179,19 @@ def _load(recipe: Recipe, member: MemberRecipe, tasks: Sequence[Task]) -> tuple[
         model, chunker = OutcomeModel(encoder, tasks, member.pooling), Chunker(tokenizer, recipe.rewriter)
         if model.scorer:
             nn.init.zeros_(model.scorer.weight)  # it starts as the mean
+        if recipe.start_from:
+            _carry_on(model, Path(recipe.start_from, member.name))
         if member.window > (longest := longest_window(model, chunker)):
             raise InputError(f"the window ({member.window}) is longer than its base can read ({longest}).")
     return model, chunker
+
+
+def _carry_on(model: OutcomeModel, folder: Path) -> None:
+    if not ((folder / DESCRIPTION_FILE).is_file() and isinstance(description := read_description(folder), Description)):
+        raise InputError(f"{quoted(folder)} is not a transformer's checkpoint, so training cannot start from it.")
+    earlier = load_checkpoint(folder, description, description.lowercase)[0].state_dict()
+    if {name: weights.shape for name, weights in earlier.items()} != {
+        n: w.shape for n, w in model.state_dict().items()
+    }:
+        raise InputError(f"{quoted(folder)} has other layers, tasks or pooling than this member.")
+    model.load_state_dict(earlier)

@@ -15,7 +15,7 @@ from clinexplore.outcomes.chunking import Chunk
 from clinexplore.outcomes.rewriting import Rewriter
 
 _WORD = re.compile(r"[^\W\d_]{2,}|[.,;:()\d]")
-DAMPING = 0.25
+_USUAL_WORDS, _FEWEST_WORDS, _DAMPING = 100, 20, 0.35  # distinct words and pairs in a note
 
 
 class Mention(NamedTuple):
@@ -26,6 +26,10 @@ class Mention(NamedTuple):
 
 def is_value(term: str) -> bool:
     return not term.replace(" ", "").isalpha()
+
+
+def is_ramp(term: str) -> bool:
+    return "<" in term or ">" in term
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +52,7 @@ class TermChunk(Chunk):
         """A term counts once, shared among its mentions. Each word counts a little less in a note that has more."""
         ids = np.array(self.ids, dtype=np.int64)
         _, term, mentions = np.unique(ids, return_inverse=True, return_counts=True)
-        damping = max(len(np.unique(ids[self.is_word])), 20) ** -DAMPING
+        damping = (max(len(np.unique(ids[self.is_word])), _FEWEST_WORDS) / _USUAL_WORDS) ** -_DAMPING
         return self.amounts / mentions[term] * np.where(self.is_word, damping, 1)
 
     def without(self, gone: NDArray[np.bool_]) -> Self:
