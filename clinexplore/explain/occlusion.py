@@ -53,12 +53,17 @@ def _ablate(explainer: Explainer, key: Target, owners: NDArray[np.int64], units:
     """A unit that is switched off is deleted: a mask token in its place would be text that no note has."""
     from captum.attr import FeatureAblation
 
-    chunk, remainders = explainer.votes.chunk(key), {}
+    votes, chunk = explainer.votes, explainer.votes.chunk(key)
 
-    def forward(switches: torch.Tensor) -> torch.Tensor:  # (1, units) -> (1, classes)
-        off = tuple(unit for unit, on in zip(units, switches[0], strict=True) if not on)
-        remainders[off] = explainer.votes.remainder(key, chunk.without(np.isin(owners, off)))
-        return remainders[off].logits[None]
+    def forward(switches: torch.Tensor) -> torch.Tensor:  # (1, units) -> (1, classes + 1)
+        off = [unit for unit, on in zip(units, switches[0], strict=True) if not on]
+        _, logits, attention = votes.remainder(key, chunk.without(np.isin(owners, off)))
+        return torch.cat([logits, logits.new_tensor([attention or 0])])[None]
 
-    FeatureAblation(forward).attribute(torch.ones(1, len(units), dtype=torch.float64))
-    return [remainders[unit,] for unit in units]
+    all_on = torch.ones(1, len(units), dtype=torch.float64)
+    rows = forward(all_on) - FeatureAblation(forward).attribute(all_on).T
+    attends = votes.remainder(key, chunk).attention is not None
+    return [
+        Remainder(chunk.without(owners == unit), row[:-1], float(row[-1]) if attends else None)
+        for unit, row in zip(units, rows, strict=True)
+    ]

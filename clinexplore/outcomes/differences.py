@@ -17,7 +17,7 @@ _STEP = ".step"
 
 @torch.no_grad()
 def save_differences(trained: nn.Module, base: nn.Module, folder: Path) -> None:
-    saved = {}
+    saved: dict[str, torch.Tensor] = {}
     for name, weights in trained.named_parameters():
         if weights.requires_grad:
             difference = weights.cpu() - base.get_parameter(name)
@@ -32,4 +32,4 @@ def add_differences(base: nn.Module, folder: Path) -> None:
     for name in (name for name in saved if not name.endswith(_STEP)):
         if name not in weights or weights[name].shape != saved[name].shape:
             raise ModelError("its weights do not fit its base model.")
-        weights[name] += saved[name] * saved[name + _STEP]
+        weights[name].add_(saved[name] * saved[name + _STEP])

@@ -136,6 +136,7 @@ def _score(score: Score, scores: BedsideScores, measurements: Measurements) -> H
         words.workings(score, scores),
         words.gaps(score, scores, measurements),
     )
+    verdict: Content
     if score.value is None:
         verdict = tag("small", "too few values")
     else:

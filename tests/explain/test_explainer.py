@@ -130,8 +130,8 @@ def test_what_is_computed_once_calls_no_model_again(run, monkeypatch):
     first = Explainer(ensemble, ensemble.predict_note(read_note(text), memory=memory), memory=memory)
     targets = [DEATH, Target("length_of_stay", 0), DEATH._replace(member="tuned"), DEATH._replace(chunk=1)]
     expected = [first.explain(target).scores for target in targets[:2]]
-    call, calls = Network.__call__, []
-    monkeypatch.setattr(Network, "__call__", lambda *given: calls.append(given[2]) or call(*given))
+    call, calls = Network.pooled, []
+    monkeypatch.setattr(Network, "pooled", lambda *given: calls.append(given[2]) or call(*given))
 
     again = Explainer(ensemble, ensemble.predict_note(read_note(text), memory=memory), memory=memory)
     assert [again.explain(target).scores for target in targets][:2] == expected

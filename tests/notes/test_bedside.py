@@ -115,6 +115,7 @@ def findings(name, present, *texts):
             True,
             *("SpO2 88% on 6 L.", "VS 98.6 110 84/50 24 91% 4L", "Sats 94% on 2 litres via nasal cannula"),
             *("Placed on a NRB.", "Started BiPAP.", "He was intubated.", "FiO2 0.5", "85% on RA, 95% on 3L NC"),
+            *("95% on 35% venturi", "O2 sat 2L 93%", "SpO2: 4 L 88%"),
         ),
         *findings("supplemental_oxygen", False, "SpO2 97% RA", "sats 99% on air", "On room air.", "FiO2 21%"),
         *findings(

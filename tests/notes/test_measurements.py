@@ -74,6 +74,16 @@ SHORTHAND = [
     ("GCS 3T, earlier GCS 8/15", "gcs 3, gcs 8"),
     ("glucose >600, pH <6.8", "glucose 600, ph 6.8"),
     ("WBC 8.4, Cr 1.3 at baseline, plt 190K", "wbc 8.4, cr 1.3, plt 190"),
+    ("VBG: pH 7.36, pCO2 44, sO2 45%. SpO2 98% RA", "ph 7.36, paco2 44, spo2 98"),
+    ("VBG 7.28/55/35/24 O2 sat 60%", "ph 7.28, paco2 55, hco3 24"),
+    ("VBG pH 7.28, O2 sat 88% on RA", "ph 7.28, spo2 88"),
+    ("Hgb down 3 to 7.1", "hb 7.1"),
+    ("Hgb dropped 3 g/dL to 7.1", "hb 7.1"),
+    ("Given sodium bicarbonate 50 for pH 7.1, HCO3 20", "ph 7.1, hco3 20"),
+    ("Given K 6.8, treated. Glucose 50 given D50.", "k 6.8, glucose 50"),
+    ("Cardiac arrest, HR 0, BP 0/0, RR 0", "hr 0, rr 0"),
+    ("G1 P0 BP 120/80", "sbp 120, dbp 80"),
+    ("SpO2: 4 L 88%", "spo2 88"),
 ]
 RUNS = [
     ("VS 98.6 110 84/50 24 91% 4L", "t 37, hr 110, sbp 84, dbp 50, rr 24, spo2 91"),
@@ -156,6 +166,10 @@ def test_values_are_read_in_standard_units(text, expected):
         "Placed on 100% NRB, then on 60% FiO2.",
         "Phosphate and creatinine were 9.1 and 1.2, respectively.",
         "Her mother's glucose was 300.",
+        "levothyroxine sodium 125",
+        "albumin 4.5 given",
+        "RR 1.5 (95% CI 1.2-1.9), RR 2.5 (95% CI 2.2-2.9)",
+        "Left DP pulse 0.",
     ],
 )
 def test_what_is_not_a_present_value_is_not_read(text):
@@ -178,6 +192,14 @@ def test_what_is_not_a_present_value_is_not_read(text):
         ("HR 128 at home. Exam: HR 92.", "hr 128"),
         ("K 5.3 at the clinic. Here K 2.6.", "k 2.6"),
         ("HR 72 at home. Exam: HR 92.", "hr 92"),
+        ("K 6.8 (hemolyzed), repeat K 4.2", "k 4.2"),
+        ("K 6.8, grossly hemolyzed. Repeat 4.2", "k 4.2"),
+        ("PMH: DKA with glucose 900 and pH 6.9.\nLabs: glucose 110, pH 7.40", "ph 7.4, glucose 110"),
+        ("PMH: DKA with glucose 900. Today glucose 110.", "glucose 110"),
+        ("PMH: CKD. K 6.8", "k 6.8"),
+        ("HPI: HR 80, K 4.\nPMH: CKD. BP 80/40, HR 130. K 6.8", "hr 130, sbp 80, dbp 40, k 6.8"),
+        ("Admitted in March with lactate 9. Today lactate 1.1", "lactate 1.1"),
+        ("Admitted in March with lactate 9.", "lactate 9"),
     ],
 )
 def test_the_latest_of_a_trend_counts_and_otherwise_the_most_abnormal(text, expected):

@@ -3,6 +3,7 @@ import pytest
 from clinexplore import InputError
 from clinexplore.notes.spans import Span
 from clinexplore.outcomes.chunking import Chunker, batches_by_length
+from clinexplore.outcomes.rewriting import Rewriter
 from clinexplore.outcomes.shorthand import Shorthand
 from clinexplore.outcomes.windows import Windows
 from tests import tiny
@@ -11,7 +12,7 @@ PAPER = Windows()
 
 
 def chunks(text, windows=PAPER, read=None, shorthand=None):
-    return Chunker(tiny.tokenizer(), shorthand).chunks(text, read or [Span(0, len(text))], windows)
+    return Chunker(tiny.tokenizer(), Rewriter(shorthand)).chunks(text, read or [Span(0, len(text))], windows)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from clinexplore.outcomes.ensemble_file import find_ensemble
 DATA = Path(__file__).parents[1] / "data"
 
 
-@pytest.mark.parametrize("stored", [DATA / "format-1", DATA / "format-2"], ids=lambda path: path.name)
+@pytest.mark.parametrize("stored", [DATA / f"format-{number}" for number in (1, 2, 3)], ids=lambda path: path.name)
 def test_a_stored_run_gives_the_numbers_that_it_gave_when_saved(stored):
     saved = json.loads((stored / "expected.json").read_bytes())
     tasks = load_ensemble(stored).predict(saved["text"], "all").to_dict()["tasks"]
@@ -20,3 +20,8 @@ def test_a_stored_run_gives_the_numbers_that_it_gave_when_saved(stored):
         assert tasks[task]["calibration"]
         assert tasks[task]["probabilities"] == pytest.approx(probabilities, abs=1e-3)
     assert len(read_card(find_ensemble(stored)).results) == 2
+
+
+def test_stored_checks_open():
+    checks = read_card(find_ensemble(DATA / "format-3")).checks
+    assert [row.edits for row in checks.behaviours] == [22, 26] and checks.agreements[0].notes == 20

@@ -10,7 +10,7 @@ from training.outcomes.recipe import Recipe
 from training.prepare.account import PAPER
 from training.recipe import RECIPES, read_recipe
 
-_METHOD = {"average", "chunk_weights", "shorthand", "joint", "separate_tasks"}
+_METHOD = {"average", "chunk_weights", "shorthand", "grades", "joint", "separate_tasks", "additive", "start_from"}
 
 
 def data_departures(source: Source) -> Iterator[str]:
@@ -60,5 +60,5 @@ def _settings(recipe: Recipe) -> dict[str, Any]:
         **{key: {member[key] for member in members} for key in members[0]},
         **recipe.model_dump(include=_METHOD),
         **recipe.optimisation.model_dump(exclude={"save_every"}),
-        "sources": len(recipe.sources) > 1 or any(source.sample or source.hindsight for source in recipe.sources),
+        "sources": len(recipe.sources) > 1 or recipe.distils or any(s.sample or s.hindsight for s in recipe.sources),
     }

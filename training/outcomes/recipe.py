@@ -152,8 +152,9 @@ class Recipe(Table):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        for kind, entries in (("members", [*self.members, *filter(None, [self.additive])]), ("sources", self.sources)):
-            for name, count in Counter(entry.name.casefold() for entry in entries).items():
+        members = [entry.name for entry in self.members] + ([self.additive.name] if self.additive else [])
+        for kind, names in (("members", members), ("sources", [source.name for source in self.sources])):
+            for name, count in Counter(name.casefold() for name in names).items():
                 if count > 1:
                     raise ValueError(f"two {kind} are called {name!r}")
         if self.distils and (self.average != "logits" or self.optimisation.plain_heads):

@@ -13,7 +13,7 @@ from typing import Any
 
 from scipy.special import expit, logit
 
-from clinexplore.outcomes.tasks import MORTALITY, STAY
+from clinexplore.outcomes.tasks import MORTALITY, STAY, Task
 from training.data.cases import Case
 from training.data.judged import FOLDER, estimates
 
@@ -68,7 +68,7 @@ def _with_finding(case: Case, risk: float, stay: float) -> Case:
     own, added = case.estimates, estimates(risk, stay)
     chance = expit(added[MORTALITY] + 0.35 * (own[MORTALITY] - _ORDINARY[MORTALITY]))
     days = added[STAY] + 0.35 * (own[STAY] - _ORDINARY[STAY])
-    raised = {MORTALITY: float(logit(1 - expit(-own[MORTALITY]) * (1 - chance))), STAY: max(own[STAY], days)}
+    raised: dict[Task, float] = {MORTALITY: float(logit(1 - expit(-own[MORTALITY]) * (1 - chance))), STAY: max(own[STAY], days)}
     return replace(case, estimates=raised, targets={})
 
 

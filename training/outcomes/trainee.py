@@ -88,7 +88,7 @@ class Trainee(nn.Module):
         for head in self.model.heads.values():
             assert isinstance(head, nn.Linear)
             if self.recipe.start_from:  # the reverse of `finish`
-                head.bias += head.weight @ self.mean
+                head.bias.add_(head.weight @ self.mean)
                 head.weight *= self.spread
             else:
                 head.weight.zero_()
@@ -159,8 +159,8 @@ class Trainee(nn.Module):
             parts.append(checkpoint(self._pass, ids, mask, use_reentrant=False) if recompute else self._pass(ids, mask))
             order += batch
         back = torch.tensor(order).argsort()
-        attention = torch.cat([part.attention for part in parts])[back] if self.model.scorer else None
-        return Pooled(torch.cat([part.vectors for part in parts])[back], attention)
+        attention = [part.attention for part in parts if part.attention is not None]
+        return Pooled(torch.cat([part.vectors for part in parts])[back], torch.cat(attention)[back] if attention else None)
 
     def _pass(self, ids: torch.Tensor, mask: torch.Tensor) -> Pooled:
         if self._network:

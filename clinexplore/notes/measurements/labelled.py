@@ -95,6 +95,10 @@ def _places(text: str, label: Label, next_label: int) -> Iterator[tuple[int, boo
     if label.end - label.start == 1 and label.role == "weak":
         return
     if plain := pattern("link", "plain").match(text, position):
+        if (amount := pattern("link", "amount").match(text, plain.end())) and pattern("link", "direction").search(
+            plain[0]
+        ):
+            yield amount.end(), False, unit
         yield plain.end(), True, unit
         if change := pattern("link", "from_to").match(text, plain.end()):
             yield change.end(), False, unit
@@ -110,6 +114,8 @@ def _is_something_else(text: str, label: Label, values: Sequence[Mention]) -> bo
     link = text[label.end : value.start]
     if "\n" in link and not link.strip(" :\n") and pattern("link", "item_number").match(text, value.start):
         return True
+    if value.typed == 0 and not value.unit and (label.role != "labels" or len(value.numbers) > 1):  # "G1 P0"
+        return label.key in ("heart_rate", "respiratory_rate")
     if label.role == "findings" and not value.unit and value.typed < _SMALL and value.typed % 1 == 0:
         return not any(character.isalpha() for character in link)
     if label.role == "weak" and label.key == "blood_pressure":

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from clinexplore.notes.measurements.age import age_values
 from clinexplore.notes.measurements.columns import column_values
-from clinexplore.notes.measurements.context import present_values
+from clinexplore.notes.measurements.context import past_values, present_values
 from clinexplore.notes.measurements.labelled import labelled_values
 from clinexplore.notes.measurements.labels import Unit, quantity_of
 from clinexplore.notes.measurements.mentions import Mention
@@ -25,6 +25,7 @@ def find_measurements(note: Note) -> Measurements:
     """Age, vital signs and labs in the sections that are read.
 
     Of a trend only the latest value can count. Of the rest the most abnormal does, and the later on a tie.
+    A value of the past counts only if there is no other.
     """
     text = plain_text(note)
     ages = age_values(note)
@@ -43,7 +44,9 @@ def find_measurements(note: Note) -> Measurements:
         elif mention.unit and units_by_size(mention) and not QUANTITIES[name].vital:
             unclear.append(UnclearValue(name, span, "the number does not fit the unit that is given"))
     present = [read[id(m)] for m in mentions if id(m) in read and not any(id(later) in read for later in m.later)]
-    counting = {m.name: m.span for m in sorted(present, key=lambda m: QUANTITIES[m.name].severity(m.value))}
+    past = past_values(text, note.sections, mentions)
+    present.sort(key=lambda m: (m.span.start not in past, QUANTITIES[m.name].severity(m.value)))
+    counting = {m.name: m.span for m in present}
     found = [replace(m, used=True) if counting.get(m.name) == m.span else m for m in read.values()]
     return Measurements(tuple(sorted(ages + found, key=lambda m: m.span)), tuple(unclear))
 

@@ -1,6 +1,6 @@
 """What an ensemble asks of a member: to cut a note into chunks, to predict, to attribute and to describe itself."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import torch
@@ -42,7 +42,7 @@ class MemberFacts(NamedTuple):
     has_relevance_rules: bool
 
 
-class Member(Protocol):
+class Member(Hashable, Protocol):
     @property
     def name(self) -> str: ...
 
