@@ -68,7 +68,10 @@ def _with_finding(case: Case, risk: float, stay: float) -> Case:
     own, added = case.estimates, estimates(risk, stay)
     chance = expit(added[MORTALITY] + 0.35 * (own[MORTALITY] - _ORDINARY[MORTALITY]))
     days = added[STAY] + 0.35 * (own[STAY] - _ORDINARY[STAY])
-    raised: dict[Task, float] = {MORTALITY: float(logit(1 - expit(-own[MORTALITY]) * (1 - chance))), STAY: max(own[STAY], days)}
+    raised: dict[Task, float] = {
+        MORTALITY: float(logit(1 - expit(-own[MORTALITY]) * (1 - chance))),
+        STAY: max(own[STAY], days),
+    }
     return replace(case, estimates=raised, targets={})
 
 

@@ -160,7 +160,9 @@ class Trainee(nn.Module):
             order += batch
         back = torch.tensor(order).argsort()
         attention = [part.attention for part in parts if part.attention is not None]
-        return Pooled(torch.cat([part.vectors for part in parts])[back], torch.cat(attention)[back] if attention else None)
+        return Pooled(
+            torch.cat([part.vectors for part in parts])[back], torch.cat(attention)[back] if attention else None
+        )
 
     def _pass(self, ids: torch.Tensor, mask: torch.Tensor) -> Pooled:
         if self._network:
