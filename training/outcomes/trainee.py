@@ -26,7 +26,7 @@ from clinexplore.outcomes.chunking import Chunk, Chunker, batches_by_length
 from clinexplore.outcomes.description import DESCRIPTION_FILE, Description, read_description
 from clinexplore.outcomes.members.transformer import longest_window
 from clinexplore.outcomes.model import OutcomeModel
-from clinexplore.outcomes.network import Network, Pooled
+from clinexplore.outcomes.network import PLAIN, Network, Pooled
 from clinexplore.outcomes.tasks import LABELS, Task
 from clinexplore.pretrained import loading
 from clinexplore.sources import locate
@@ -166,8 +166,15 @@ class Trainee(nn.Module):
 
     def _pass(self, ids: torch.Tensor, mask: torch.Tensor) -> Pooled:
         if self._network:
-            return self._network.pooled(self.model.embed(ids[mask == 1]), mask.sum(1).tolist())
+            steps = PLAIN._replace(attend=_attend_in_fp32)
+            return self._network.pooled(self.model.embed(ids[mask == 1]), mask.sum(1).tolist(), steps)
         return self.model.pooled(self.model.embed(ids), mask)
+
+
+@torch.autocast("cpu", enabled=False)
+def _attend_in_fp32(*parts: torch.Tensor) -> torch.Tensor:
+    """On a CPU with bf16, the products gain threefold by it, but attention's backward pass loses fourfold."""
+    return PLAIN.attend(*(part.float() for part in parts))
 
 
 def _load(recipe: Recipe, member: MemberRecipe, tasks: Sequence[Task]) -> tuple[OutcomeModel, Chunker]:
