@@ -7,8 +7,8 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from training.crpt.corpus.splitting import open_corpus
 from training.crpt.recipe import Source, Splitting
-from training.crpt.splitting import open_corpus
 
 _RSS_BYTES = 1 if sys.platform == "darwin" else 1024
 

@@ -28,13 +28,13 @@ from clinexplore.explain.explanation import TOLERANCE
 from clinexplore.explain.integrated_gradients import IntegratedGradients
 from clinexplore.explain.relevance import Relevance
 from clinexplore.notes.note import Note, read_note
-from clinexplore.outcomes.chunking import Chunk
 from clinexplore.outcomes.ensemble import Ensemble
 from clinexplore.outcomes.ensemble_file import EnsembleFile, MemberEntry
+from clinexplore.outcomes.inputs.chunking import Chunk
+from clinexplore.outcomes.inputs.windows import Windows
 from clinexplore.outcomes.members.interface import Method, TokenScores
 from clinexplore.outcomes.members.transformer import TransformerMember
 from clinexplore.outcomes.tasks import MORTALITY, Task
-from clinexplore.outcomes.windows import Windows
 
 # A [CLS]-pooled classifier from elsewhere. Its negative sentiment stands in for death.
 SENTIMENT = MemberEntry(model="distilbert/distilbert-base-uncased-finetuned-sst-2-english", died="NEGATIVE")

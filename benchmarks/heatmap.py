@@ -15,11 +15,11 @@ from playwright.sync_api import Page, sync_playwright
 
 from clinexplore.limits import Limits, limits
 from clinexplore.outcomes.ensemble_file import find_ensemble
+from clinexplore.server.launch import running
+from clinexplore.server.model_pool import EncoderOffer, Shelf
 from clinexplore.similarity.duplicates import find_copy_forward
 from clinexplore.similarity.names import CRPT, CRPT_BASE
-from clinexplore.ui.server import running
-from clinexplore.ui.shelf import EncoderOffer, Shelf
-from clinexplore.ui.similarity_form import example
+from clinexplore.ui.similarity.form import example
 
 HEADINGS = ("HPI", "PMH", "Medications", "Exam", "Labs", "Assessment")
 # From a mouse event to the end of the first frame after the last heatmap has answered it.

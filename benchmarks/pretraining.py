@@ -14,12 +14,12 @@ import torch
 from torch.nn import functional
 
 from training.crpt import losses
+from training.crpt.corpus.splitting import open_corpus
+from training.crpt.corpus.triplets import Triplet
 from training.crpt.learner import Learner
 from training.crpt.masking import UNSCORED
 from training.crpt.pretrain import stage_triplets
 from training.crpt.recipe import Recipe
-from training.crpt.splitting import open_corpus
-from training.crpt.triplets import Triplet
 from training.loop import make_accelerator
 from training.recipe import read_recipe
 

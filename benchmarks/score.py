@@ -19,12 +19,12 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from clinexplore import InputError, load_ensemble
-from clinexplore.cohort.columns import find_columns
 from clinexplore.cohort.export import csv_row
 from clinexplore.cohort.scoring import score_rows
-from clinexplore.cohort.table import open_table
 from clinexplore.notes.note import read_note
 from clinexplore.outcomes.tasks import MORTALITY
+from clinexplore.tables.columns import find_columns
+from clinexplore.tables.table import open_table
 
 _RSS_BYTES = 1 if sys.platform == "darwin" else 1024
 _ROUNDS, _NOTES_A_TURN = 3, 20
@@ -55,8 +55,8 @@ def with_pipelines(name: str, batch_size: int) -> Any:
     import torch
     from transformers import FeatureExtractionPipeline
 
+    from clinexplore.outcomes.members.network import Outputs
     from clinexplore.outcomes.members.transformer import TransformerMember
-    from clinexplore.outcomes.network import Outputs
 
     class ChunkPipeline(FeatureExtractionPipeline):
         def preprocess(self, inputs: Any, **_: Any) -> dict[str, Any]:  # type: ignore[override]

@@ -22,21 +22,21 @@ from clinexplore import load_ensemble
 from clinexplore.assets import asset
 from clinexplore.explain.explainer import Explainer
 from clinexplore.explain.explanation import Target
+from clinexplore.loading.precision import has_bf16
+from clinexplore.loading.pretrained import best_device
 from clinexplore.notes.note import read_note
 from clinexplore.notes.spans import Span
-from clinexplore.outcomes.checkpoint import load_base, save_checkpoint
-from clinexplore.outcomes.chunking import Chunk, Chunker
 from clinexplore.outcomes.description import Description
 from clinexplore.outcomes.ensemble import Ensemble
+from clinexplore.outcomes.inputs.chunking import Chunk, Chunker
+from clinexplore.outcomes.inputs.windows import PAPER_OVERLAP, PAPER_WINDOW, Windows
+from clinexplore.outcomes.members.checkpoint import load_base, save_checkpoint
+from clinexplore.outcomes.members.model import OutcomeModel
+from clinexplore.outcomes.members.network import Function
+from clinexplore.outcomes.members.onednn import quickest
 from clinexplore.outcomes.members.transformer import TransformerMember
-from clinexplore.outcomes.model import OutcomeModel
-from clinexplore.outcomes.network import Function
-from clinexplore.outcomes.precision import has_bf16
 from clinexplore.outcomes.prediction import Prediction
-from clinexplore.outcomes.products import quickest
 from clinexplore.outcomes.tasks import LABELS, MORTALITY
-from clinexplore.outcomes.windows import PAPER_OVERLAP, PAPER_WINDOW, Windows
-from clinexplore.pretrained import best_device
 
 BERT_BASE = "google-bert/bert-base-uncased"
 _SECONDS_A_NOTE = 60  # rounds are repeated, up to five, until this is spent

@@ -5,8 +5,8 @@ import torch
 from captum.attr import LayerIntegratedGradients
 from numpy.typing import NDArray
 
-from clinexplore.outcomes.chunking import Chunk
 from clinexplore.outcomes.ensemble import Ensemble
+from clinexplore.outcomes.inputs.chunking import Chunk
 from clinexplore.outcomes.members.transformer import TransformerMember
 from clinexplore.outcomes.tasks import Task
 

@@ -7,14 +7,14 @@ from functools import partial
 import numpy as np
 
 from clinexplore.assets import asset
-from clinexplore.cohort.columns import Columns, names_ids
-from clinexplore.cohort.metrics import Labels
-from clinexplore.cohort.outcomes import AmbiguousDeath, StayUnit, has_decimal_commas, is_unknown, read_died, read_stay
-from clinexplore.cohort.rows import Table
 from clinexplore.cohort.sample import UNKNOWN, Observed, number_patients
 from clinexplore.cohort.slices import Groups, group_by_length, group_rows
 from clinexplore.errors import InputError
 from clinexplore.outcomes.tasks import MORTALITY, STAY, Task
+from clinexplore.stats.metrics import Labels
+from clinexplore.tables.columns import Columns, names_ids
+from clinexplore.tables.labels import AmbiguousDeath, StayUnit, has_decimal_commas, is_unknown, read_died, read_stay
+from clinexplore.tables.rows import Table
 from clinexplore.views import wording
 
 EXAMPLE = asset("cohort", "ward.synthetic.csv")

@@ -5,13 +5,13 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from clinexplore.cohort.curves import Cut, nearest_step
 from clinexplore.cohort.recalibration import LEAST_PATIENTS, Recalibration, refit
 from clinexplore.cohort.sample import Predicted, Sample
 from clinexplore.cohort.slices import Groups, Slices, slice_task
 from clinexplore.cohort.validation import Validation
 from clinexplore.outcomes.ensemble_file import EnsembleFile
 from clinexplore.outcomes.tasks import MORTALITY, Task
+from clinexplore.stats.curves import Cut, nearest_step
 
 
 @dataclass(frozen=True, repr=False)

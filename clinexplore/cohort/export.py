@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 
 from clinexplore.cohort.scoring import ScoredRow
 from clinexplore.outcomes.tasks import DIED, LABELS, MORTALITY, STAY
-from clinexplore.views.formulas import no_formula
+from clinexplore.tables.formulas import no_formula
 
 Cell = str | float | None
 
@@ -41,7 +41,7 @@ def csv_line(cells: Iterable[Cell]) -> bytes:
 
 def xlsx_bytes(rows: Sequence[ScoredRow], texts: Sequence[str] | None = None) -> bytes:
     """As `csv_bytes`. A note too long for one cell goes on in `text_2`, `text_3` and so on."""
-    from clinexplore.cohort.workbook import cell_pieces, workbook_bytes
+    from clinexplore.tables.workbook import cell_pieces, workbook_bytes
 
     notes = [[] for _ in rows] if texts is None else [cell_pieces(_encodable(text)) for text in texts]
     parts = 0 if texts is None else max(map(len, notes), default=1)

@@ -4,7 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clinexplore.cohort.calibration import (
+from clinexplore.cohort.sample import Predicted, Sample
+from clinexplore.outcomes.description import Interval
+from clinexplore.outcomes.ensemble_file import Calibration
+from clinexplore.outcomes.tasks import MORTALITY, Task
+from clinexplore.stats.calibration import (
     LEAST_SCALE,
     CalibrationCurve,
     calibrated,
@@ -12,11 +16,7 @@ from clinexplore.cohort.calibration import (
     fit_calibration,
     logits_of,
 )
-from clinexplore.cohort.metrics import Labels, Scores, base_rates, brier_scores, interval, resampled
-from clinexplore.cohort.sample import Predicted, Sample
-from clinexplore.outcomes.description import Interval
-from clinexplore.outcomes.ensemble_file import Calibration
-from clinexplore.outcomes.tasks import MORTALITY, Task
+from clinexplore.stats.metrics import Labels, Scores, base_rates, brier_scores, interval, resampled
 
 FOLDS = 5
 LEAST_PATIENTS = 20  # of each class

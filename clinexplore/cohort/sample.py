@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from clinexplore.cohort.metrics import Labels, Scores
 from clinexplore.outcomes.ensemble_file import Calibration
 from clinexplore.outcomes.tasks import LABELS, MORTALITY, STAY, Task
+from clinexplore.stats.metrics import Labels, Scores
 
 UNKNOWN = -1
 Mask = NDArray[np.bool_]

@@ -6,14 +6,14 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from clinexplore.cohort.columns import Columns
-from clinexplore.cohort.outcomes import is_unknown
-from clinexplore.cohort.rows import Row
 from clinexplore.errors import InputError
 from clinexplore.limits import Limits
 from clinexplore.notes.note import Note, read_note
 from clinexplore.outcomes.prediction import Prediction, Probabilities, TaskPrediction
 from clinexplore.outcomes.tasks import Task
+from clinexplore.tables.columns import Columns
+from clinexplore.tables.labels import is_unknown
+from clinexplore.tables.rows import Row
 
 if TYPE_CHECKING:
     from clinexplore.outcomes.ensemble import Ensemble

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clinexplore.cohort.metrics import Labels, base_rates, interval, resampled_aurocs
 from clinexplore.cohort.sample import Predicted, Sample
 from clinexplore.cohort.validation import LEAST_PATIENTS
 from clinexplore.outcomes.description import Interval
 from clinexplore.outcomes.tasks import Task
+from clinexplore.stats.metrics import Labels, base_rates, interval, resampled_aurocs
 
 Groups = dict[str, list[int]]  # each one's rows
 

@@ -11,7 +11,6 @@ import numpy as np
 
 from clinexplore.cohort.cohort import Cohort
 from clinexplore.cohort.evaluation import Evaluation
-from clinexplore.cohort.metrics import Scores
 from clinexplore.cohort.ranking import Listing
 from clinexplore.cohort.sample import Predicted, draw_sample
 from clinexplore.cohort.scoring import ScoredRow, row_id, score_rows
@@ -20,6 +19,7 @@ from clinexplore.limits import Limits
 from clinexplore.outcomes.ensemble_file import EnsembleFile
 from clinexplore.outcomes.prediction import Probabilities
 from clinexplore.outcomes.tasks import LABELS, TITLES, Task
+from clinexplore.stats.metrics import Scores
 
 if TYPE_CHECKING:
     from clinexplore.outcomes.ensemble import Ensemble

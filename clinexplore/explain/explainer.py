@@ -18,8 +18,8 @@ from clinexplore.explain.votes import Votes
 from clinexplore.notes.phrases import split_phrases
 from clinexplore.notes.spans import merge
 from clinexplore.notes.words import split_words
-from clinexplore.outcomes.chunking import Chunk
 from clinexplore.outcomes.ensemble import Ensemble
+from clinexplore.outcomes.inputs.chunking import Chunk
 from clinexplore.outcomes.members.interface import Member, Method, TokenScores
 from clinexplore.outcomes.memory import ChunkMemory
 from clinexplore.outcomes.prediction import Prediction

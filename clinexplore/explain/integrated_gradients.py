@@ -10,7 +10,7 @@ import torch
 
 from clinexplore.errors import ModelError
 from clinexplore.explain.explanation import INTEGRATED_GRADIENTS, TOLERANCE
-from clinexplore.outcomes.chunking import Chunk
+from clinexplore.outcomes.inputs.chunking import Chunk
 from clinexplore.outcomes.members.interface import Attributing, Quantity, TokenScores
 from clinexplore.outcomes.members.transformer import TransformerMember
 

@@ -13,10 +13,10 @@ import torch
 from torch import Tensor, nn
 
 from clinexplore.explain.explanation import RELEVANCE
-from clinexplore.outcomes.chunking import Chunk
+from clinexplore.outcomes.inputs.chunking import Chunk
 from clinexplore.outcomes.members.interface import Attributing, Quantity, TokenScores
+from clinexplore.outcomes.members.network import Function, Steps
 from clinexplore.outcomes.members.transformer import TransformerMember
-from clinexplore.outcomes.network import Function, Steps
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ import torch
 
 from clinexplore.explain.explanation import Target
 from clinexplore.outcomes.aggregation import calibrate, chunk_shares, pool, shares
-from clinexplore.outcomes.chunking import Chunk
 from clinexplore.outcomes.ensemble import Ensemble
+from clinexplore.outcomes.inputs.chunking import Chunk
 from clinexplore.outcomes.memory import ChunkMemory
 from clinexplore.outcomes.prediction import MemberPrediction, Prediction
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import cache
 
 from clinexplore.notes.note import Note
+from clinexplore.notes.rules import table, whole_words
 from clinexplore.notes.spans import Span
-from clinexplore.notes.warning_rules import table, whole_words
 
 
 def inapplicable(note: Note) -> Iterator[Span]:

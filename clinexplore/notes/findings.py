@@ -7,8 +7,8 @@ from functools import cache
 from clinexplore.notes.context import inapplicable
 from clinexplore.notes.note import Note
 from clinexplore.notes.passages import Passage, matches, split_passages
+from clinexplore.notes.rules import Rule, compile_rule, table
 from clinexplore.notes.spans import Span
-from clinexplore.notes.warning_rules import Rule, compile_rule, table
 
 OXYGEN, CONSCIOUSNESS = "supplemental_oxygen", "altered_consciousness"
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from clinexplore.notes.note import Note
+from clinexplore.notes.rules import Rule
 from clinexplore.notes.sections import Section
 from clinexplore.notes.spans import Span, merge
-from clinexplore.notes.warning_rules import Rule
 
 _CONTEXT, _LATER = 200, 2000  # characters that a rule may look around a match, and ahead in its section
 _SUBHEADING = re.compile(r"[A-Za-z].*", re.S)

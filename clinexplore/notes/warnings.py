@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from clinexplore.notes.formatting import PLACEHOLDER
 from clinexplore.notes.note import Note
 from clinexplore.notes.passages import Passage, matches, split_passages
+from clinexplore.notes.rules import age_rule, phrase_rules, table, whole_words
 from clinexplore.notes.sections import BENCHMARK_KINDS
 from clinexplore.notes.spans import Span
-from clinexplore.notes.warning_rules import age_rule, phrase_rules, table, whole_words
 
 OUT_OF_SCOPE = "out_of_scope"
 ADULT = 18

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import torch
 
-from clinexplore.outcomes.chunking import Chunk
 from clinexplore.outcomes.ensemble_file import Average, Calibration, ChunkWeights
+from clinexplore.outcomes.inputs.chunking import Chunk
 
 
 def shares(amounts: Sequence[float]) -> list[float]:

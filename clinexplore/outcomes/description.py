@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel, TypeAdapter
 
 from clinexplore.files import write_whole
+from clinexplore.loading.stored import read_stored
 from clinexplore.outcomes.tasks import Task
-from clinexplore.stored import read_stored
 
 DESCRIPTION_FILE = "checkpoint.json"
 FORMATS = (1, 2, 3)

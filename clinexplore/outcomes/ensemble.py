@@ -10,14 +10,14 @@ from clinexplore.explain.explanation import check_method
 from clinexplore.notes.note import Note, read_note, whole_note
 from clinexplore.notes.warnings import OUT_OF_SCOPE, NoteWarning, find_warnings
 from clinexplore.outcomes.aggregation import calibrate, chunk_shares, pool, shares
-from clinexplore.outcomes.chunking import Chunk
 from clinexplore.outcomes.ensemble_file import EnsembleFile, TaskEntry
+from clinexplore.outcomes.inputs.chunking import Chunk
+from clinexplore.outcomes.inputs.windows import Windows
 from clinexplore.outcomes.members.interface import Member
 from clinexplore.outcomes.members.loading import load_member
 from clinexplore.outcomes.memory import ChunkMemory
 from clinexplore.outcomes.prediction import ChunkPrediction, MemberPrediction, Prediction, Probabilities, TaskPrediction
 from clinexplore.outcomes.tasks import LABELS, Task
-from clinexplore.outcomes.windows import Windows
 
 
 @dataclass(frozen=True)

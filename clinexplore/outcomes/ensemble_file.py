@@ -11,10 +11,10 @@ from pydantic import BaseModel, ConfigDict, Field, StrictInt, ValidationError, m
 from clinexplore.assets import asset
 from clinexplore.errors import InputError, invalid_fields, quoted
 from clinexplore.files import read_text
+from clinexplore.loading.sources import locate
+from clinexplore.outcomes.inputs.windows import Windows
 from clinexplore.outcomes.shipped_members import PREFIX, revision_of, shipped_members
 from clinexplore.outcomes.tasks import LABELS, Task
-from clinexplore.outcomes.windows import Windows
-from clinexplore.sources import locate
 
 ENSEMBLE_FILE = "ensemble.toml"
 SHIPPED = ("open", "clinical", "open-1")

@@ -4,9 +4,9 @@ from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from clinexplore.outcomes.chunking import Chunk
+    from clinexplore.outcomes.inputs.chunking import Chunk
     from clinexplore.outcomes.members.interface import Member
-    from clinexplore.outcomes.network import Outputs
+    from clinexplore.outcomes.members.network import Outputs
 
 _MOST_ENTRIES = 10_000
 
@@ -36,7 +36,7 @@ class ChunkMemory:
         """As `Member.predict`, which is asked only for the chunks that are new."""
         import torch
 
-        from clinexplore.outcomes.network import Outputs
+        from clinexplore.outcomes.members.network import Outputs
 
         rows = [self.get(member, chunk, "outputs") for chunk in chunks]
         if new := [i for i, row in enumerate(rows) if row is None]:

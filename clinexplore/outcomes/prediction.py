@@ -8,8 +8,8 @@ from clinexplore.notes.note import Note
 from clinexplore.notes.spans import Span
 from clinexplore.notes.warnings import NoteWarning
 from clinexplore.outcomes.ensemble_file import Average, Calibration
+from clinexplore.outcomes.inputs.windows import Windows
 from clinexplore.outcomes.tasks import DIED, LABELS, MORTALITY, Task
-from clinexplore.outcomes.windows import Windows
 
 Probabilities = tuple[float, ...]
 

@@ -6,8 +6,8 @@ from typing import Literal
 from pydantic import BaseModel
 
 from clinexplore.files import write_whole
+from clinexplore.loading.stored import read_stored
 from clinexplore.outcomes.description import Interval
-from clinexplore.stored import read_stored
 
 DESCRIPTION_FILE = "encoder.json"
 FORMATS = (1,)

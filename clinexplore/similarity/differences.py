@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from clinexplore.notes.alignment import common
+from clinexplore.notes.edits.alignment import common
 from clinexplore.notes.spans import Span
 from clinexplore.similarity.terms import Kind, Term
 

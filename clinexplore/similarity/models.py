@@ -12,13 +12,13 @@ from safetensors.torch import load_file
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import Dense, Pooling, Transformer
 
-from clinexplore.adapters import ADAPTER_FILE, merge_adapter
 from clinexplore.errors import ModelError
-from clinexplore.hub import fetch
-from clinexplore.pretrained import best_device, loading
+from clinexplore.loading.adapters import ADAPTER_FILE, merge_adapter
+from clinexplore.loading.hub import fetch
+from clinexplore.loading.pretrained import best_device, loading
+from clinexplore.loading.sources import locate
 from clinexplore.similarity.description import DESCRIPTION_FILE, EncoderDescription
 from clinexplore.similarity.names import EncoderSource
-from clinexplore.sources import locate
 
 PROJECTION_FILE = "projection.safetensors"
 

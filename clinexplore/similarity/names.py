@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from clinexplore.assets import asset
-from clinexplore.sources import locate
+from clinexplore.loading.sources import locate
 
 CRPT = "crpt"
 CRPT_BASE = "sentence-transformers/all-MiniLM-L6-v2"

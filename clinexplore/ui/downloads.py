@@ -6,13 +6,12 @@ from uuid import uuid4
 
 import gradio as gr
 
-from clinexplore.ui.handlers import STATIC
+from clinexplore.ui.scripts import script
 
 
 def saver() -> gr.HTML:
     """An unseen component that saves whatever `download` makes its value."""
-    script = (STATIC / "download.js").read_text(encoding="utf-8")
-    return gr.HTML(html_template="", js_on_load=script, elem_classes="saver")
+    return gr.HTML(html_template="", js_on_load=script("download.js"), elem_classes="saver")
 
 
 def download(name: str, content: str | bytes) -> str:

@@ -2,17 +2,17 @@
 
 import gradio as gr
 
-from clinexplore.hosting.exposure import Exposure
 from clinexplore.outcomes.card import read_card
-from clinexplore.ui.api import add_api
-from clinexplore.ui.cohort_tab import CohortTab
-from clinexplore.ui.note_tab import NoteTab
-from clinexplore.ui.sessions import ForgetfulBlocks
-from clinexplore.ui.shelf import Shelf
-from clinexplore.ui.similarity_tab import SimilarityTab
+from clinexplore.server.api import add_api
+from clinexplore.server.exposure import Exposure
+from clinexplore.server.gradio_internals import ForgetfulBlocks
+from clinexplore.server.model_pool import Shelf
+from clinexplore.ui.cohort.tab import CohortTab
+from clinexplore.ui.note.tab import NoteTab
+from clinexplore.ui.similarity.tab import SimilarityTab
 from clinexplore.views import messages
-from clinexplore.views.cards import encoder_card, ensemble_card
 from clinexplore.views.markup import join
+from clinexplore.views.models.cards import encoder_card, ensemble_card
 
 MOST_WAITING = 64
 

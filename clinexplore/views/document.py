@@ -11,13 +11,15 @@ from clinexplore.outcomes.card import MemberCard, read_card
 from clinexplore.outcomes.description import Description
 from clinexplore.outcomes.ensemble_file import EnsembleFile
 from clinexplore.outcomes.shipped_members import revision_of
-from clinexplore.views.card_tables import ADDITIVE, tuning
 from clinexplore.views.markup import Content, Html, fact_list, join, tag
+from clinexplore.views.models.card_tables import ADDITIVE, tuning
 from clinexplore.views.wording import NOTICE
 
 Facts = list[tuple[str, str]]
 
-_STATIC = Path(__file__).parents[1] / "ui" / "static"
+_FOLDER = Path(__file__).parent
+_TABS = ("note/result", "note/values", "similarity/similarity", "whatif/whatif", "cohort/cohort")
+STYLE_SHEETS = [_FOLDER / f"{name}.css" for name in ("page", *_TABS, "export")]  # the page's, in cascade order
 _LIBRARIES = ("torch", "transformers", "tokenizers", "peft", "numpy", "scikit-learn")
 _HEAD = Html(
     '<meta charset="utf-8">'
@@ -86,7 +88,7 @@ def _without_path(model: str) -> str:
 
 def _styles() -> str:
     """The page's own sheets. Gradio marks the dark theme with a class; a document asks the browser instead."""
-    sheets = [*sorted(_STATIC.glob("*.css")), _STATIC / "document" / "base.css"]
+    sheets = [*STYLE_SHEETS, _FOLDER / "document.css"]
     rules = "\n".join(sheet.read_text(encoding="utf-8") for sheet in sheets)
     return re.sub(r"(?m)^\.dark\b(.*\})$", r"@media screen and (prefers-color-scheme: dark) { :root\1 }", rules)
 

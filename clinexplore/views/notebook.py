@@ -6,11 +6,11 @@ from clinexplore.similarity.embedding import Embedding
 from clinexplore.similarity.similarity import Similarity
 from clinexplore.similarity.subject import Place, Subject
 from clinexplore.views.document import bare_document, card
-from clinexplore.views.explorer import colour_key, panes, too_long
 from clinexplore.views.markup import Content, Html, tag
-from clinexplore.views.note_report import analysis
-from clinexplore.views.sentence_parts import cosine, quotation
-from clinexplore.views.still_heatmap import still_heatmap
+from clinexplore.views.note.report import analysis
+from clinexplore.views.similarity.explorer import colour_key, panes, too_long
+from clinexplore.views.similarity.sentence_parts import cosine, quotation
+from clinexplore.views.similarity.still_heatmap import still_heatmap
 from clinexplore.views.wording import NOTICE
 
 # It runs in the notebook, since nothing may run in the frame. Where it is forbidden, the frame scrolls.

@@ -8,7 +8,8 @@ from clinexplore.notes.note import Note
 from clinexplore.notes.spans import Span
 from clinexplore.outcomes.prediction import Prediction, TaskPrediction
 from clinexplore.outcomes.tasks import MORTALITY, TITLES
-from clinexplore.views import bedside_wording, wording
+from clinexplore.views import wording
+from clinexplore.views.note import bedside_wording
 
 if TYPE_CHECKING:
     from clinexplore.similarity.similarity import Similarity

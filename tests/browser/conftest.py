@@ -6,8 +6,8 @@ from playwright.sync_api import expect, sync_playwright
 from transformers import BertModel
 
 from clinexplore.outcomes.ensemble_file import find_ensemble
-from clinexplore.ui.server import running
-from clinexplore.ui.shelf import ENCODERS, EncoderOffer, Shelf
+from clinexplore.server.launch import running
+from clinexplore.server.model_pool import ENCODERS, EncoderOffer, Shelf
 from tests import tiny
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]

@@ -125,7 +125,7 @@ def test_columns_are_picked_by_hand_and_an_ambiguous_stay_is_asked_about(tab, tm
 def test_a_full_queue_of_cohorts_says_so_and_shows_no_progress(tab, tmp_path, monkeypatch):
     open_table(tab, tmp_path, ROWS[:20])
     with monkeypatch.context() as patch:
-        patch.setattr("clinexplore.ui.sessions.MOST_LONG_JOBS_WAITING", 0)
+        patch.setattr("clinexplore.server.gradio_internals.MOST_LONG_JOBS_WAITING", 0)
         press(tab, "Score")
         expect(tab.locator("#cohort-status")).to_contain_text("too many cohorts are waiting")
         expect(tab.locator("#cohort-progress")).to_be_hidden()

@@ -10,8 +10,8 @@ import pytest
 from gradio_client import Client
 from playwright.sync_api import expect
 
-from clinexplore.ui.server import running
-from clinexplore.ui.similarity_tab import PLOTLY_JS
+from clinexplore.server.launch import running
+from clinexplore.ui.similarity.tab import PLOTLY_JS
 
 PATH, LOGIN = "/apps/notes", ("ward", "made up")
 

@@ -11,8 +11,8 @@ from gradio_client import Client
 from playwright.sync_api import expect
 
 from clinexplore.outcomes.ensemble_file import find_ensemble
-from clinexplore.ui.server import running
-from clinexplore.ui.shelf import Shelf
+from clinexplore.server.launch import running
+from clinexplore.server.model_pool import Shelf
 from tests import tiny
 from tests.browser.acts import press, saved, upload
 from tests.cohorts import labelled_rows, write_table
@@ -30,7 +30,7 @@ def watched_server(run, base, home, log):
     """Gives its address, and a way to ask what it holds. It can write only below `home`, short of an absolute path."""
     places = dict.fromkeys(("HOME", "TMPDIR", "HF_HOME", "XDG_CACHE_HOME"), str(home))
     inherited = {name: value for name, value in os.environ.items() if name != "GRADIO_TEMP_DIR"}
-    command = [sys.executable, "-m", "tests.hosting.watched_server", run, base]
+    command = [sys.executable, "-m", "tests.server.watched_server", run, base]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log, "text": True}
     with subprocess.Popen(command, cwd=home, env=inherited | places | {"PYTHONPATH": str(ROOT)}, **pipes) as server:
 

@@ -8,11 +8,11 @@ from sklearn.metrics import brier_score_loss, confusion_matrix, roc_auc_score
 
 from clinexplore import load_ensemble
 from clinexplore.cli import main
-from clinexplore.cohort.outcomes import los_class
 from clinexplore.outcomes.card import read_card
 from clinexplore.outcomes.ensemble import Ensemble
 from clinexplore.outcomes.ensemble_file import find_ensemble
-from clinexplore.views.cards import ensemble_card
+from clinexplore.tables.labels import los_class
+from clinexplore.views.models.cards import ensemble_card
 from tests.cohorts import labelled_rows, write_table
 
 ROWS = labelled_rows()

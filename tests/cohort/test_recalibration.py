@@ -10,7 +10,7 @@ from clinexplore.cohort.recalibration import FOLDS, Recalibration, folds, refit
 from clinexplore.cohort.sample import Sample
 from clinexplore.outcomes.card import read_card
 from clinexplore.outcomes.ensemble_file import find_ensemble
-from clinexplore.views.cards import ensemble_card
+from clinexplore.views.models.cards import ensemble_card
 from tests.cohorts import drawn, predicted
 
 

@@ -10,10 +10,10 @@ import pytest
 from clinexplore import load_ensemble
 from clinexplore.cli import main
 from clinexplore.cohort import scoring
-from clinexplore.cohort.columns import find_columns
-from clinexplore.cohort.table import open_table
 from clinexplore.limits import Limits
 from clinexplore.outcomes.ensemble import Ensemble
+from clinexplore.tables.columns import find_columns
+from clinexplore.tables.table import open_table
 from tests import tiny
 
 EXAMPLE = "clinexplore score notes.csv --output scores.csv"

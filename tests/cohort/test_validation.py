@@ -6,11 +6,11 @@ from scipy.special import expit, logit
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 
-from clinexplore.cohort.calibration import calibration_curve
-from clinexplore.cohort.curves import cut
 from clinexplore.cohort.sample import UNKNOWN, Observed, draw_sample, number_patients
 from clinexplore.cohort.slices import group_by_length, group_rows, slice_task
 from clinexplore.cohort.validation import validate
+from clinexplore.stats.calibration import calibration_curve
+from clinexplore.stats.curves import cut
 from tests.cohorts import drawn, predicted
 
 MORTALITY, STAY = "mortality", "length_of_stay"

@@ -9,7 +9,7 @@ from clinexplore.explain.occlusion import occlude
 from clinexplore.explain.relevance import Relevance
 from clinexplore.notes.note import read_note
 from clinexplore.outcomes.members.transformer import TransformerMember
-from clinexplore.views import checks
+from clinexplore.views.note import checks
 from tests import tiny
 
 DEATH = Target("mortality", 1)

@@ -15,8 +15,8 @@ from clinexplore.explain.explanation import METHODS, Target
 from clinexplore.explain.integrated_gradients import IntegratedGradients
 from clinexplore.notes.note import read_note
 from clinexplore.outcomes.members.interface import TokenScores
+from clinexplore.outcomes.members.network import Network
 from clinexplore.outcomes.memory import ChunkMemory
-from clinexplore.outcomes.network import Network
 from clinexplore.views.wording import completeness
 from tests import tiny
 

@@ -7,12 +7,12 @@ from captum.attr import InputXGradient
 
 from clinexplore import InputError, load_ensemble
 from clinexplore.explain.relevance import RULES
+from clinexplore.loading import precision
 from clinexplore.notes.note import read_note
-from clinexplore.outcomes import precision
-from clinexplore.outcomes.architectures import find_network
-from clinexplore.outcomes.model import OutcomeModel
-from clinexplore.outcomes.network import Steps
-from clinexplore.outcomes.windows import Windows
+from clinexplore.outcomes.inputs.windows import Windows
+from clinexplore.outcomes.members.architectures import find_network
+from clinexplore.outcomes.members.model import OutcomeModel
+from clinexplore.outcomes.members.network import Steps
 from tests import tiny
 
 SIZES = tiny.SIZES | {"num_hidden_layers": 2}

@@ -10,9 +10,9 @@ from clinexplore.errors import ModelError
 from clinexplore.notes.context import inapplicable
 from clinexplore.notes.measurements import QUANTITIES
 from clinexplore.notes.note import read_note
+from clinexplore.outcomes.inputs.rewriting import Rewriter
 from clinexplore.outcomes.members.terms import find_mentions, is_ramp
 from clinexplore.outcomes.memory import ChunkMemory
-from clinexplore.outcomes.rewriting import Rewriter
 from tests import tiny
 from training.data.shorthand import read_grades, read_shorthand
 

@@ -10,7 +10,7 @@ from clinexplore.explain.explainer import Explainer
 from clinexplore.explain.explanation import Target
 from clinexplore.explain.occlusion import occlude
 from clinexplore.notes.note import read_note
-from clinexplore.outcomes.differences import add_differences, save_differences
+from clinexplore.outcomes.members.differences import add_differences, save_differences
 from tests import tiny
 
 LONG = f"70-year-old man. {tiny.filler(90)}. Lactate 9.0. {tiny.filler(70, 1)}."

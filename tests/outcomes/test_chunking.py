@@ -2,10 +2,10 @@ import pytest
 
 from clinexplore import InputError
 from clinexplore.notes.spans import Span
-from clinexplore.outcomes.chunking import Chunker, batches_by_length
-from clinexplore.outcomes.rewriting import Rewriter
-from clinexplore.outcomes.shorthand import Shorthand
-from clinexplore.outcomes.windows import Windows
+from clinexplore.outcomes.inputs.chunking import Chunker, batches_by_length
+from clinexplore.outcomes.inputs.rewriting import Rewriter
+from clinexplore.outcomes.inputs.shorthand import Shorthand
+from clinexplore.outcomes.inputs.windows import Windows
 from tests import tiny
 
 PAPER = Windows()

@@ -9,9 +9,9 @@ import transformers
 from safetensors.torch import load_file, save_file
 
 from clinexplore import InputError, load_ensemble
-from clinexplore.outcomes.classifier import match_labels
 from clinexplore.outcomes.ensemble import Ensemble
 from clinexplore.outcomes.ensemble_file import MemberEntry, find_ensemble
+from clinexplore.outcomes.members.classifier import match_labels
 from tests import tiny
 
 GENERIC = ["LABEL_0", "LABEL_1"]

@@ -9,7 +9,7 @@ import pytest
 from clinexplore import load_encoder
 from clinexplore.similarity.description import EncoderDescription
 from clinexplore.similarity.names import CRPT_BASE, find_encoder
-from clinexplore.views.cards import encoder_card
+from clinexplore.views.models.cards import encoder_card
 from training.crpt.recipe import Recipe
 from training.recipe import RECIPES, read_recipe
 

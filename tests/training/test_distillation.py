@@ -11,10 +11,11 @@ from clinexplore.notes.note import whole_note
 from clinexplore.outcomes.card import read_card
 from clinexplore.outcomes.ensemble_file import find_ensemble
 from training.__main__ import main as training
-from training.data import admission_tables, judged
+from training.data import judged
 from training.data.cases import Case
+from training.data.open_sets import admission_tables
+from training.outcomes.augmentation.splice import splice
 from training.outcomes.distillation import as_logits, estimate_loss
-from training.outcomes.splice import splice
 
 SHARED = Path(__file__).parents[3] / "shared" / "data" / "outcomes"
 

@@ -19,7 +19,7 @@ from training.data.cases import Case, certain
 from training.data.sources import Origin, Source
 from training.grid.departures import data_departures, recipe_departures
 from training.grid.grid_file import Grid
-from training.outcomes.predictions import for_task, read_predictions
+from training.outcomes.evaluation.predictions import for_task, read_predictions
 from training.prepare.account import PAPER
 from training.recipe import RECIPES, read_recipe
 

@@ -3,8 +3,8 @@ import json
 from random import Random
 
 from training.data.cases import Case
-from training.data.hindsight import hindsight_cases
-from training.outcomes.augment import augment
+from training.data.open_sets.hindsight import hindsight_cases
+from training.outcomes.augmentation.words import augment
 
 OPENING = "A 60-year-old man presented to our hospital with three days of fever, cough and pain in the left chest."
 COURSES = ["He was discharged home well.", "He was intubated in shock and died."]

@@ -6,8 +6,8 @@ import pytest
 
 from tests.mimic_files import write_table
 from training.__main__ import main
-from training.data.case_reports import label
 from training.data.cases import read_cases
+from training.data.open_sets.case_reports import label
 
 OUTCOMES = Path(__file__).parents[3] / "shared" / "data" / "outcomes"
 OPENING = "A 70-year-old man was admitted to our hospital with fever and a productive cough of three days' duration."

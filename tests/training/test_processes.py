@@ -10,7 +10,7 @@ from transformers import BertConfig, BertModel
 from tests import launch, tiny
 from training.__main__ import main
 from training.curves import read_curve
-from training.outcomes.predictions import read_predictions
+from training.outcomes.evaluation.predictions import read_predictions
 
 STAGE = "core-mortality+discharge-mortality"
 DEATH_ONLY = ["--set", "tasks.mortality.caveat=A toy."]  # a recipe that names a task trains no other

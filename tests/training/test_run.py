@@ -15,7 +15,7 @@ from training.__main__ import main
 from training.curves import read_curve
 from training.data.cases import read_cases
 from training.outcomes import train as trainer
-from training.outcomes.predictions import for_task, read_predictions
+from training.outcomes.evaluation.predictions import for_task, read_predictions
 from training.recipe import RECIPES
 
 

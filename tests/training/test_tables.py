@@ -2,8 +2,8 @@ import gzip
 
 import pytest
 
-from clinexplore.cohort import text_files
 from clinexplore.errors import InputError
+from clinexplore.tables import text_files
 from training.data.tables import numbered_rows, read_rows
 
 COLUMNS = {"id": ("id", "hadm_id"), "text": ("text", "note"), "label": ("label",)}

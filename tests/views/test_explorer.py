@@ -7,11 +7,11 @@ import pytest
 from clinexplore import load_encoder
 from clinexplore.similarity.comparison import Comparison, Reading
 from clinexplore.similarity.subject import Place, one_note, sentence_pairs, two_notes
-from clinexplore.views.duplicates import duplicates
-from clinexplore.views.explorer import explorer
-from clinexplore.views.heatmap import blocks, heatmap
-from clinexplore.views.matrix_csv import csv_headings
-from clinexplore.views.nearest import nearest_to_place, nearest_to_typed
+from clinexplore.views.similarity.duplicates import duplicates
+from clinexplore.views.similarity.explorer import explorer
+from clinexplore.views.similarity.heatmap import blocks, heatmap
+from clinexplore.views.similarity.matrix_csv import csv_headings
+from clinexplore.views.similarity.nearest import nearest_to_place, nearest_to_typed
 from tests import tiny
 from tests.views.test_views import HOSTILE, text_of
 

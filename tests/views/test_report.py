@@ -13,9 +13,9 @@ from clinexplore.outcomes.ensemble_file import find_ensemble
 from clinexplore.views import wording
 from clinexplore.views.chart import save_buttons
 from clinexplore.views.document import document, model_facts
-from clinexplore.views.heatmap import COLOURS
 from clinexplore.views.markup import action
-from clinexplore.views.note_report import NoteReport
+from clinexplore.views.note.report import NoteReport
+from clinexplore.views.similarity.heatmap import COLOURS
 from tests import tiny
 
 # Each word that begins with "zq" stands in another part of a note. The others raise warnings, which quote them.

@@ -8,12 +8,12 @@ import pytest
 from clinexplore import load_ensemble
 from clinexplore.notes.note import read_note
 from clinexplore.outcomes.ensemble_file import Calibration
-from clinexplore.views.bedside import values_card
-from clinexplore.views.coloured_note import coloured_note
-from clinexplore.views.note_report import NoteReport
-from clinexplore.views.summary import summary
+from clinexplore.views.note.bedside import values_card
+from clinexplore.views.note.coloured_note import coloured_note
+from clinexplore.views.note.report import NoteReport
+from clinexplore.views.note.summary import summary
 from clinexplore.views.terminal import prediction_text
-from clinexplore.views.whatif import edit_answer
+from clinexplore.views.whatif.panel import edit_answer
 from clinexplore.whatif.comparison import Comparison
 from clinexplore.whatif.draft import Draft
 

@@ -5,10 +5,10 @@ import pytest
 from clinexplore import load_ensemble
 from clinexplore.outcomes.card import read_card
 from clinexplore.outcomes.ensemble_file import find_ensemble
-from clinexplore.views.cards import ensemble_card
-from clinexplore.views.coloured_note import coloured_note
-from clinexplore.views.lanes import lanes
-from clinexplore.views.summary import summary
+from clinexplore.views.models.cards import ensemble_card
+from clinexplore.views.note.coloured_note import coloured_note
+from clinexplore.views.note.lanes import lanes
+from clinexplore.views.note.summary import summary
 from clinexplore.views.terminal import prediction_text
 from tests import tiny
 

@@ -4,9 +4,9 @@ import pytest
 
 from clinexplore import load_ensemble
 from clinexplore.notes.note import read_note
-from clinexplore.views.whatif import edit_answer
-from clinexplore.views.whatif_probes import age_answer, sex_answer
-from clinexplore.views.whatif_text import strikable_note
+from clinexplore.views.whatif.panel import edit_answer
+from clinexplore.views.whatif.probes import age_answer, sex_answer
+from clinexplore.views.whatif.text import strikable_note
 from clinexplore.whatif.comparison import Comparison
 from clinexplore.whatif.draft import Draft
 from clinexplore.whatif.probes import AGES, age_curve, sex_pair

@@ -14,12 +14,12 @@ from accelerate import Accelerator
 from accelerate.utils import set_seed
 from pydantic import BaseModel
 
-from clinexplore.adapters import ADAPTER_FILE
 from clinexplore.errors import InputError
 from clinexplore.files import write_whole
-from clinexplore.hub import fetch
-from clinexplore.outcomes.checkpoint import load_base
-from clinexplore.pretrained import loading
+from clinexplore.loading.adapters import ADAPTER_FILE
+from clinexplore.loading.hub import fetch
+from clinexplore.loading.pretrained import loading
+from clinexplore.outcomes.members.checkpoint import load_base
 from clinexplore.similarity.description import DESCRIPTION_FILE
 from clinexplore.similarity.models import load_model
 from clinexplore.similarity.names import EncoderSource

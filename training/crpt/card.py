@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Literal
 
 from clinexplore.similarity.description import Choice, EncoderDescription, Source
-from clinexplore.views import encoder_tables
+from clinexplore.views.models import encoder_tables
 from clinexplore.views.wording import NOTICE
+from training.crpt.corpus.splitting import Corpus
 from training.crpt.recipe import Recipe
-from training.crpt.splitting import Corpus
 from training.markdown import plain, plain_table
 
 _MASKS = {"token": "single tokens", "word": "whole words", "concept": "whole concepts and words"}

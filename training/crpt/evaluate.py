@@ -9,18 +9,18 @@ from typing import Literal, NamedTuple, cast
 from sentence_transformers import SentenceTransformer
 
 from clinexplore.errors import InputError
-from clinexplore.hub import fetch
-from clinexplore.pretrained import best_device, loading
+from clinexplore.loading.hub import fetch
+from clinexplore.loading.pretrained import best_device, loading
 from clinexplore.similarity.description import EncoderDescription, Score
 from clinexplore.similarity.models import assemble, load_model
 from clinexplore.similarity.names import find_encoder
-from clinexplore.views.encoder_tables import bracketed
+from clinexplore.views.models.encoder_tables import bracketed
 from training.blue.examples import read_split
+from training.crpt.corpus.record import check_corpora
+from training.crpt.corpus.splitting import open_corpus
 from training.crpt.export import write_description
 from training.crpt.probes import Pool, Vector, correlations, draw_pools, score_pools
 from training.crpt.recipe import Recipe
-from training.crpt.record import check_corpora
-from training.crpt.splitting import open_corpus
 from training.data.blue import Example, SplitName
 from training.markdown import markdown_table, plain
 from training.outcomes.metrics import interval

@@ -5,8 +5,8 @@ from typing import Any
 
 from safetensors.torch import save_file
 
-from clinexplore.adapters import save_adapter
-from clinexplore.pretrained import loading
+from clinexplore.loading.adapters import save_adapter
+from clinexplore.loading.pretrained import loading
 from clinexplore.similarity.description import EncoderDescription
 from clinexplore.similarity.models import PROJECTION_FILE, assemble
 from training.crpt.card import write_card

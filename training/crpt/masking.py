@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from random import Random
 from typing import Any, NamedTuple
 
-from training.crpt.corpus import Sentence
+from training.crpt.corpus.arrays import Sentence
 from training.crpt.recipe import Masking
 from training.padding import Tokens
 

@@ -13,13 +13,13 @@ from accelerate.utils import set_seed
 from clinexplore.errors import InputError
 from clinexplore.similarity.description import DESCRIPTION_FILE
 from training.crpt.card import describe
+from training.crpt.corpus.record import check_corpora, record_corpora
+from training.crpt.corpus.splitting import Corpus, open_corpus
+from training.crpt.corpus.triplets import Triplets
 from training.crpt.export import export
 from training.crpt.learner import Learner, WordLearner
 from training.crpt.probes import RECALL, draw_pools, score_pools
 from training.crpt.recipe import Recipe, Stage
-from training.crpt.record import check_corpora, record_corpora
-from training.crpt.splitting import Corpus, open_corpus
-from training.crpt.triplets import Triplets
 from training.loop import Plan, drop_states, fit, make_accelerator
 from training.runs import WORK, check_run, start_run
 

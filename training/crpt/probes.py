@@ -8,9 +8,9 @@ from typing import get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from training.crpt.corpus import Split
+from training.crpt.corpus.arrays import Split
+from training.crpt.corpus.triplets import negative
 from training.crpt.recipe import Kind
-from training.crpt.triplets import negative
 from training.outcomes.metrics import RESAMPLES, resamples
 
 Vector = NDArray[np.float64]

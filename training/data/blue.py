@@ -8,9 +8,9 @@ from math import isfinite
 from pathlib import Path
 from typing import Literal
 
-from clinexplore.cohort.header import Names, column_places
-from clinexplore.cohort.text_files import text_lines
 from clinexplore.errors import InputError
+from clinexplore.tables.header import Names, column_places
+from clinexplore.tables.text_files import text_lines
 from training.data.tables import numbered_rows
 
 Kind = Literal["inference", "similarity", "entities", "relations"]

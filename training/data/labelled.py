@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
-from clinexplore.cohort.columns import USUAL, DeathColumn
-from clinexplore.cohort.header import bare_header
-from clinexplore.cohort.outcomes import AmbiguousDeath, is_unknown, may_be_classes, read_died, read_stay
 from clinexplore.errors import InputError, quoted
 from clinexplore.notes.note import check_text
 from clinexplore.outcomes.ensemble_file import Table
 from clinexplore.outcomes.tasks import MORTALITY, STAY, Task
+from clinexplore.tables.columns import USUAL, DeathColumn
+from clinexplore.tables.header import bare_header
+from clinexplore.tables.labels import AmbiguousDeath, is_unknown, may_be_classes, read_died, read_stay
 from training.data.cases import Case, certain
 from training.data.mimic import whole_number
-from training.data.open_cases import split_of
+from training.data.open_sets.open_cases import split_of
 from training.data.tables import numbered_rows, plain_number
 
 

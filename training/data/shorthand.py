@@ -4,8 +4,8 @@ limits of values."""
 import tomllib
 from pathlib import Path
 
-from clinexplore.outcomes.grades import Grades
-from clinexplore.outcomes.shorthand import Shorthand
+from clinexplore.outcomes.inputs.grades import Grades
+from clinexplore.outcomes.inputs.shorthand import Shorthand
 
 
 def read_shorthand() -> Shorthand:

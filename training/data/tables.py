@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from clinexplore.cohort.header import Names, column_places
-from clinexplore.cohort.json_lines import NOT_AN_OBJECT, is_json_lines, json_cell, json_objects
-from clinexplore.cohort.separated import separated_table
 from clinexplore.errors import InputError, quoted
+from clinexplore.tables.header import Names, column_places
+from clinexplore.tables.json_lines import NOT_AN_OBJECT, is_json_lines, json_cell, json_objects
+from clinexplore.tables.separated import separated_table
 
 NumberedRows = Iterator[tuple[int, dict[str, str]]]
 

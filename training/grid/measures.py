@@ -11,15 +11,21 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 from scipy.special import softmax
 
-from clinexplore.cohort.calibration import calibration_error, fit_calibration
-from clinexplore.cohort.metrics import auroc, base_rates, brier_score, interval, resampled_auprcs, resampled_aurocs
 from clinexplore.errors import InputError
 from clinexplore.outcomes.description import Interval
 from clinexplore.outcomes.tasks import LABELS, Task
+from clinexplore.stats.calibration import calibration_error, fit_calibration
+from clinexplore.stats.metrics import auroc, base_rates, brier_score, interval, resampled_auprcs, resampled_aurocs
 from training.data.sources import Source
 from training.grid.grid_file import TFIDF, Grid
-from training.outcomes.baseline import tfidf_scores
-from training.outcomes.predictions import NotePrediction, Scored, for_task, predictions_file, read_predictions
+from training.outcomes.evaluation.baseline import tfidf_scores
+from training.outcomes.evaluation.predictions import (
+    NotePrediction,
+    Scored,
+    for_task,
+    predictions_file,
+    read_predictions,
+)
 
 Resampled = NDArray[np.float64]
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from clinexplore.errors import InputError, quoted
 from training.data.sources import read_source
 from training.grid.grid_file import Grid
+from training.outcomes.evaluation.predictions import predictions_file
 from training.outcomes.experiment import Experiment, Reader, open_experiment
-from training.outcomes.predictions import predictions_file
 from training.recipe import read_recipe
 
 

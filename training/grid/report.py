@@ -4,12 +4,12 @@ import shlex
 from collections.abc import Iterator
 from statistics import stdev
 
-from clinexplore.cohort.calibration import CALIBRATION_BINS
-from clinexplore.cohort.metrics import RESAMPLES
 from clinexplore.files import write_whole
 from clinexplore.outcomes.description import Interval
 from clinexplore.outcomes.tasks import TITLES
-from clinexplore.views.card_tables import Rows
+from clinexplore.stats.calibration import CALIBRATION_BINS
+from clinexplore.stats.metrics import RESAMPLES
+from clinexplore.views.models.card_tables import Rows
 from training.grid.departures import data_departures, recipe_departures
 from training.grid.figure import draw_comparison
 from training.grid.grid_file import TFIDF, Grid

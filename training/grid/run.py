@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from clinexplore.errors import InputError, quoted
 from training.grid.plan import GridPlan, Run
 from training.grid.report import REPORT_FILES
-from training.outcomes.evaluate import evaluate
-from training.outcomes.predictions import predictions_file
+from training.outcomes.evaluation.evaluate import evaluate
+from training.outcomes.evaluation.predictions import predictions_file
 from training.outcomes.run import check_members, missing_stages, train
 from training.outcomes.train import Hardware
 

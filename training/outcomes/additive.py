@@ -12,14 +12,14 @@ from scipy.sparse import csr_array
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from clinexplore.notes.note import whole_note
+from clinexplore.outcomes.inputs.rewriting import Rewriter
 from clinexplore.outcomes.members.terms import Mention, TermReader, find_mentions, is_ramp, is_value
-from clinexplore.outcomes.rewriting import Rewriter
 from clinexplore.outcomes.tasks import LABELS, MORTALITY, STAY, Task
 from training.data.cases import Case
 from training.data.shorthand import read_grades
+from training.outcomes.augmentation.splice import incidental_words
 from training.outcomes.distillation import OUTCOME_WEIGHTS, as_logits, estimate_loss, estimates_of, targets_of
 from training.outcomes.recipe import AdditiveRecipe
-from training.outcomes.splice import incidental_words
 
 _TEACHER_PENALTY = 3.0
 # What a member's ramps are drawn towards. Among many deranged values, the data alone would give some no weight at all.

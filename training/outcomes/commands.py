@@ -89,10 +89,10 @@ def _train(options: Namespace) -> None:
 
 
 def _evaluate(options: Namespace) -> None:
-    from clinexplore.views.card_tables import result_rows
+    from clinexplore.views.models.card_tables import result_rows
     from training.loop import make_accelerator
     from training.markdown import markdown_table
-    from training.outcomes.evaluate import evaluate, reopen
+    from training.outcomes.evaluation.evaluate import evaluate, reopen
 
     experiment, accelerator = reopen(options.run, options.data), make_accelerator()
     for rows in result_rows(evaluate(accelerator, experiment, options.run, options.split)).values():

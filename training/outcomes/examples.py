@@ -7,7 +7,7 @@ from random import Random
 
 from scipy.special import expit
 
-from clinexplore.outcomes.chunking import Chunk
+from clinexplore.outcomes.inputs.chunking import Chunk
 from clinexplore.outcomes.tasks import MORTALITY
 from training.data.cases import Case
 from training.outcomes.recipe import SourceRecipe

@@ -10,9 +10,9 @@ from clinexplore.errors import InputError
 from clinexplore.files import write_whole
 from clinexplore.outcomes.tasks import LABELS, TITLES
 from training.data.cases import Case
-from training.data.hindsight import hindsight_cases
 from training.data.judged import with_judgements
 from training.data.labelled import ColumnNames
+from training.data.open_sets.hindsight import hindsight_cases
 from training.data.sources import Source, read_source
 from training.outcomes.additive import with_value_estimates
 from training.outcomes.provenance import ITSELF, completed

@@ -1,3 +1,3 @@
-from clinexplore.cohort.metrics import RESAMPLES, auroc, interval, resamples
+from clinexplore.stats.metrics import RESAMPLES, auroc, interval, resamples
 
 __all__ = ["RESAMPLES", "auroc", "interval", "resamples"]

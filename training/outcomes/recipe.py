@@ -8,9 +8,9 @@ from pydantic import Field, model_validator
 
 from clinexplore.outcomes.description import Pooling
 from clinexplore.outcomes.ensemble_file import Average, ChunkWeights, Table, TaskEntry
-from clinexplore.outcomes.rewriting import Rewriter
+from clinexplore.outcomes.inputs.rewriting import Rewriter
+from clinexplore.outcomes.inputs.windows import PAPER_OVERLAP, PAPER_WINDOW, Windows
 from clinexplore.outcomes.tasks import MORTALITY, STAY, Task
-from clinexplore.outcomes.windows import PAPER_OVERLAP, PAPER_WINDOW, Windows
 from training.data.labelled import ColumnNames
 from training.data.shorthand import read_grades, read_shorthand
 
@@ -25,7 +25,7 @@ class SourceRecipe(Table):
     credit: str
     labels: str
     sample: int | None = Field(default=None, ge=1)  # notes drawn for each member and epoch; all if absent
-    hindsight: bool = False  # train on a teacher's targets: see training.data.hindsight
+    hindsight: bool = False  # train on a teacher's targets: see training.data.open_sets.hindsight
     estimates: Literal["judged", "values"] | None = None  # a language model's, or those of a model of its values
     repeats: int = Field(default=1, ge=1)  # how often an epoch has each note that is drawn
 
@@ -93,8 +93,8 @@ class Optimisation(Table):
     head_dropout: float = Field(default=0.0, ge=0, lt=1)
     encoder_dropout: bool = False  # the base's own. On a CPU it adds half to a step's time
     augment_words: int | None = Field(default=None, ge=1)  # augment, and shorten to about this many words
-    splice: bool = False  # see training.outcomes.splice
-    steadying_notes: int = Field(default=0, ge=0, multiple_of=2)  # see training.outcomes.steadying
+    splice: bool = False  # see training.outcomes.augmentation.splice
+    steadying_notes: int = Field(default=0, ge=0, multiple_of=2)  # see training.outcomes.augmentation.steadying
     save_every: int = Field(default=50, ge=1)  # steps
     validate_every: int = Field(default=400, ge=1)  # steps; with `patience`, it is once an epoch
 

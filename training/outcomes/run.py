@@ -9,20 +9,20 @@ import numpy as np
 import tomli_w
 from accelerate import Accelerator
 
-from clinexplore.cohort.calibration import fit_calibration
-from clinexplore.cohort.metrics import auroc, base_rates
 from clinexplore.errors import InputError
 from clinexplore.files import write_whole
 from clinexplore.notes.formatting import PLACEHOLDER
 from clinexplore.outcomes.description import DESCRIPTION_FILE
 from clinexplore.outcomes.ensemble import Ensemble
 from clinexplore.outcomes.ensemble_file import ENSEMBLE_FILE, Calibration, EnsembleFile, MemberEntry
+from clinexplore.outcomes.inputs.windows import MAX_CHUNKS
 from clinexplore.outcomes.tasks import LABELS
-from clinexplore.outcomes.windows import MAX_CHUNKS
-from training.outcomes.cards import write_cards
-from training.outcomes.evaluate import RESULTS_FILE
+from clinexplore.stats.calibration import fit_calibration
+from clinexplore.stats.metrics import auroc, base_rates
+from training.outcomes.evaluation.cards import write_cards
+from training.outcomes.evaluation.evaluate import RESULTS_FILE
+from training.outcomes.evaluation.predictions import Scored, for_task, score_cases, write_predictions
 from training.outcomes.experiment import Experiment
-from training.outcomes.predictions import Scored, for_task, score_cases, write_predictions
 from training.outcomes.recipe import MemberRecipe, Recipe, Stage
 from training.outcomes.train import Hardware, train_additive, train_stage
 from training.outcomes.trainee import Trainee

@@ -13,24 +13,24 @@ from accelerate import Accelerator
 from accelerate.utils import set_seed
 from torch import nn
 
-from clinexplore.cohort.calibration import fit_calibration
 from clinexplore.errors import InputError
-from clinexplore.outcomes.checkpoint import save_checkpoint
+from clinexplore.loading.sources import locate
 from clinexplore.outcomes.description import AdditiveDescription, DataSource, Description
 from clinexplore.outcomes.members.additive import save_additive
-from clinexplore.outcomes.model import OutcomeModel
+from clinexplore.outcomes.members.checkpoint import save_checkpoint
+from clinexplore.outcomes.members.model import OutcomeModel
 from clinexplore.outcomes.tasks import LABELS
-from clinexplore.sources import locate
+from clinexplore.stats.calibration import fit_calibration
 from training.data.cases import Case
 from training.loop import Plan, drop_states, fit, has_state
 from training.outcomes.additive import fit_additive
-from training.outcomes.augment import augment
+from training.outcomes.augmentation.splice import splice
+from training.outcomes.augmentation.steadying import steadying_examples
+from training.outcomes.augmentation.words import augment
 from training.outcomes.examples import Example, draw, in_batches
 from training.outcomes.experiment import Experiment
 from training.outcomes.learner import Learner
 from training.outcomes.recipe import AdditiveRecipe, MemberRecipe, Optimisation, Stage
-from training.outcomes.splice import splice
-from training.outcomes.steadying import steadying_examples
 from training.outcomes.validation import WATCHED, Validated, aurocs, validate
 from training.runs import WORK
 from training.stopping import Stopping

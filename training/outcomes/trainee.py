@@ -18,18 +18,18 @@ from torch import nn
 from torch.utils.checkpoint import checkpoint
 
 from clinexplore.errors import InputError, quoted
+from clinexplore.loading.pretrained import loading
+from clinexplore.loading.sources import locate
 from clinexplore.notes.note import whole_note
 from clinexplore.outcomes.aggregation import chunk_shares, pool
-from clinexplore.outcomes.architectures import find_network
-from clinexplore.outcomes.checkpoint import load_base, load_checkpoint
-from clinexplore.outcomes.chunking import Chunk, Chunker, batches_by_length
 from clinexplore.outcomes.description import DESCRIPTION_FILE, Description, read_description
+from clinexplore.outcomes.inputs.chunking import Chunk, Chunker, batches_by_length
+from clinexplore.outcomes.members.architectures import find_network
+from clinexplore.outcomes.members.checkpoint import load_base, load_checkpoint
+from clinexplore.outcomes.members.model import OutcomeModel
+from clinexplore.outcomes.members.network import PLAIN, Network, Pooled
 from clinexplore.outcomes.members.transformer import longest_window
-from clinexplore.outcomes.model import OutcomeModel
-from clinexplore.outcomes.network import PLAIN, Network, Pooled
 from clinexplore.outcomes.tasks import LABELS, Task
-from clinexplore.pretrained import loading
-from clinexplore.sources import locate
 from training.adapters import add_adapter
 from training.data.cases import Case
 from training.outcomes.distillation import as_logits, estimates_of

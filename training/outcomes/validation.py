@@ -8,8 +8,8 @@ import torch
 from accelerate import Accelerator
 from scipy.special import softmax
 
-from clinexplore.cohort.metrics import Labels, Scores, auroc
 from clinexplore.outcomes.tasks import Task
+from clinexplore.stats.metrics import Labels, Scores, auroc
 from training.loop import each_once
 from training.outcomes.examples import Example
 from training.outcomes.learner import Learner

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from clinexplore.cohort.outcomes import los_class
 from clinexplore.errors import InputError, quoted
+from clinexplore.tables.labels import los_class
 from training.data.mimic import whole_number
 from training.data.tables import numbered_rows
 

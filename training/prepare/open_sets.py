@@ -8,7 +8,8 @@ from typing import Any
 from tqdm import tqdm
 
 from clinexplore.errors import InputError, quoted
-from training.data import admission_tables, case_reports, eicu, judged, physionet2012, support2
+from training.data import judged
+from training.data.open_sets import admission_tables, case_reports, eicu, physionet2012, support2
 from training.prepare.output import whole_files
 
 CASES_FILE = "cases.jsonl.gz"

@@ -1,9 +1,9 @@
 """The patient's age as a measurement."""
 
-from clinexplore.notes.ages import AgeMention, find_age
 from clinexplore.notes.measurements.results import Measurement, Notation
 from clinexplore.notes.note import Note
 from clinexplore.notes.passages import all_passages
+from clinexplore.notes.patient.ages import AgeMention, find_age
 from clinexplore.notes.spans import Span
 
 

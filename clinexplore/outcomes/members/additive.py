@@ -10,15 +10,15 @@ from safetensors.torch import load_file, save_file
 
 from clinexplore.errors import ModelError
 from clinexplore.notes.note import Note
-from clinexplore.outcomes.checkpoint import HEADS_FILE, check_tasks, read_heads, read_rewriter, write_rewriter
-from clinexplore.outcomes.chunking import Chunk
 from clinexplore.outcomes.description import AdditiveDescription
 from clinexplore.outcomes.ensemble_file import MemberEntry
+from clinexplore.outcomes.inputs.chunking import Chunk
+from clinexplore.outcomes.inputs.windows import Windows
+from clinexplore.outcomes.members.checkpoint import HEADS_FILE, check_tasks, read_heads, read_rewriter, write_rewriter
 from clinexplore.outcomes.members.interface import Attributing, MemberFacts, Method, Quantity, TokenScores
+from clinexplore.outcomes.members.network import Outputs
 from clinexplore.outcomes.members.terms import TermChunk, TermReader
-from clinexplore.outcomes.network import Outputs
 from clinexplore.outcomes.tasks import Task
-from clinexplore.outcomes.windows import Windows
 
 TERMS_FILE = "terms.txt"
 _NODES = 16

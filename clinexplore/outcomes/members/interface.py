@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 import torch
 
 from clinexplore.notes.note import Note
-from clinexplore.outcomes.chunking import Chunk
-from clinexplore.outcomes.network import Outputs
+from clinexplore.outcomes.inputs.chunking import Chunk
+from clinexplore.outcomes.inputs.windows import Windows
+from clinexplore.outcomes.members.network import Outputs
 from clinexplore.outcomes.tasks import Task
-from clinexplore.outcomes.windows import Windows
 
 if TYPE_CHECKING:
     from clinexplore.outcomes.members.transformer import TransformerMember

@@ -1,14 +1,14 @@
 """Load the member that an entry of an ensemble file names, of whichever kind it is."""
 
 from clinexplore.errors import ModelError
-from clinexplore.hub import fetch
+from clinexplore.loading.hub import fetch
+from clinexplore.loading.precision import use_bf16
+from clinexplore.loading.pretrained import best_device, loading
 from clinexplore.outcomes.description import DESCRIPTION_FILE, AdditiveDescription, read_description
 from clinexplore.outcomes.ensemble_file import MemberEntry
 from clinexplore.outcomes.members.additive import load_additive
 from clinexplore.outcomes.members.interface import Member
 from clinexplore.outcomes.members.transformer import load_transformer
-from clinexplore.outcomes.precision import use_bf16
-from clinexplore.pretrained import best_device, loading
 
 
 def load_member(entry: MemberEntry) -> Member:

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from clinexplore.notes.context import inapplicable
 from clinexplore.notes.note import Note
 from clinexplore.notes.spans import Span, merge
-from clinexplore.outcomes.chunking import Chunk
-from clinexplore.outcomes.rewriting import Rewriter
+from clinexplore.outcomes.inputs.chunking import Chunk
+from clinexplore.outcomes.inputs.rewriting import Rewriter
 
 _WORD = re.compile(r"[^\W\d_]{2,}|[.,;:()\d]")
 _USUAL_WORDS, _FEWEST_WORDS, _DAMPING = 100, 20, 0.35  # distinct words and pairs in a note

@@ -8,19 +8,19 @@ from pathlib import Path
 import torch
 
 from clinexplore.errors import InputError, ModelError
+from clinexplore.loading.pretrained import best_device
 from clinexplore.notes.note import Note
-from clinexplore.outcomes.architectures import find_network
-from clinexplore.outcomes.checkpoint import check_tasks, load_checkpoint
-from clinexplore.outcomes.chunking import Chunk, Chunker, batches_by_length
-from clinexplore.outcomes.classifier import Classifier, load_classifier
 from clinexplore.outcomes.description import Description
 from clinexplore.outcomes.ensemble_file import MemberEntry
+from clinexplore.outcomes.inputs.chunking import Chunk, Chunker, batches_by_length
+from clinexplore.outcomes.inputs.windows import PAPER_OVERLAP, PAPER_WINDOW, Windows
+from clinexplore.outcomes.members.architectures import find_network
+from clinexplore.outcomes.members.checkpoint import check_tasks, load_checkpoint
+from clinexplore.outcomes.members.classifier import Classifier, load_classifier
 from clinexplore.outcomes.members.interface import Attributing, MemberFacts, Method, Quantity
-from clinexplore.outcomes.model import OutcomeModel
-from clinexplore.outcomes.network import Network, Outputs
+from clinexplore.outcomes.members.model import OutcomeModel
+from clinexplore.outcomes.members.network import Network, Outputs
 from clinexplore.outcomes.tasks import Task
-from clinexplore.outcomes.windows import PAPER_OVERLAP, PAPER_WINDOW, Windows
-from clinexplore.pretrained import best_device
 
 _BATCH_TOKENS = 1024  # bounds memory, whatever the note's length
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from clinexplore.cohort.calibration import CalibrationCurve
 from clinexplore.cohort.evaluation import Evaluation
 from clinexplore.cohort.validation import Performance, Validation
 from clinexplore.outcomes.description import Interval
 from clinexplore.outcomes.tasks import MORTALITY
+from clinexplore.stats.calibration import CalibrationCurve
 from clinexplore.views import wording
 from clinexplore.views.terminal import printable
 

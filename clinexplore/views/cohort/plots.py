@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from clinexplore.cohort.calibration import CalibrationCurve
-from clinexplore.cohort.curves import Curve
 from clinexplore.cohort.validation import Validation
+from clinexplore.stats.calibration import CalibrationCurve
+from clinexplore.stats.curves import Curve
 from clinexplore.views.chart import Axis, Point, Series, chart, round_ticks
 from clinexplore.views.cohort.phrases import bracketed, number, rate
 from clinexplore.views.markup import Html, tag

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from clinexplore.cohort.curves import Cut
 from clinexplore.cohort.evaluation import Evaluation
 from clinexplore.cohort.recalibration import FOLDS
 from clinexplore.cohort.slices import Slices
 from clinexplore.cohort.validation import Validation
 from clinexplore.outcomes.tasks import MORTALITY, STAY, TITLES
-from clinexplore.views.cards import table
+from clinexplore.stats.curves import Cut
 from clinexplore.views.cohort import phrases, tables
 from clinexplore.views.cohort.plots import calibration_plot, mortality_plots
 from clinexplore.views.markup import Content, Html, fact_list, join, tag
+from clinexplore.views.models.cards import table
 
 _NO_OUTCOMES = "No outcome that these models predict was given, so there is nothing to validate them against."
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from clinexplore.cohort.curves import Cut
 from clinexplore.cohort.recalibration import Refit
 from clinexplore.cohort.slices import Slice
 from clinexplore.cohort.validation import Validation
 from clinexplore.outcomes.tasks import LABELS, MORTALITY, STAY, Task
+from clinexplore.stats.curves import Cut
 from clinexplore.views import wording
-from clinexplore.views.card_tables import Rows
 from clinexplore.views.cohort.phrases import bracketed, prediction, rate, slope
+from clinexplore.views.models.card_tables import Rows
 
 
 def model_rows(validation: Validation) -> Rows:

@@ -6,8 +6,8 @@ from clinexplore.cohort.evaluation import Evaluation
 from clinexplore.cohort.validation import Validation
 from clinexplore.outcomes.tasks import MORTALITY, TITLES
 from clinexplore.views import wording
-from clinexplore.views.card_tables import Rows
 from clinexplore.views.cohort import phrases, tables
+from clinexplore.views.models.card_tables import Rows
 from clinexplore.views.terminal import printable
 
 

@@ -8,12 +8,12 @@ import pytest
 
 from clinexplore import InputError
 from tests import mimic_files, wards
-from training.crpt import splitting
+from training.crpt.corpus import splitting
+from training.crpt.corpus.splitting import open_corpus
+from training.crpt.corpus.terse import terse
+from training.crpt.corpus.triplets import Triplets, positives
 from training.crpt.probes import Pool, draw_pools, score_pools
 from training.crpt.recipe import Source, Splitting
-from training.crpt.splitting import open_corpus
-from training.crpt.terse import terse
-from training.crpt.triplets import Triplets, positives
 from training.data.documents import READERS
 
 NOTHING_HELD_OUT = {"validation": 1e-12, "test": 0}

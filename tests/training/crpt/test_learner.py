@@ -13,12 +13,12 @@ from transformers import (
 
 from benchmarks.pretraining import plain_loss
 from tests import tiny, wards
-from training.crpt.corpus import Sentence
+from training.crpt.corpus.arrays import Sentence
+from training.crpt.corpus.triplets import Triplet
 from training.crpt.heads import next_sentence_head, word_head
 from training.crpt.learner import Learner
 from training.crpt.probes import Outcomes, Pool, correlations, score_pools
 from training.crpt.recipe import Recipe
-from training.crpt.triplets import Triplet
 
 
 @pytest.fixture(scope="module")

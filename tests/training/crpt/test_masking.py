@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests import tiny
-from training.crpt.corpus import Sentence
+from training.crpt.corpus.arrays import Sentence
 from training.crpt.masking import UNSCORED, Masker
 from training.data.concepts import Concepts
 

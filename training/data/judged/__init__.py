@@ -11,7 +11,7 @@ from typing import Any
 from clinexplore.files import read_text
 from clinexplore.outcomes.tasks import MORTALITY, STAY, Task
 from training.data.cases import Case, read_json_lines
-from training.data.open_cases import split_of
+from training.data.open_sets.open_cases import split_of
 
 FOLDER = Path(__file__).parent
 _NOTES = "notes.synthetic.jsonl.gz"

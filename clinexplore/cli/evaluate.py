@@ -1,0 +1,128 @@
+"""`clinexplore evaluate`: score a table that has outcomes, and judge the models against them."""
+
+import argparse
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from clinexplore.cli.console import ENSEMBLES, Commands, print_result, say
+from clinexplore.errors import InputError, quoted
+from clinexplore.files import write_whole
+from clinexplore.notes.note import POLICIES
+from clinexplore.outcomes.ensemble_file import EnsembleFile, find_ensemble
+
+if TYPE_CHECKING:
+    from clinexplore.cohort.cohort import Cohort
+    from clinexplore.cohort.evaluation import Evaluation
+
+_ROLES = {
+    "text": "the notes",
+    "id": "the notes' ids",
+    "patient": "the patients, by whom intervals are resampled",
+    "died": "death in hospital",
+    "stay": "length of stay",
+}
+
+
+def add_evaluate(commands: Commands) -> None:
+    command = commands.add_parser("evaluate", help="judge models against a table's outcomes", allow_abbrev=False)
+    add = command.add_argument
+    add("table", metavar="TABLE", type=Path, help="CSV, TSV, JSON Lines, xlsx or Parquet, with notes and outcomes")
+    add("--ensemble", action="append", metavar="NAME|PATH", help=f"{ENSEMBLES}; repeat it to compare with the first")
+    add("--sections", choices=POLICIES, default="admission", help="what to read (default: admission)")
+    for role, holds in _ROLES.items():
+        add(f"--{role}-column", metavar="C", help=f"{holds} (default: found by its usual names)")
+    add("--stay-unit", choices=("days", "classes"), help="needed only if the column could hold either")
+    add("--slice", action="append", default=[], metavar="C", help="also give results by this column; may be repeated")
+    add("--threshold", type=float, metavar="T", help="flag death from this prediction up (default: the base rate)")
+    add("--recalibrate", type=Path, metavar="OUT.toml", help="write an ensemble file calibrated to these outcomes")
+    add("--report", type=Path, metavar="OUT.html", help="write a report with the plots; it holds no id or note text")
+    add("--json", action="store_true", help="print the whole result as JSON")
+    command.set_defaults(run=_evaluate)
+
+
+def _evaluate(options: argparse.Namespace) -> None:
+    from clinexplore.cohort.recalibrated_file import recalibrated_file
+    from clinexplore.tables.columns import find_column
+    from clinexplore.views.cohort.report import cohort_json, cohort_report
+    from clinexplore.views.cohort.terminal import evaluation_text
+
+    if options.threshold is not None and not 0.01 <= options.threshold <= 0.99:
+        raise InputError("The threshold must be from 0.01 to 0.99.")
+    _check_outputs(options)
+    files, cohort = [find_ensemble(name) for name in options.ensemble or ["open"]], _cohort(options)
+    picked = [find_column(cohort.table, "id", name) for name in options.slice]
+    groups = [cohort.groups(column) for column in dict.fromkeys([*picked, None])]
+    evaluation = _scored(cohort, files, options.sections)
+    evaluation = replace(evaluation, slices=tuple(evaluation.sliced(*grouping) for grouping in groups))
+    if options.recalibrate:
+        evaluation = evaluation.recalibrated()
+    print_result(cohort_json(evaluation) if options.json else evaluation_text(evaluation, options.threshold))
+    if options.report:
+        _write(options.report, cohort_report(evaluation, options.threshold))
+    if recalibration := evaluation.recalibration:
+        if not recalibration.fits:
+            raise InputError(f"Too few to recalibrate: {'; '.join(recalibration.not_fitted.values())}.")
+        _write(options.recalibrate, recalibrated_file(files[0], recalibration, with_paths=True))
+
+
+def _cohort(options: argparse.Namespace) -> "Cohort":
+    from clinexplore.cohort.cohort import EXAMPLE, cells, read_cohort
+    from clinexplore.cohort.sample import UNKNOWN
+    from clinexplore.tables.columns import ColumnError, find_columns
+    from clinexplore.tables.labels import AmbiguousDeath, AmbiguousStay, stay_unit
+    from clinexplore.tables.table import open_table
+
+    picked = {role: getattr(options, f"{role}_column") for role in _ROLES}
+    table = open_table(options.table, picked.values())
+    try:
+        columns = find_columns(table, **picked)
+        unit = stay_unit(columns.stay, cells(table, columns.stay), options.stay_unit) if columns.stay else "days"
+        cohort = read_cohort(table, columns, unit, synthetic=options.table.samefile(EXAMPLE))
+    except ColumnError as error:
+        raise InputError(f"{error} (--{error.role}-column)") from None
+    except AmbiguousStay as error:
+        raise InputError(f"{error} (--stay-unit)") from None
+    except AmbiguousDeath:
+        raise InputError(
+            "The outcome's column does not say if 1 is death. If it is, name it with --died-column."
+        ) from None
+    if all((labels == UNKNOWN).all() for labels in cohort.observed.labels.values()):
+        advice = "Name its column with --died-column or --stay-column."
+        raise InputError(" ".join([f"{table.name} has no outcome that can be read.", *cohort.remarks, advice]))
+    return cohort
+
+
+def _scored(cohort: "Cohort", files: list[EnsembleFile], sections: str) -> "Evaluation":
+    from tqdm import tqdm
+
+    from clinexplore.cohort.study import Study
+    from clinexplore.outcomes.ensemble import Ensemble
+
+    study = Study(cohort, sections, [Ensemble(file) for file in files], [[] for _ in files])
+    if cohort.observed.labels.keys().isdisjoint(study.ensembles[0].tasks):
+        raise InputError(f"{files[0].name} predicts none of the outcomes that the table has.")
+    with tqdm(desc="Scoring", total=cohort.table.count, unit="note", leave=False, disable=None) as bar:
+        for progress in study.score(None, None):
+            bar.update(progress.done - bar.n)
+    return study.evaluate()
+
+
+def _check_outputs(options: argparse.Namespace) -> None:
+    """Before the scoring, which can take hours."""
+    taken = [os.path.realpath(path) for path in (options.table, *(options.ensemble or ()))]
+    for path in filter(None, (options.report, options.recalibrate)):
+        if os.path.realpath(path) in taken:
+            raise InputError(f"{quoted(path)} is named twice. Give each output a file of its own.")
+        if os.path.isdir(path) or not os.path.isdir(path.parent) or not os.access(path.parent, os.W_OK):
+            raise InputError(f"Cannot write {quoted(path)}: it must be a file in a folder that you can write to.")
+        taken.append(os.path.realpath(path))
+
+
+def _write(path: Path, text: str) -> None:
+    try:
+        write_whole(path, text)
+    except OSError as error:
+        raise InputError(f"Cannot write {quoted(path)}: {error.strerror}.") from None
+    say(f"wrote {path}")

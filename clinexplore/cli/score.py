@@ -1,0 +1,118 @@
+"""`clinexplore score`: a table of notes in, a CSV of predictions out."""
+
+import argparse
+import hashlib
+import json
+import os
+import sys
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+
+from tqdm import tqdm
+
+from clinexplore import __version__
+from clinexplore.cli.console import Commands, add_ensemble_option, say
+from clinexplore.cohort.export import csv_header, csv_row
+from clinexplore.cohort.output import ResumableOutput
+from clinexplore.cohort.scoring import row_id, score_rows
+from clinexplore.errors import InputError, quoted
+from clinexplore.notes.note import POLICIES
+from clinexplore.outcomes.ensemble_file import EnsembleFile, find_ensemble
+from clinexplore.tables.columns import ColumnError, Columns, find_columns
+from clinexplore.tables.table import Table, open_table
+
+_NOT_CSV = (".xlsx", ".xls", ".parquet", ".json", ".jsonl", ".tsv", ".gz")
+_MODEL_FILES = (".safetensors", ".bin", ".json", ".txt", ".model")
+
+
+def add_score(commands: Commands) -> None:
+    command = commands.add_parser("score", help="predict for every note of a table", allow_abbrev=False)
+    tables = "a CSV, TSV, JSON Lines, xlsx or Parquet file; or text files, or a folder of them"
+    command.add_argument("table", metavar="TABLE", nargs="+", type=Path, help=tables)
+    command.add_argument("--output", required=True, metavar="OUT.csv", type=Path, help="a stopped run carries on in it")
+    add_ensemble_option(command)
+    command.add_argument("--text-column", metavar="C", help="the column of notes (default: found by its name)")
+    command.add_argument("--id-column", metavar="C", help="the column of ids (default: found by its name)")
+    command.add_argument("--sections", choices=POLICIES, default="admission", help="what to read (default: admission)")
+    command.add_argument("--include-text", action="store_true", help="copy each note into the output")
+    command.set_defaults(run=_score)
+
+
+def _score(options: argparse.Namespace) -> None:
+    _check_output(options.output, options.table)
+    file = find_ensemble(options.ensemble)
+    table = open_table(options.table, (options.text_column, options.id_column))
+    try:
+        columns = find_columns(table, options.text_column, options.id_column, outcomes=False)
+    except ColumnError as error:
+        raise InputError(f"{error} (see --{error.role}-column)") from None
+    count, contents = _survey(table, columns)
+    run = {
+        "table or choice of columns": contents,
+        "ensemble": _fingerprint(file),
+        "--sections": options.sections,
+        "--include-text": options.include_text,
+        "version of clinexplore": __version__,
+    }
+    ids = (row_id(row, columns, place) for place, row in enumerate(table.rows(), 1))
+    output = ResumableOutput(options.output, run, csv_header(options.include_text), ids)
+    for remark in table.remarks:
+        say(remark)
+    if output.rows:
+        say(f"Carrying on after row {output.rows:,} of {count:,}.")
+    try:
+        _write(output, file, table, columns, count, options)
+    except KeyboardInterrupt:
+        say(f"Stopped after {output.rows:,} of {count:,} rows. The same command carries on from there.")
+        raise
+    unscored = f" Not scored: {output.unscored:,}; their status says why." if output.unscored else ""
+    say(f"Rows in {quoted(options.output)}: {output.rows:,}.{unscored}")
+
+
+def _write(
+    output: ResumableOutput, file: EnsembleFile, table: Table, columns: Columns, count: int, options: argparse.Namespace
+) -> None:
+    from clinexplore.outcomes.ensemble import Ensemble
+
+    ensemble, done = Ensemble(file), output.rows
+    texts = (row.cells[columns.text] for row in islice(table.rows(), done, None))
+    every = 0.2 if sys.stderr.isatty() else 30  # seconds; a log keeps every update
+    with output.writing(), tqdm(total=count, initial=done, unit=" notes", smoothing=0.05, mininterval=every) as bar:
+        for step in score_rows(ensemble, table.rows(), columns, options.sections, skip=done):
+            for row in step:
+                output.add(csv_row(row, next(texts) if options.include_text else None), row.ok)
+            bar.update(len(step))
+        if output.rows != count:
+            raise InputError(f"{table.name} changed while it was being scored.")
+
+
+def _check_output(output: Path, inputs: Sequence[Path]) -> None:
+    if str(output) == "-" or output.suffix.lower() in _NOT_CSV:
+        raise InputError("The output is a CSV file. Give it a name that ends in .csv.")
+    for path in inputs:
+        if os.path.exists(path) and os.path.exists(output) and output.samefile(path):
+            raise InputError("The output would overwrite the input. Give it another name.")
+        if os.path.isdir(path) and output.suffix.lower() == ".txt" and output.resolve().is_relative_to(path.resolve()):
+            raise InputError("The output would be among the notes. Give it a name that ends in .csv.")
+
+
+def _survey(table: Table, columns: Columns) -> tuple[int, str]:
+    """One pass, which finds any damage before a model loads: the number of rows, and a digest of what is read."""
+    count, digest = 0, hashlib.sha256()
+    for count, row in enumerate(table.rows(), 1):
+        digest.update(json.dumps([row_id(row, columns, count), row.cells[columns.text], bool(row.problem)]).encode())
+    if not count:
+        raise InputError(f"{table.name} has no rows below its header.")
+    return count, digest.hexdigest()
+
+
+def _fingerprint(file: EnsembleFile) -> str:
+    """A folder that is trained again keeps its name, so its contents count too."""
+    digest = hashlib.sha256(file.model_dump_json().encode())
+    for member in file.members:
+        for path in sorted(Path(member.model).glob("*")):
+            if path.suffix in _MODEL_FILES and path.is_file():
+                with open(path, "rb") as weights:
+                    digest.update(hashlib.file_digest(weights, "sha256").digest())
+    return digest.hexdigest()

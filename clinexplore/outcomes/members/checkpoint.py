@@ -1,0 +1,114 @@
+"""Save and load this project's checkpoints: heads over a pinned base, changes to that base, or a whole encoder."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import load_file, save_file
+from transformers import AutoModel, PreTrainedTokenizerBase
+
+from clinexplore.errors import ModelError
+from clinexplore.loading.adapters import merge_adapter, save_adapter
+from clinexplore.loading.hub import fetch
+from clinexplore.loading.pretrained import load_config, load_tokenizer, load_weights, loading
+from clinexplore.loading.sources import locate
+from clinexplore.outcomes.description import Checkpoint, Description
+from clinexplore.outcomes.inputs.chunking import Chunker
+from clinexplore.outcomes.inputs.grades import Grades
+from clinexplore.outcomes.inputs.rewriting import Rewriter
+from clinexplore.outcomes.inputs.shorthand import Shorthand
+from clinexplore.outcomes.members.differences import add_differences, save_differences
+from clinexplore.outcomes.members.model import OutcomeModel
+from clinexplore.outcomes.tasks import LABELS, Task
+
+HEADS_FILE = "heads.safetensors"
+SHORTHAND_FILE = "shorthand.json"
+GRADES_FILE = "grades.json"
+_SCORER = "attention.weight"
+
+
+def load_base(
+    base: str, revision: str | None, lowercase: bool | None, layers: int | None = None
+) -> tuple[Any, PreTrainedTokenizerBase]:
+    folder = fetch(base, revision)
+    config = load_config(folder)
+    if layers:
+        config.num_hidden_layers = layers
+    encoder = load_weights(AutoModel, folder, config, optional=("pooler.",))  # mean pooling leaves it unused
+    return encoder, load_tokenizer(folder, config, lowercase)
+
+
+def _load_fine_tuned(folder: Path, lowercase: bool | None) -> tuple[Any, PreTrainedTokenizerBase]:
+    config = load_config(folder)
+    return load_weights(AutoModel, folder, config), load_tokenizer(folder, config, lowercase)
+
+
+def save_checkpoint(folder: Path, model: OutcomeModel, chunker: Chunker, description: Description) -> None:
+    """The description is written last: a folder without one is not a checkpoint."""
+    folder.mkdir(parents=True, exist_ok=True)
+    save_file(model.heads.state_dict() | ({_SCORER: model.scorer.weight} if model.scorer else {}), folder / HEADS_FILE)
+    if description.differences:
+        with loading(description.base):
+            base, _ = load_base(description.base, description.revision, description.lowercase, description.layers)
+        save_differences(model.encoder, base, folder)
+    if description.adapter:
+        save_adapter(model.encoder, description.base, folder)
+    if description.fine_tuned:
+        model.encoder.save_pretrained(folder)
+        chunker.tokenizer.save_pretrained(folder)
+    write_rewriter(folder, chunker.rewriter)
+    description.write(folder)
+
+
+def load_checkpoint(folder: Path, description: Description, lowercase: bool | None) -> tuple[OutcomeModel, Chunker]:
+    if description.fine_tuned:
+        encoder, tokenizer = _load_fine_tuned(folder, lowercase)
+    else:
+        base = locate(description.base, folder)
+        encoder, tokenizer = load_base(base, description.revision, lowercase, description.layers)
+    if description.differences:
+        add_differences(encoder, folder)
+    if description.adapter:
+        encoder = merge_adapter(encoder, folder)
+    model = OutcomeModel(encoder, description.tasks, description.pooling)
+    saved = load_file(folder / HEADS_FILE)
+    model.heads.load_state_dict(read_heads(saved, description))
+    if model.scorer:
+        if _SCORER not in saved:
+            raise ModelError("its files hold no trained attention, which would be freshly initialised.")
+        model.scorer.load_state_dict({"weight": saved[_SCORER]})
+    return model, Chunker(tokenizer, read_rewriter(folder, description))
+
+
+def read_heads(saved: dict[str, torch.Tensor], description: Checkpoint) -> dict[str, torch.Tensor]:
+    """With their rows in the order of `LABELS`."""
+    heads = {}
+    for task, labels in description.tasks.items():
+        if sorted(labels) != sorted(LABELS[task]):
+            raise ModelError(f"its labels for {task} are {labels}, not {list(LABELS[task])}.")
+        for key in (f"{task}.weight", f"{task}.bias"):
+            if key not in saved:
+                raise ModelError(f"its files hold no trained head for {task}, which would be freshly initialised.")
+            heads[key] = saved[key][[labels.index(label) for label in LABELS[task]]]
+    return heads
+
+
+def check_tasks(asked: Sequence[Task] | None, offered: tuple[Task, ...]) -> tuple[Task, ...]:
+    if lacking := set(asked or ()) - set(offered):
+        raise ModelError(f"it does not predict {lacking.pop()}.")
+    return tuple(asked or offered)
+
+
+def write_rewriter(folder: Path, rewriter: Rewriter) -> None:
+    if rewriter.shorthand:
+        (folder / SHORTHAND_FILE).write_text(rewriter.shorthand.model_dump_json(indent=0) + "\n", encoding="utf-8")
+    if rewriter.grades:
+        (folder / GRADES_FILE).write_text(rewriter.grades.model_dump_json() + "\n", encoding="utf-8")
+
+
+def read_rewriter(folder: Path, description: Checkpoint) -> Rewriter:
+    return Rewriter(
+        Shorthand.model_validate_json((folder / SHORTHAND_FILE).read_bytes()) if description.shorthand else None,
+        Grades.model_validate_json((folder / GRADES_FILE).read_bytes()) if description.grades else None,
+    )

@@ -1,0 +1,111 @@
+"""The named routes /predict, /explain and /similarity, which answer with what `--json` prints.
+
+The page turns a failure into one line for the caller and forgets each call, as it does for its own events.
+"""
+
+from collections.abc import Callable, Generator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import gradio as gr
+from gradio.context import Context
+
+from clinexplore.errors import InputError
+from clinexplore.explain.checks import finish
+from clinexplore.explain.explanation import METHODS, check_method
+from clinexplore.notes.note import read_note
+from clinexplore.outcomes.prediction import Prediction
+from clinexplore.server.handlers import EVENT
+from clinexplore.server.model_pool import Shelf
+from clinexplore.server.pacing import in_turns
+from clinexplore.similarity.embedding import Embedding, Memory
+from clinexplore.similarity.names import find_encoder
+from clinexplore.similarity.similarity import Similarity, find_sentences
+
+if TYPE_CHECKING:
+    from clinexplore.outcomes.ensemble import Ensemble
+
+Answer = dict[str, Any]
+
+
+def add_api(shelf: Shelf) -> None:
+    page = Context.root_block
+    assert page is not None
+    ensembles = [file.name or "ensemble" for file in shelf.ensembles]
+    encoders = [find_encoder(offer.name).name for offer in shelf.encoders]
+
+    def read(text: str, ensemble: str, sections: str) -> tuple["Ensemble", Prediction]:
+        position, note = _position("ensemble", ensemble, ensembles), read_note(text, sections)
+        models = shelf.start(position).result()
+        with shelf.turn:
+            return models, models.predict_note(note)
+
+    def predict(text: str, ensemble: str = ensembles[0], sections: str = "admission") -> Answer:
+        """In-hospital mortality and length of stay from a note. `sections` is admission, benchmark or all."""
+        return read(text, ensemble, sections)[1].to_dict()
+
+    def explain(
+        text: str, ensemble: str = ensembles[0], sections: str = "admission", method: str = METHODS[0]
+    ) -> Answer:
+        """As /predict, with a score for each word, for death and for the likeliest stay."""
+        check_method(method)
+        return _explained(shelf, *read(text, ensemble, sections), method).to_dict()
+
+    def similarity(text: str | list[str], encoder: str = encoders[0]) -> Answer:
+        """The cosine of every pair of sentences, in a note or in a list."""
+        return _compared(shelf, _position("encoder", encoder, encoders), text).to_dict()
+
+    routes: dict[Callable[..., Answer], str] = {
+        predict: f"Ensembles: {', '.join(ensembles)}.",
+        explain: f"Ensembles: {', '.join(ensembles)}. Methods: {', '.join(METHODS)}.",
+        similarity: f"Encoders: {', '.join(encoders)}.",
+    }
+    for event in page.fns.values():  # Gradio names the page's own events after their handlers, first come first served
+        if event.api_name in [route.__name__ for route in routes]:
+            event.api_name = f"page_{event.api_name}"
+    queue = {setting: EVENT[setting] for setting in ("concurrency_id", "concurrency_limit")}
+    for route, offered in routes.items():
+        gr.api(route, api_name=route.__name__, api_description=f"{route.__doc__} {offered}", **queue)
+    _take_arguments_as_sent(page, list(routes))
+
+
+def _position(kind: str, name: object, offered: list[str]) -> int:
+    """A caller's name is only ever compared with the host's, and is not quoted: it may be a misplaced note."""
+    if name not in offered:
+        raise InputError(f"The {kind} must be one that this server offers: {', '.join(offered)}.")
+    return offered.index(str(name))
+
+
+def _explained(shelf: Shelf, ensemble: "Ensemble", prediction: Prediction, method: str) -> Prediction:
+    from clinexplore.explain.explainer import Explainer
+
+    explainer = Explainer(ensemble, prediction, method)
+    finish(in_turns(shelf, explainer.work(explainer.headlines)))
+    return explainer.explained()
+
+
+def _compared(shelf: Shelf, position: int, text: str | list[str]) -> Similarity:
+    sentences = find_sentences(text)
+    encoder = shelf.start_encoder(position).result()
+
+    def encode(batch: list[str]) -> Embedding:
+        with shelf.turn:
+            return encoder.embed(batch)
+
+    steps: Generator[Any, None, Embedding] = Memory().embed(sentences.texts, encode)
+    embedding = finish(steps)
+    return Similarity(encoder.name, sentences, embedding.cosines(embedding), embedding.truncated)
+
+
+def _take_arguments_as_sent(page: gr.Blocks, routes: Sequence[Callable[..., Answer]]) -> None:
+    """Gradio would fail if an optional argument were left out, and fetch any argument that looks like a file."""
+    usual = page.preprocess_data
+
+    async def preprocess(block_fn: Any, inputs: list[Any], *others: Any, **options: Any) -> list[Any]:
+        if block_fn.fn not in routes:
+            return await usual(block_fn, inputs, *others, **options)
+        defaults = [argument.value for argument in block_fn.inputs]
+        if len(inputs) > len(defaults):
+            raise InputError(f"/{block_fn.api_name} takes at most {len(defaults)} arguments.")
+        return [*inputs, *defaults[len(inputs) :]]
+
+    page.preprocess_data = preprocess  # type: ignore[method-assign]

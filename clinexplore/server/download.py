@@ -1,0 +1,66 @@
+"""Gather every hub model that the app can ask for in one folder, for a computer with no internet."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from shutil import copyfile, rmtree
+
+from clinexplore.cli.console import print_result, say
+from clinexplore.errors import InputError, ModelError, first_line, quoted, shortage
+from clinexplore.loading import hub
+from clinexplore.loading.sources import locate
+from clinexplore.outcomes.description import DESCRIPTION_FILE, read_description
+from clinexplore.outcomes.ensemble_file import EnsembleFile
+from clinexplore.similarity import description as encoder
+from clinexplore.similarity.names import CRPT, CRPT_BASE, PLAIN_BERT, find_encoder
+
+Model = tuple[str, str | None]  # a folder or a hub name, and its revision
+
+
+def download(models: Path, ensembles: Sequence[EnsembleFile], plain_bert: bool) -> None:
+    """One model's failure does not stop the others, and a second run fetches only what is missing."""
+    encoders = map(find_encoder, [CRPT, CRPT_BASE, *([PLAIN_BERT] if plain_bert else [])])
+    wanted: list[Model] = [(member.model, member.revision) for file in ensembles for member in file.members]
+    wanted += [(source.model, source.revision) for source in encoders]
+    try:
+        models.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {quoted(models)}: {error.strerror}.") from None
+    seen, failed = set(), []
+    for model, revision in wanted:  # grows by the bases that they name
+        if (model, revision) in seen:
+            continue
+        seen.add((model, revision))
+        try:
+            wanted += _bases(Path(model) if Path(model).is_dir() else _copy(model, revision, models))
+        except ModelError as error:
+            say(str(error))
+            failed.append(model)
+    if failed:
+        raise InputError(f"The folder lacks {', '.join(failed)}. The rest can be used; run this again to complete it.")
+    say(f"Done. To run from these files alone, set {hub.MODELS_VARIABLE} to the folder's path.")
+
+
+def _copy(model: str, revision: str | None, models: Path) -> Path:
+    """Plain files, since the cache's links do not survive a memory stick. The folder appears only once it is whole."""
+    folder = hub.place_in(models, model, revision)
+    if not folder.is_dir():
+        cached, partial = hub.download(model, revision), folder.with_name(f"{folder.name}.partial")
+        try:
+            for file in filter(Path.is_file, cached.rglob("*")):
+                (copy := partial / file.relative_to(cached)).parent.mkdir(parents=True, exist_ok=True)
+                copyfile(file, copy)
+            partial.rename(folder)
+        except OSError as error:
+            rmtree(partial, ignore_errors=True)
+            raise ModelError(f"{model} could not be copied: {shortage(error) or first_line(error)}") from None
+    size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+    print_result(f"{size / 1e6:7,.0f} MB  {folder.name}")
+    return folder
+
+
+def _bases(folder: Path) -> Iterator[Model]:
+    if (folder / DESCRIPTION_FILE).is_file() and (base := read_description(folder).needed_base):
+        yield locate(base.model, folder), base.revision
+    if (folder / encoder.DESCRIPTION_FILE).is_file():
+        adapter = encoder.EncoderDescription.read(folder)
+        yield locate(adapter.base, folder), adapter.revision

@@ -1,0 +1,103 @@
+"""Make Gradio let go of a visitor's notes. This reaches into its internals, so tests search the live objects."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+from gradio.block_function import BlockFunction
+from gradio.utils import get_upload_folder
+from gradio_client.utils import is_file_obj, traverse
+
+from clinexplore.server.handlers import LONG_EVENT, reported
+from clinexplore.server.uploads import Uploads
+
+# For an API result that was never fetched, and for a page that goes on after losing its connection.
+UNATTENDED = timedelta(minutes=5)
+MOST_LONG_JOBS_WAITING = 8
+
+
+class ForgetfulBlocks(gr.Blocks):
+    """Gradio would keep a closed page's last note and results until 10,000 newer visitors came."""
+
+    def __init__(self, title: str) -> None:
+        super().__init__(title=title, analytics_enabled=False)
+        self.uploads = Uploads(Path(get_upload_folder()))
+        self._connected: Counter[str] = Counter()
+        self._left: set[str] = set()
+
+    def open_queue(self, most_waiting: int) -> None:
+        """The queue's idle loops hold on to the last event that they saw, so a finished one is emptied."""
+        self.queue(max_size=most_waiting, api_open=False)
+        process = self._queue.process_events
+
+        async def process_and_empty(events: list[Any], *arguments: Any) -> None:
+            try:
+                await process(events, *arguments)
+            finally:
+                for event in events:
+                    event.data = event.request = None
+
+        self._queue.process_events = process_and_empty  # type: ignore[assignment]
+
+    @contextmanager
+    def connected(self, session: str) -> Iterator[None]:
+        """Lasts as long as the connection that every open page holds."""
+        self._connected[session] += 1
+        try:
+            yield
+        finally:
+            self._connected -= Counter([session])
+            self._left.add(session)
+
+    async def process_api(self, block_fn: Any, inputs: list[Any], *arguments: Any, **options: Any) -> dict[str, Any]:
+        """One step of an event. Gradio would print a failure's message, and its own messages quote the input."""
+        try:
+            return await super().process_api(block_fn, inputs, *arguments, **options)
+        except Exception as error:
+            traverse(inputs, lambda file: self.uploads.discard([file["path"]]), is_file_obj)
+            if isinstance(error, gr.Error) and not error.print_exception:
+                raise
+            raise gr.Error(reported(error), print_exception=False) from None
+        finally:
+            for names in self.temp_file_sets:
+                names.clear()
+            if getattr(block_fn, "api_visibility", None) == "public" and (state := options.get("state")):
+                state.config_values.clear()  # a script may stay connected long after its call
+
+    def has_room_for(self, handler: BlockFunction | None) -> bool:
+        is_long = handler and handler.concurrency_id == LONG_EVENT["concurrency_id"]
+        return not is_long or self.has_room_for_a_long_job()
+
+    def has_room_for_a_long_job(self) -> bool:
+        lane = self._queue.event_queue_per_concurrency_id.get(LONG_EVENT["concurrency_id"])
+        return len(lane.queue if lane else ()) < MOST_LONG_JOBS_WAITING
+
+    def sweep(self) -> None:
+        """Drop all that is held for those who have gone. Work that is still running would put it back, so it waits."""
+        holder, queue = self.state_holder, self._queue
+        stores: list[Any] = [
+            holder.session_data,
+            holder.time_last_used,
+            queue.pending_messages_per_session,
+            queue.pending_event_ids_session,
+            self.pending_diff_streams,
+        ]
+        active = {*self._connected, *(event.session_hash for event in queue.event_ids_to_events.values())}
+        for session in self._left.union(*stores) - active:
+            if session in self._left or not self._may_return(session):
+                self._left.discard(session)
+                for store in stores:
+                    store.pop(session, None)
+        queue.event_analytics.clear()  # nothing reads it, and Gradio goes through it after every event
+        self.uploads.sweep(active.union(holder.session_data))
+
+    def _may_return(self, session: str) -> bool:
+        state = self.state_holder.session_data.get(session)
+        awaited = self._queue.pending_event_ids_session.get(session) or (state and state.state_data)
+        return (
+            bool(awaited) and datetime.now() - self.state_holder.time_last_used.get(session, datetime.min) < UNATTENDED
+        )

@@ -1,0 +1,87 @@
+"""The models that this server offers. Each loads once, in the background, and is shared by all visitors."""
+
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import Future, wait
+from threading import Lock, Thread
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from clinexplore import load_encoder
+from clinexplore.loading.hub import reporting_downloads
+from clinexplore.outcomes.ensemble_file import EnsembleFile
+from clinexplore.server.fair_lock import Turn
+from clinexplore.similarity.names import CRPT, CRPT_BASE, PLAIN_BERT
+
+if TYPE_CHECKING:
+    from clinexplore.outcomes.ensemble import Ensemble
+    from clinexplore.similarity.encoder import Encoder
+
+_POLL_SECONDS = 0.4
+
+
+class EncoderOffer(NamedTuple):
+    name: str  # as `load_encoder` takes it
+    title: str
+
+
+ENCODERS = (
+    EncoderOffer(CRPT, CRPT),
+    EncoderOffer(CRPT_BASE, f"{CRPT_BASE.rpartition('/')[2]}, the base of {CRPT}"),
+    EncoderOffer(PLAIN_BERT, "Plain BERT (about 440 MB, downloaded once)"),
+)
+
+
+class Shelf:
+    def __init__(self, ensembles: Sequence[EnsembleFile], encoders: Sequence[EncoderOffer] = ENCODERS) -> None:
+        """The first ensemble and the first two encoders are the defaults. A browser can only ever pick by position."""
+        self.ensembles, self.encoders = list(ensembles), list(encoders)
+        # Held for one prediction or one chunk's attribution, so that a long explanation blocks nobody.
+        self.turn = Turn()
+        self._loads: dict[int | str, Future[Any]] = {}
+        self._one_load, self._bookkeeping = Lock(), Lock()
+        self._downloading = ""
+
+    def ensemble(self, position: int) -> Generator[str, None, "Ensemble"]:
+        """Yields lines of progress until the ensemble is there."""
+        return self._await(self.start(position), f"Loading the {self.ensembles[position].name} models…")
+
+    def encoder(self, position: int) -> Generator[str, None, "Encoder"]:
+        return self._await(self.start_encoder(position), "Loading the encoders…")
+
+    def start_encoder(self, position: int) -> "Future[Encoder]":
+        name = self.encoders[position].name
+        return self._start(name, lambda: load_encoder(name))
+
+    def start(self, position: int) -> "Future[Ensemble]":
+        def load() -> "Ensemble":
+            from clinexplore.outcomes.ensemble import Ensemble
+
+            return Ensemble(self.ensembles[position])
+
+        return self._start(position, load)
+
+    def _start(self, key: int | str, load: Callable[[], Any]) -> Future[Any]:
+        with self._bookkeeping:
+            if key not in self._loads:
+                self._loads[key] = Future()
+                Thread(target=self._run, args=(key, self._loads[key], load), daemon=True).start()
+            return self._loads[key]
+
+    def _run(self, key: int | str, future: Future[Any], load: Callable[[], Any]) -> None:
+        def report(model: str, received: int) -> None:
+            self._downloading = f"Downloading {model}: {received / 1e6:,.0f} MB so far. This happens only once."
+
+        with self._one_load, reporting_downloads(report):
+            try:
+                future.set_result(load())
+            except Exception as error:
+                # It may be tried again. Nor is the error kept: its traceback will hold each waiting visitor's note.
+                with self._bookkeeping:
+                    del self._loads[key]
+                future.set_exception(error)
+            self._downloading = ""
+
+    def _await(self, future: Future[Any], message: str) -> Generator[str, None, Any]:
+        while not future.done():
+            yield self._downloading or message
+            wait([future], _POLL_SECONDS)
+        return future.result()

@@ -1,0 +1,56 @@
+"""Upload a staged folder to a Space, as one commit."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
+
+from clinexplore.cli.console import say
+from clinexplore.errors import InputError, first_line
+from clinexplore.server.space.models import HOSTS_OWN
+
+_OURS = ("clinexplore/", "assets/", f"{HOSTS_OWN}/")  # what an earlier upload left in these is removed
+
+
+@dataclass(frozen=True)
+class Destination:
+    name: str
+    is_public: bool
+    token: str = field(repr=False)
+
+    @classmethod
+    def of(cls, name: str, is_public: bool) -> "Destination":
+        if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name, re.ASCII):
+            raise InputError("--name must be OWNER/SPACE.")
+        if not (token := get_token()):
+            raise InputError(
+                "An upload needs a Hugging Face token that may write: set HF_TOKEN, or run `hf auth login`."
+            )
+        return cls(name, is_public, token)
+
+    def upload(self, folder: Path, files: list[str]) -> None:
+        hub, wanted = HfApi(token=self.token), "public" if self.is_public else "private"
+        try:
+            url = hub.create_repo(
+                self.name, repo_type="space", space_sdk="gradio", private=not self.is_public, exist_ok=True
+            )
+            space = hub.space_info(self.name)
+            if bool(space.private) == self.is_public:
+                raise InputError(
+                    f"{self.name} exists and is not {wanted}, so nothing was uploaded. "
+                    f"Change that in its settings, or {'drop' if self.is_public else 'add'} --public."
+                )
+            stale = {file.rfilename for file in space.siblings or [] if file.rfilename.startswith(_OURS)} - set(files)
+            additions = [CommitOperationAdd(name, folder / name) for name in files]
+            removals = [CommitOperationDelete(name) for name in sorted(stale)]
+            hub.create_commit(
+                self.name, [*removals, *additions], commit_message="Upload clinexplore", repo_type="space"
+            )
+        except InputError:
+            raise
+        except Exception as error:
+            status = getattr(getattr(error, "response", None), "status_code", None)
+            cause = f"the token may not write there (HTTP {status})." if status in (401, 403) else first_line(error)
+            raise InputError(f"The upload to {self.name} failed: {cause}") from None
+        say(f"Uploaded {len(files)} files to the {wanted} Space {url}")

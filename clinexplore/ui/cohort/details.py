@@ -1,0 +1,81 @@
+"""What a visitor can ask of a cohort's results: a threshold, a slice, a recalibration, an order, or one note."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import gradio as gr
+
+from clinexplore.cohort.recalibrated_file import own_folders, recalibrated_file
+from clinexplore.errors import InputError
+from clinexplore.server.handlers import EVENT, Updates, guarded
+from clinexplore.ui.cohort.form import NONE, position
+from clinexplore.ui.cohort.results import CohortResults
+from clinexplore.ui.cohort.state import CohortVisit
+from clinexplore.ui.downloads import download, saver
+from clinexplore.ui.note.state import Visit
+from clinexplore.ui.note.tab import NoteTab
+from clinexplore.views import messages
+from clinexplore.views.cohort import results as views
+from clinexplore.views.markup import join
+
+_OPEN_IT = "Open the file with: clinexplore serve --ensemble FILE"
+
+
+class CohortDetails:
+    def __init__(self, visit: gr.State, results: CohortResults, tabs: gr.Tabs, note: NoteTab, is_local: bool) -> None:
+        self.visit, self.results, self.tabs, self.note, self.is_local = visit, results, tabs, note, is_local
+        self.saver = saver()
+        self._on(results.threshold.change, self.cut, [results.threshold], [results.cut], "always_last")
+        self._on(results.slice_by.input, self.slice, [results.slice_by], [results.slices])
+        self._on(results.recalibrate.click, self.recalibrate, [], [results.recalibration])
+        self._on(results.save_ensemble.click, self.save_ensemble, [], [results.recalibration, self.saver])
+        self._on(results.notes.select, self.turn_page, [], [results.notes_status, results.notes])
+        self._on(results.notes.submit, self.open_note, [note.visit], [results.notes_status, tabs, *note.outputs])
+
+    def _on(
+        self, event: Any, run: Callable[..., Iterator[Updates]], inputs: list[Any], outputs: list[Any], mode: str = ""
+    ) -> None:
+        """A failure is shown in the first output."""
+        handler = guarded(run, lambda message: {outputs[0]: messages.problem(message)})
+        event(handler, [self.visit, *inputs], outputs, trigger_mode=mode or "multiple", **EVENT)
+
+    def cut(self, visit: CohortVisit, threshold: float) -> Iterator[Updates]:
+        evaluation = visit.shown.evaluation if visit.shown else None
+        cut = evaluation.cut(threshold) if evaluation else None
+        yield {self.results.cut: views.threshold(evaluation, cut) if evaluation and cut else gr.skip()}
+
+    def slice(self, visit: CohortVisit, chosen: Any) -> Iterator[Updates]:
+        shown = visit.result()
+        cohort = shown.study.cohort
+        column = None if chosen == NONE else cohort.table.columns[position(chosen, len(cohort.table.columns))]
+        shown.slices = slices = shown.evaluation.sliced(*cohort.groups(column))
+        yield {self.results.slices: views.slices(shown.evaluation, slices)}
+
+    def recalibrate(self, visit: CohortVisit) -> Iterator[Updates]:
+        shown = visit.result()
+        yield {self.results.recalibration: messages.working("Fitting…")}
+        shown.recalibration = fitted = shown.evaluation.recalibrated().recalibration
+        folders = [] if self.is_local else own_folders(shown.study.ensembles[0].file)
+        beside = f". Put it beside the host's model folders: {', '.join(folders)}" if folders else ""
+        hint = messages.aside(_OPEN_IT + beside) if fitted and fitted.fits else None
+        yield {self.results.recalibration: join(views.recalibration(shown.whole), hint) if visit.shown is shown else ""}
+
+    def save_ensemble(self, visit: CohortVisit) -> Iterator[Updates]:
+        shown = visit.result()
+        if not (shown.recalibration and shown.recalibration.fits):
+            raise InputError("Recalibrate first.")
+        text = recalibrated_file(shown.study.ensembles[0].file, shown.recalibration, with_paths=self.is_local)
+        yield {self.saver: download("recalibrated.toml", text)}
+
+    def turn_page(self, visit: CohortVisit, event: gr.EventData) -> Iterator[Updates]:
+        shown = visit.result()
+        number = position(event.page, len(shown.listing.scored))
+        page = self.results.page(shown, str(event.order), event.ascending == "1", number)
+        shown.order, shown.ascending = event.order, event.ascending == "1"
+        yield {self.results.notes: page, self.results.notes_status: ""}
+
+    def open_note(self, visit: CohortVisit, note_visit: Visit, event: gr.EventData) -> Iterator[Updates]:
+        shown = visit.result()
+        text = shown.listing.texts[position(event.row, len(shown.listing.texts))]
+        yield {self.tabs: gr.Tabs(selected="note"), self.results.notes_status: ""}
+        yield from self.note.open_row(note_visit, text, shown.ensemble, shown.study.sections)

@@ -1,0 +1,97 @@
+"""The lower part of the Cohort tab: its components, and the updates that put results into them."""
+
+from typing import Any
+
+import gradio as gr
+
+from clinexplore.cohort.study import Progress
+from clinexplore.server.handlers import Updates
+from clinexplore.stats.curves import THRESHOLDS
+from clinexplore.ui.cohort.form import NONE
+from clinexplore.ui.cohort.state import Shown
+from clinexplore.ui.scripts import script
+from clinexplore.views import messages
+from clinexplore.views.cohort import phrases, results
+from clinexplore.views.cohort.notes_table import notes_table
+from clinexplore.views.markup import Html, join, tag
+
+_BY_LENGTH = ("Note length", NONE)
+_RECALIBRATION = "Fits the models' scores to these outcomes, so that their risks hold for patients like these."
+
+
+class CohortResults:
+    def __init__(self) -> None:
+        self.status = gr.HTML(elem_id="cohort-status")
+        with gr.Row(elem_id="cohort-progress"):
+            self.progress = gr.HTML()
+            self.stop = gr.Button("Stop", size="sm", scale=0, min_width=96, elem_id="cohort-stop")
+            self.resume = gr.Button("Continue", size="sm", scale=0, min_width=96, elem_id="cohort-resume")
+        with gr.Column(elem_id="cohort-results"):
+            self.headline = gr.HTML(elem_id="cohort-headline", js_on_load=script("cohort/reveal.js"))
+            self.mortality = gr.HTML()
+            with gr.Column(elem_id="cohort-threshold", elem_classes="card"):
+                self.cut = gr.HTML()
+                self.threshold = gr.Slider(THRESHOLDS[0], THRESHOLDS[-1], step=0.01, label="Threshold", buttons=[])
+            self.stay = gr.HTML()
+            with gr.Column(elem_id="cohort-slices", elem_classes="card"):
+                gr.HTML(tag("h2", "Group by group"))
+                self.slice_by = gr.Dropdown([_BY_LENGTH], value=NONE, label="Slice by", filterable=False)
+                self.slices = gr.HTML()
+            with gr.Column(elem_id="cohort-refit", elem_classes="card"):
+                gr.HTML(join(tag("h2", "Recalibration"), messages.aside(_RECALIBRATION)))
+                self.recalibrate = gr.Button("Recalibrate to this cohort", size="md", elem_id="cohort-recalibrate")
+                self.recalibration = gr.HTML()
+                self.save_ensemble = gr.Button("Download the ensemble file", size="md", elem_id="cohort-file")
+            with gr.Column(elem_classes="card"):
+                gr.HTML(tag("h2", "Note by note", tag("span", " Click one to see it explained")))
+                self.notes = gr.HTML(elem_id="cohort-notes", js_on_load=script("cohort/notes.js"))
+                self.notes_status = gr.HTML(elem_id="cohort-opening")
+            self.takeaway = gr.Column(elem_id="cohort-takeaway", elem_classes="card")
+            self.method = gr.HTML()
+
+    @property
+    def outputs(self) -> list[Any]:
+        return [self.status, self.progress, self.threshold, self.slice_by, *self._views]
+
+    @property
+    def _views(self) -> list[gr.HTML]:
+        tables = [self.slices, self.recalibration, self.notes, self.notes_status]
+        return [self.headline, self.mortality, self.cut, self.stay, *tables, self.method]
+
+    def cleared(self) -> Updates:
+        """Earlier figures must not stand under new choices, nor earlier notes stay in the page."""
+        return dict.fromkeys([self.status, self.progress, *self._views], "")
+
+    def failed(self, message: str) -> Updates:
+        return {self.status: messages.problem(message), self.progress: ""}
+
+    def waiting(self, message: str) -> Updates:
+        return {self.progress: messages.working(message)}
+
+    def scoring(self, progress: Progress) -> Updates:
+        words = f"Scored {progress.done:,} of {progress.rows:,}{phrases.time_left(progress.seconds_left)}"
+        return {self.progress: messages.working(words, progress.done, progress.rows)}
+
+    def ended(self, progress: Progress) -> Updates:
+        stopped = f"Stopped after {progress.done:,} of {progress.rows:,} rows."
+        line = tag("p.aside.stopped", stopped, role="status") if progress.done < progress.rows else ""
+        return {self.status: "", self.progress: line}
+
+    def show(self, shown: Shown) -> Updates:
+        evaluation, cohort = shown.evaluation, shown.study.cohort
+        cut, columns = evaluation.cut(None), cohort.sliceable()
+        offered = [_BY_LENGTH, *((phrases.shortened(own), cohort.table.columns.index(own)) for own in columns)]
+        return {
+            self.headline: results.headline(evaluation),
+            self.mortality: results.mortality(evaluation),
+            self.cut: results.threshold(evaluation, cut) if cut else "",
+            self.threshold: cut.threshold if cut else THRESHOLDS[0],
+            self.stay: results.stay(evaluation),
+            self.slice_by: gr.update(choices=offered, value=NONE),
+            self.slices: results.slices(evaluation, shown.slices) if shown.slices else "",
+            self.notes: self.page(shown, shown.order, shown.ascending, 0),
+            self.method: messages.aside(phrases.method(evaluation.by_patient)) if evaluation.validations else "",
+        }
+
+    def page(self, shown: Shown, order: str, ascending: bool, number: int) -> Html:
+        return notes_table(shown.listing.page(order, ascending, number))

@@ -1,0 +1,92 @@
+"""The top of the Note tab: the note box, the examples, the settings and the button."""
+
+from pathlib import Path
+
+import gradio as gr
+
+from clinexplore.assets import asset
+from clinexplore.errors import InputError
+from clinexplore.files import read_text
+from clinexplore.outcomes.ensemble_file import EnsembleFile
+from clinexplore.server.handlers import PRIVATE
+from clinexplore.ui.note.state import Settings
+from clinexplore.views import messages, wording
+
+SECTION_CHOICES = [
+    ("Up to admission", "admission"),
+    ("The benchmark's eight", "benchmark"),
+    ("Everything", "all"),
+]
+
+
+class NoteForm:
+    def __init__(self, ensembles: list[EnsembleFile], whereabouts: str) -> None:
+        self.text = gr.Textbox(
+            label="Admission note",
+            info=whereabouts,
+            placeholder="Paste a note here, with or without headings.",
+            lines=7,
+            max_lines=9,
+            autoscroll=False,
+            elem_id="note",
+            html_attributes=PRIVATE,
+        )
+        with gr.Row(elem_id="examples"):
+            gr.HTML(messages.aside("Synthetic examples"))
+            self.examples = {gr.Button(title, size="sm", min_width=0): text for title, text in examples()}
+            self.upload = gr.UploadButton("Open a .txt or .md file", size="sm", min_width=0, elem_id="upload")
+        with gr.Accordion("Settings", open=False, elem_id="settings"):
+            self.ensemble = gr.Radio(ensemble_choices(ensembles), value=0, label="Models")
+            self.sections = gr.Radio(
+                SECTION_CHOICES,
+                value="admission",
+                label="Sections to read",
+                info="Any section can be ticked in or out afterwards.",
+            )
+            with gr.Row():
+                own = "each model's own"
+                lapses = "A change drops the calibration, so results become scores."
+                self.window = gr.Textbox(label="Window, in tokens", placeholder=own, info=lapses, max_lines=1)
+                self.overlap = gr.Textbox(
+                    label="Overlap, in tokens", placeholder=own, info="Less than the window.", max_lines=1
+                )
+        self.predict = gr.Button("Predict", variant="primary", elem_id="predict")
+
+    @property
+    def settings(self) -> list[gr.components.Component]:
+        return [self.ensemble, self.sections, self.window, self.overlap]
+
+
+def read_settings(ensemble: int, sections: str, window: str | None, overlap: str | None) -> Settings:
+    return Settings(ensemble, sections, _tokens("window", window), _tokens("overlap", overlap))
+
+
+def read_upload(path: str) -> str:
+    """The upload's copy is removed as soon as it is read."""
+    try:
+        if Path(path).suffix.lower() not in (".txt", ".md"):
+            raise InputError("Only .txt and .md files can be opened. Paste the text of any other kind.")
+        return read_text(Path(path))
+    finally:
+        Path(path).unlink(missing_ok=True)
+
+
+def _tokens(name: str, typed: str | None) -> int | None:
+    try:
+        return int(typed) if typed and typed.strip() else None
+    except ValueError:
+        raise InputError(f"The {name} must be a whole number of tokens, or empty.") from None
+
+
+def ensemble_choices(ensembles: list[EnsembleFile]) -> list[tuple[str, int]]:
+    return [(_offer(file), position) for position, file in enumerate(ensembles)]
+
+
+def _offer(file: EnsembleFile) -> str:
+    return f"{file.name} (about {file.download_mb:,} MB, downloaded once)" if file.download_mb else f"{file.name}"
+
+
+def examples() -> list[tuple[str, str]]:
+    """A file named 1-septic-shock.synthetic.txt is offered as "Septic shock"."""
+    paths = sorted(asset("examples").glob("*.synthetic.txt"))
+    return [(wording.capitalised(" ".join(p.name.split(".")[0].split("-")[1:])), read_text(p)) for p in paths]

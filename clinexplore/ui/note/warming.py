@@ -1,0 +1,29 @@
+"""The shipped examples are no secret, so what the models make of them is worked out once, for every visitor."""
+
+from contextlib import suppress
+
+from clinexplore.explain.explanation import Target
+from clinexplore.notes.note import read_note
+from clinexplore.server.model_pool import Shelf
+from clinexplore.server.pacing import in_turns
+from clinexplore.ui.note.form import examples
+from clinexplore.ui.note.state import EXAMPLE_MEMORY
+
+
+def warm_examples(shelf: Shelf) -> None:
+    """It takes the models in short turns, like a visitor, so call it in the background."""
+    with suppress(Exception):  # the first visitor meets the same fault, and is told of it
+        _warm(shelf)
+
+
+def _warm(shelf: Shelf) -> None:
+    ensemble = shelf.start(0).result()
+    from clinexplore.explain.explainer import Explainer
+
+    for _, text in examples():
+        with shelf.turn:
+            prediction = ensemble.predict_note(read_note(text), memory=EXAMPLE_MEMORY)
+        first = next(iter(prediction.tasks.values()))
+        explainer = Explainer(ensemble, prediction, memory=EXAMPLE_MEMORY)
+        for _step in in_turns(shelf, explainer.work([Target(first.task, first.headline)])):
+            pass

@@ -1,0 +1,107 @@
+"""The top of a result: warnings, mortality, stay and the values read, each with what a reader needs to weigh it."""
+
+from clinexplore.outcomes.prediction import Prediction, TaskPrediction
+from clinexplore.outcomes.tasks import MORTALITY, TITLES
+from clinexplore.views import wording
+from clinexplore.views.markup import Content, Html, fact_list, join, tag
+from clinexplore.views.note.bedside import disagreement, values_card
+
+_MOST_QUOTES = 6
+
+
+def summary(prediction: Prediction) -> Html:
+    caution = disagreement(prediction)
+    cards = (_mortality(r, caution) if task == MORTALITY else _stay(r) for task, r in prediction.tasks.items())
+    return join(_warnings(prediction), _left_out(prediction), tag("div.outcomes", cards), values_card(prediction.note))
+
+
+def _warnings(prediction: Prediction) -> Content:
+    quotes: dict[tuple[str, str], dict[str, None]] = {}
+    for warning in prediction.warnings:
+        words = quotes.setdefault((warning.code, warning.message), {})
+        if warning.span:
+            words[warning.span.quote(prediction.note.text)] = None
+    return (
+        tag(
+            "div.warning",
+            tag("strong", f"⚠ {wording.WARNING_TITLES[code]}"),
+            (tag("q", quote) for quote in list(words)[:_MOST_QUOTES]),
+            f" and {len(words) - _MOST_QUOTES} more" if len(words) > _MOST_QUOTES else None,
+            tag("p", message),
+            role="note",
+            data_code=code,
+        )
+        for (code, message), words in quotes.items()
+    )
+
+
+def _left_out(prediction: Prediction) -> Content:
+    left_out = sum(reason is not None for reason in prediction.note.left_out)
+    if not left_out:
+        return None
+    sections = wording.count(len(prediction.note.sections), "section")
+    return tag(
+        "p.aside.skipped", f"Not read: {left_out} of {sections}. They are greyed in the note below, with the reason."
+    )
+
+
+def _mortality(result: TaskPrediction, caution: Content) -> Html:
+    died = result.headline
+    beside = "score, from 0 to 1"
+    if result.calibration:
+        beside = f"against a base rate of {wording.percent(result.calibration.base_rates[died])}"
+    return tag(
+        "section.card.outcome",
+        tag("h2", TITLES[result.task]),
+        tag("p.figure", tag("b", wording.value(result, died)), tag("span", beside)),
+        _bar(result, died),
+        _key(result),
+        caution,
+        _facts(result),
+        data_task=result.task,
+    )
+
+
+def _stay(result: TaskPrediction) -> Html:
+    rows = (
+        tag(
+            "div.stay.likeliest" if label == result.headline else "div.stay",
+            tag("span", wording.class_name(name)),
+            _bar(result, label),
+            tag("b", wording.value(result, label)),
+            result.calibration and tag("small", f"base {wording.percent(result.calibration.base_rates[label])}"),
+        )
+        for label, name in enumerate(result.labels)
+    )
+    title = tag("h2", TITLES[result.task], tag("span", " if the patient survives"))
+    return tag("section.card.outcome", title, tag("div.stays", rows), _facts(result), data_task=result.task)
+
+
+def _bar(result: TaskPrediction, label: int) -> Html:
+    rate = result.calibration and tag("i.rate", style=f"left:{result.calibration.base_rates[label]:.2%}")
+    return tag("div.bar", tag("i.fill", style=f"width:{result.probabilities[label]:.2%}"), rate, aria_hidden="true")
+
+
+def _key(result: TaskPrediction) -> Html:
+    ends = ("0%", "the tick marks the base rate", "100%") if result.calibration else ("0", "1")
+    return tag("p.ends", (tag("span", end) for end in ends), aria_hidden="true")
+
+
+def _facts(result: TaskPrediction) -> Html:
+    facts = {
+        "Spread": _spread(result),
+        "Models": f"{wording.training(result)}.",
+        "Population": f"{wording.capitalised(result.population or 'not stated')}. {wording.calibration(result)}",
+    }
+    stated = ((name, fact) for name, fact in facts.items() if fact)
+    return join(result.caveat and tag("p.caveat", result.caveat), fact_list(stated, wide=False))
+
+
+def _spread(result: TaskPrediction) -> str | None:
+    parts = []
+    if len(result.members) > 1:
+        parts.append("models {} to {}".format(*map(wording.score, result.member_range(result.headline))))
+    if result.has_several_chunks:
+        parts.append("chunks {} to {}".format(*map(wording.score, result.chunk_range(result.headline))))
+    about = "" if result.task == MORTALITY else f" for {wording.class_name(result.labels[result.headline])}"
+    return f"Scores{about}: {', '.join(parts)}." if parts else None
