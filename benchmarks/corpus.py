@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from training.crpt.corpus.splitting import open_corpus
-from training.crpt.recipe import Source, Splitting
+from training.crpt.recipe import CorpusRecipe, Splitting
 
 _RSS_BYTES = 1 if sys.platform == "darwin" else 1024
 
@@ -19,7 +19,7 @@ def main() -> None:
     parser.add_argument("--notes", type=int, nargs="+", default=[2_000, 20_000])
     options = parser.parse_args()
     for count in sorted(options.notes):  # a process's peak never falls, so the smallest goes first
-        source = Source(title="Notes", path=options.table.name, max_notes=count)
+        source = CorpusRecipe(title="Notes", path=options.table.name, max_notes=count)
         with TemporaryDirectory() as folder:
             start = time.process_time()
             (tally,) = open_corpus([source], Splitting(), options.table.parent, Path(folder)).tallies

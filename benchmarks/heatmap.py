@@ -16,7 +16,7 @@ from playwright.sync_api import Page, sync_playwright
 from clinexplore.limits import Limits, limits
 from clinexplore.outcomes.ensemble_file import find_ensemble
 from clinexplore.server.launch import running
-from clinexplore.server.model_pool import EncoderOffer, Shelf
+from clinexplore.server.model_pool import EncoderOffer, ModelPool
 from clinexplore.similarity.duplicates import find_copy_forward
 from clinexplore.similarity.names import CRPT, CRPT_BASE
 from clinexplore.ui.similarity.form import example
@@ -117,7 +117,7 @@ def main() -> None:
         find_copy_forward(earlier, later)
         print(f"Near-duplicates of two notes, {title}: {time.process_time() - before:.1f} s of CPU")
 
-    shelf = Shelf([find_ensemble("open")], [EncoderOffer(name, name) for name in options.encoders])
+    shelf = ModelPool([find_ensemble("open")], [EncoderOffer(name, name) for name in options.encoders])
     names = [shelf.start_encoder(position).result().name for position in range(2)]
     with running(shelf, None, None) as app, sync_playwright() as playwright:
         path = shutil.which(os.environ.get("CHROMIUM", "chromium"))

@@ -14,8 +14,8 @@ import numpy as np
 
 from clinexplore import load_ensemble
 from clinexplore.outcomes.tasks import MORTALITY
+from clinexplore.stats.metrics import auroc
 from training.data.cases import read_cases
-from training.outcomes.metrics import auroc
 
 # The last row is not in the members' own table of shorthand, as some of any real note's will not be.
 ABBREVIATIONS = {

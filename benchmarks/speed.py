@@ -33,7 +33,7 @@ from clinexplore.outcomes.inputs.windows import PAPER_OVERLAP, PAPER_WINDOW, Win
 from clinexplore.outcomes.members.checkpoint import load_base, save_checkpoint
 from clinexplore.outcomes.members.model import OutcomeModel
 from clinexplore.outcomes.members.network import Function
-from clinexplore.outcomes.members.onednn import quickest
+from clinexplore.outcomes.members.onednn import through_onednn
 from clinexplore.outcomes.members.transformer import TransformerMember
 from clinexplore.outcomes.prediction import Prediction
 from clinexplore.outcomes.tasks import LABELS, MORTALITY
@@ -91,7 +91,7 @@ def operations(member: TransformerMember, chunk: Chunk) -> float:
 def peak_rate() -> float:
     """In fp32, by the quicker of torch's two libraries."""
     layer, square = torch.nn.Linear(2048, 2048, bias=False).requires_grad_(False), torch.rand(2048, 2048)
-    ways: list[Function] = [layer, quickest(layer)]
+    ways: list[Function] = [layer, through_onednn(layer)]
     return 2 * 2048**3 / min(seconds(partial(way, square)) for way in ways * 5)
 
 

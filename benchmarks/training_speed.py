@@ -1,6 +1,6 @@
 """Notes a second and peak memory of a recipe's training step, beside a plain fp32 loop padded to the full window.
 
-python -m benchmarks.training_speed [paper] [--data PREPARED] [--set KEY=VALUE] [--precision bf16] [--tokens-a-pass N]
+python -m benchmarks.training_speed [paper] [--data PREPARED] [--set KEY=VALUE] [--precision bf16] [--tokens-per-pass N]
 
 Both train the same members on the same chunks of the same notes, with the same batch. The plain loop takes them as
 they come, 18 notes a pass over all members, and pads each chunk to the window. Without --data the notes are synthetic.
@@ -20,7 +20,7 @@ from clinexplore.errors import InputError
 from clinexplore.outcomes.ensemble_file import TaskEntry
 from clinexplore.outcomes.tasks import MORTALITY
 from training.data.cases import Case, certain
-from training.data.sources import Origin, Source, read_source
+from training.data.sources import LabelledNotes, Origin, read_source
 from training.markdown import markdown_table
 from training.outcomes.commands import add_hardware_options, make_hardware
 from training.outcomes.examples import Example
@@ -34,14 +34,14 @@ PLAIN_NOTES_A_PASS = 18  # over all members, as in the paper
 WORDS = "the patient has had a cough and fever for two days with pain in the left knee".split()
 
 
-def synthetic(count: int = 1000) -> Source:
+def synthetic(count: int = 1000) -> LabelledNotes:
     """Log-normal lengths, with a median of 600 words that are one token each."""
     random = Random(0)
     texts = (" ".join(random.choices(WORDS, k=1 + int(600 * random.lognormvariate(0, 0.5)))) for _ in range(count))
     cases = [
         Case(str(i), ".", str(i), "train", text, {MORTALITY: certain(MORTALITY, i % 2)}) for i, text in enumerate(texts)
     ]
-    return Source(cases, Origin(source="other", splits="given"))
+    return LabelledNotes(cases, Origin(source="other", splits="given"))
 
 
 def plain_step_seconds(learner: Learner, device: torch.device, batches: Sequence[Sequence[Example]]) -> list[float]:
@@ -85,7 +85,7 @@ def measure(options: argparse.Namespace) -> str:
     precision = hardware.accelerator.mixed_precision.replace("no", "fp32")
     rows, speeds = [["Loop", "Notes a second", "Peak GPU memory"]], []
     for title, is_plain in ((f"This trainer, {precision}", False), ("Plain fp32, padded to the window", True)):
-        learner = Learner(recipe, stage, hardware.tokens_a_pass)
+        learner = Learner(recipe, stage, hardware.tokens_per_pass)
         batches = [[learner.example(case) for case in cases] for cases in drawn]
         if on_gpu:
             torch.cuda.reset_peak_memory_stats()

@@ -40,7 +40,7 @@ def shortage(error: BaseException) -> str | None:
     return shortage(error.__cause__) if error.__cause__ else None
 
 
-def whereabouts(error: BaseException) -> str:
+def error_location(error: BaseException) -> str:
     """An unforeseen error's type and place. Its message is withheld, since it may quote the note."""
     frame = traceback.extract_tb(error.__traceback__)[-1]
     place = f"{type(error).__name__} in {Path(frame.filename).name}, line {frame.lineno}"

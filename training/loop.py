@@ -41,14 +41,14 @@ class Plan:
     save_every: int
     validate_every: int
     clip: float  # the gradient's greatest norm
-    items_a_pass: int | None = None  # a process accumulates gradients over passes of this many; one pass if absent
+    items_per_pass: int | None = None  # a process accumulates gradients over passes of this many; one pass if absent
     passes: Passes | None = None  # or over the passes that this cuts its items into
     stopping: Stopping | None = None  # stop early, and end with the weights that validated best
 
     def cut(self, items: list[Any]) -> list[list[Any]]:
         if self.passes:
             return self.passes(items)
-        size = self.items_a_pass or len(items) or 1
+        size = self.items_per_pass or len(items) or 1
         return [items[at : at + size] for at in range(0, len(items), size)]
 
 

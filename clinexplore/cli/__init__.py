@@ -13,7 +13,7 @@ from clinexplore.cli.console import add_ensemble_option, print_result, say
 from clinexplore.cli.evaluate import add_evaluate
 from clinexplore.cli.hosting import add_hosting
 from clinexplore.cli.score import add_score
-from clinexplore.errors import InputError, whereabouts
+from clinexplore.errors import InputError, error_location
 from clinexplore.explain.explanation import METHODS
 from clinexplore.files import read_text
 from clinexplore.notes.note import POLICIES, read_note
@@ -43,7 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except Exception as error:
-        say(f"unexpected {whereabouts(error)}")
+        say(f"unexpected {error_location(error)}")
         return 1
     return 0
 

@@ -14,7 +14,7 @@ from clinexplore.outcomes.ensemble_file import EnsembleFile, find_ensemble
 
 if TYPE_CHECKING:
     from clinexplore.cohort.cohort import Cohort
-    from clinexplore.cohort.evaluation import Evaluation
+    from clinexplore.cohort.evaluation import CohortEvaluation
 
 _ROLES = {
     "text": "the notes",
@@ -94,19 +94,19 @@ def _cohort(options: argparse.Namespace) -> "Cohort":
     return cohort
 
 
-def _scored(cohort: "Cohort", files: list[EnsembleFile], sections: str) -> "Evaluation":
+def _scored(cohort: "Cohort", files: list[EnsembleFile], sections: str) -> "CohortEvaluation":
     from tqdm import tqdm
 
-    from clinexplore.cohort.study import Study
+    from clinexplore.cohort.job import ScoringJob
     from clinexplore.outcomes.ensemble import Ensemble
 
-    study = Study(cohort, sections, [Ensemble(file) for file in files], [[] for _ in files])
-    if cohort.observed.labels.keys().isdisjoint(study.ensembles[0].tasks):
+    job = ScoringJob(cohort, sections, [Ensemble(file) for file in files], [[] for _ in files])
+    if cohort.observed.labels.keys().isdisjoint(job.ensembles[0].tasks):
         raise InputError(f"{files[0].name} predicts none of the outcomes that the table has.")
     with tqdm(desc="Scoring", total=cohort.table.count, unit="note", leave=False, disable=None) as bar:
-        for progress in study.score(None, None):
+        for progress in job.score(None, None):
             bar.update(progress.done - bar.n)
-    return study.evaluate()
+    return job.evaluate()
 
 
 def _check_outputs(options: argparse.Namespace) -> None:

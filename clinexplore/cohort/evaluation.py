@@ -8,14 +8,14 @@ from pydantic_core import to_jsonable_python
 from clinexplore.cohort.recalibration import LEAST_PATIENTS, Recalibration, refit
 from clinexplore.cohort.sample import Predicted, Sample
 from clinexplore.cohort.slices import Groups, Slices, slice_task
-from clinexplore.cohort.validation import Validation
+from clinexplore.cohort.task_evaluation import TaskEvaluation
 from clinexplore.outcomes.ensemble_file import EnsembleFile
 from clinexplore.outcomes.tasks import MORTALITY, Task
-from clinexplore.stats.curves import Cut, nearest_step
+from clinexplore.stats.curves import OperatingPoint, nearest_step
 
 
 @dataclass(frozen=True, repr=False)
-class Evaluation:
+class CohortEvaluation:
     files: list[EnsembleFile]  # the first is the one that is sliced and recalibrated; the others are compared with it
     sections: str
     columns: dict[str, str]  # each role's
@@ -26,7 +26,7 @@ class Evaluation:
     remarks: list[str]
     samples: dict[Task, Sample]
     predicted: dict[Task, Predicted]  # by the first ensemble
-    validations: dict[Task, Validation]
+    validations: dict[Task, TaskEvaluation]
     slices: tuple[Slices, ...] = ()
     recalibration: Recalibration | None = None
 
@@ -41,7 +41,7 @@ class Evaluation:
     def is_calibrated(self, task: Task) -> bool:
         return self.predicted[task].calibration is not None
 
-    def cut(self, threshold: float | None) -> Cut | None:
+    def cut(self, threshold: float | None) -> OperatingPoint | None:
         """At the nearest hundredth. With no threshold, at the base rate."""
         own = self.validations.get(MORTALITY)
         if not (own and own.base_rates and own.ensembles and own.ensembles[0].thresholds):
@@ -51,7 +51,7 @@ class Evaluation:
     def sliced(self, by: str, groups: Groups) -> Slices:
         return Slices(by, {task: slice_task(own, self.predicted[task], groups) for task, own in self.samples.items()})
 
-    def recalibrated(self) -> "Evaluation":
+    def recalibrated(self) -> "CohortEvaluation":
         fits, not_fitted = {}, {}
         whose = "synthetic notes with made-up outcomes" if self.synthetic else "notes of a local cohort"
         for task, sample in self.samples.items():

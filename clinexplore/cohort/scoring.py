@@ -63,7 +63,7 @@ def score_rows(
     rows and the ensemble, so that the others get the very numbers that they would have had.
     """
     done = 0
-    for step in _steps(rows, columns.text, _characters_a_step(ensemble)):
+    for step in _steps(rows, columns.text, _characters_per_step(ensemble)):
         if done + len(step) > skip:
             notes = [_note(row, columns.text, sections, limits) for row in step]
             with turn or nullcontext():
@@ -85,7 +85,7 @@ def row_id(row: Row, columns: Columns, place: int) -> str:
     return typed if not row.shifted or _PLAINLY_AN_ID.fullmatch(typed) else ""
 
 
-def _characters_a_step(ensemble: "Ensemble") -> float:
+def _characters_per_step(ensemble: "Ensemble") -> float:
     parameters = sum(member.describe().cpu_parameters for member in ensemble.members.values())
     return min(_WORK_A_STEP / max(parameters, 1), _MOST_CHARACTERS)
 

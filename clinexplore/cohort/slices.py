@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clinexplore.cohort.sample import Predicted, Sample
-from clinexplore.cohort.validation import LEAST_PATIENTS
+from clinexplore.cohort.task_evaluation import LEAST_PATIENTS
 from clinexplore.outcomes.description import Interval
 from clinexplore.outcomes.tasks import Task
 from clinexplore.stats.metrics import Labels, base_rates, interval, resampled_aurocs

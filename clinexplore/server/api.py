@@ -15,7 +15,7 @@ from clinexplore.explain.explanation import METHODS, check_method
 from clinexplore.notes.note import read_note
 from clinexplore.outcomes.prediction import Prediction
 from clinexplore.server.handlers import EVENT
-from clinexplore.server.model_pool import Shelf
+from clinexplore.server.model_pool import ModelPool
 from clinexplore.server.pacing import in_turns
 from clinexplore.similarity.embedding import Embedding, Memory
 from clinexplore.similarity.names import find_encoder
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 Answer = dict[str, Any]
 
 
-def add_api(shelf: Shelf) -> None:
+def add_api(shelf: ModelPool) -> None:
     page = Context.root_block
     assert page is not None
     ensembles = [file.name or "ensemble" for file in shelf.ensembles]
@@ -75,7 +75,7 @@ def _position(kind: str, name: object, offered: list[str]) -> int:
     return offered.index(str(name))
 
 
-def _explained(shelf: Shelf, ensemble: "Ensemble", prediction: Prediction, method: str) -> Prediction:
+def _explained(shelf: ModelPool, ensemble: "Ensemble", prediction: Prediction, method: str) -> Prediction:
     from clinexplore.explain.explainer import Explainer
 
     explainer = Explainer(ensemble, prediction, method)
@@ -83,7 +83,7 @@ def _explained(shelf: Shelf, ensemble: "Ensemble", prediction: Prediction, metho
     return explainer.explained()
 
 
-def _compared(shelf: Shelf, position: int, text: str | list[str]) -> Similarity:
+def _compared(shelf: ModelPool, position: int, text: str | list[str]) -> Similarity:
     sentences = find_sentences(text)
     encoder = shelf.start_encoder(position).result()
 

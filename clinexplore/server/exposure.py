@@ -42,7 +42,7 @@ class Exposure:
         return self.is_loopback and not (self.is_proxied or self.login or on_space())
 
     @property
-    def whereabouts(self) -> str:
+    def privacy_notice(self) -> str:
         if on_space():
             return "This is a public demo: do not paste real patient data."
         if self.is_local:

@@ -7,7 +7,7 @@ from time import monotonic
 _LULL_SECONDS = 0.3  # longer than the gaps between the turns of one visitor's request
 
 
-class Turn:
+class FairLock:
     """A plain lock favours whoever has just let go of it, so a long job could keep the models to itself."""
 
     def __init__(self) -> None:
@@ -37,7 +37,7 @@ class Turn:
 class GivingWay:
     """A long job's turns. Whoever waited through one gets as long again, so a note's short turns run back to back."""
 
-    def __init__(self, turn: Turn) -> None:
+    def __init__(self, turn: FairLock) -> None:
         self._turn, self._began, self._owed = turn, 0.0, 0.0
 
     def __enter__(self) -> None:

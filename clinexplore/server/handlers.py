@@ -7,11 +7,11 @@ from typing import Any, ParamSpec, Protocol, TypeVar
 
 import gradio as gr
 
-from clinexplore.errors import InputError, shortage, whereabouts
+from clinexplore.errors import InputError, error_location, shortage
 
 # For a box that holds a note: the browser must neither remember its text nor send it to a spelling service.
 PRIVATE = gr.InputHTMLAttributes(autocomplete="off", autocorrect="off", spellcheck=False)
-# `Shelf.turn` gives the models to one handler at a time; this bounds how many may wait for it.
+# `ModelPool.turn` gives the models to one handler at a time; this bounds how many may wait for it.
 EVENT: dict[str, Any] = {
     "concurrency_id": "models",
     "concurrency_limit": 16,
@@ -47,7 +47,7 @@ def reported(error: Exception) -> str:
     """The line that a visitor is told. If the fault is not in their input, its type and place are logged."""
     if isinstance(error, InputError):
         return str(error)
-    logging.getLogger("clinexplore").error("A request failed: %s", whereabouts(error))
+    logging.getLogger("clinexplore").error("A request failed: %s", error_location(error))
     if lacking := shortage(error):
         return f"This could not be done: {lacking} The app is still running."
     return f"Something went wrong ({type(error).__name__}). The app is still running."

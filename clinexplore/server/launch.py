@@ -21,7 +21,7 @@ from clinexplore.server.gate import Gate
 from clinexplore.server.gradio_internals import ForgetfulBlocks
 from clinexplore.server.handlers import reported
 from clinexplore.server.heap import return_free_memory, share_one_heap
-from clinexplore.server.model_pool import Shelf
+from clinexplore.server.model_pool import ModelPool
 from clinexplore.ui.note.warming import warm_examples
 from clinexplore.ui.page import build_page
 from clinexplore.ui.scripts import FOLDER, script
@@ -36,7 +36,7 @@ _SWEEPS_A_TRIM = 10
 def serve(ensembles: list[EnsembleFile], host: str | None, port: int | None, root_path: str, wait: bool) -> None:
     """Run until interrupted. With `wait`, the host hears of a model that cannot be used before a visitor does."""
     share_one_heap()
-    shelf = Shelf(ensembles)
+    shelf = ModelPool(ensembles)
     if wait:
         shelf.start(0).result()
     for stop in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
@@ -50,7 +50,7 @@ def serve(ensembles: list[EnsembleFile], host: str | None, port: int | None, roo
 
 @contextmanager
 def running(
-    shelf: Shelf, host: str | None, port: int | None, open_browser: bool = False, root_path: str = ""
+    shelf: ModelPool, host: str | None, port: int | None, open_browser: bool = False, root_path: str = ""
 ) -> Iterator[ForgetfulBlocks]:
     exposure = Exposure.of(host, root_path)
     with _private_folder():

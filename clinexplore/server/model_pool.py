@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from clinexplore import load_encoder
 from clinexplore.loading.hub import reporting_downloads
 from clinexplore.outcomes.ensemble_file import EnsembleFile
-from clinexplore.server.fair_lock import Turn
+from clinexplore.server.fair_lock import FairLock
 from clinexplore.similarity.names import CRPT, CRPT_BASE, PLAIN_BERT
 
 if TYPE_CHECKING:
@@ -30,12 +30,12 @@ ENCODERS = (
 )
 
 
-class Shelf:
+class ModelPool:
     def __init__(self, ensembles: Sequence[EnsembleFile], encoders: Sequence[EncoderOffer] = ENCODERS) -> None:
         """The first ensemble and the first two encoders are the defaults. A browser can only ever pick by position."""
         self.ensembles, self.encoders = list(ensembles), list(encoders)
         # Held for one prediction or one chunk's attribution, so that a long explanation blocks nobody.
-        self.turn = Turn()
+        self.turn = FairLock()
         self._loads: dict[int | str, Future[Any]] = {}
         self._one_load, self._bookkeeping = Lock(), Lock()
         self._downloading = ""

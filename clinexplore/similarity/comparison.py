@@ -20,7 +20,7 @@ class Neighbour(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Reading:
+class EncodedSubject:
     encoder: str
     sides: tuple[Embedding, ...]  # one for each side of the subject
 
@@ -63,7 +63,7 @@ class Reading:
 @dataclass(frozen=True, repr=False, eq=False)
 class Comparison:
     subject: Subject
-    readings: tuple[Reading, ...]
+    readings: tuple[EncodedSubject, ...]
 
 
 def _neighbours(side: int, cosines: NDArray[np.float32]) -> list[Neighbour]:

@@ -20,7 +20,7 @@ class Exclusion(BaseModel):
     notes: int  # left out because of it
 
 
-class Source(BaseModel):
+class CorpusFacts(BaseModel):
     title: str
     licence: str
     credit: str
@@ -61,7 +61,7 @@ class EncoderDescription(BaseModel):
     max_tokens: int
     limits: list[str] = []
     recipe: list[Choice] = []
-    data: list[Source] = []
+    data: list[CorpusFacts] = []
     results: list[Score] = []
 
     @classmethod

@@ -13,7 +13,7 @@ _MOST_POINTS = 500
 
 
 @dataclass(frozen=True)
-class Cut:
+class OperatingPoint:
     """A note is flagged if its prediction is at the threshold or above. A share of no notes is None."""
 
     threshold: float
@@ -29,10 +29,10 @@ class Cut:
     net_benefit_of_flagging_all: float
 
 
-def cut(died: Labels, risks: Values, threshold: float) -> Cut:
+def cut(died: Labels, risks: Values, threshold: float) -> OperatingPoint:
     cleared, alarms, missed, hits = np.bincount(2 * died + (risks >= threshold), minlength=4).tolist()
     odds = threshold / (1 - threshold)
-    return Cut(
+    return OperatingPoint(
         threshold=threshold,
         true_positives=hits,
         false_positives=alarms,

@@ -6,7 +6,7 @@ from clinexplore.outcomes.card import read_card
 from clinexplore.server.api import add_api
 from clinexplore.server.exposure import Exposure
 from clinexplore.server.gradio_internals import ForgetfulBlocks
-from clinexplore.server.model_pool import Shelf
+from clinexplore.server.model_pool import ModelPool
 from clinexplore.ui.cohort.tab import CohortTab
 from clinexplore.ui.note.tab import NoteTab
 from clinexplore.ui.similarity.tab import SimilarityTab
@@ -17,15 +17,15 @@ from clinexplore.views.models.cards import encoder_card, ensemble_card
 MOST_WAITING = 64
 
 
-def build_page(shelf: Shelf, exposure: Exposure) -> ForgetfulBlocks:
-    page, whereabouts = ForgetfulBlocks(title="clinexplore"), exposure.whereabouts
+def build_page(shelf: ModelPool, exposure: Exposure) -> ForgetfulBlocks:
+    page, privacy_notice = ForgetfulBlocks(title="clinexplore"), exposure.privacy_notice
     with page:
         gr.HTML(messages.masthead())
         with gr.Tabs() as tabs:
             with gr.Tab("Note", id="note"):
-                note = NoteTab(shelf, whereabouts)
+                note = NoteTab(shelf, privacy_notice)
             with gr.Tab("Similarity", render_children=True) as tab:
-                SimilarityTab(tab, shelf, note.form.text, whereabouts)
+                SimilarityTab(tab, shelf, note.form.text, privacy_notice)
             with gr.Tab("Cohort", id="cohort", render_children=True):
                 CohortTab(page, tabs, shelf, note, exposure)
             with gr.Tab("Models"):

@@ -1,7 +1,7 @@
 """How a result shows itself in Jupyter: as a document in a frame, so that no style passes in or out."""
 
 from clinexplore.outcomes.prediction import Prediction
-from clinexplore.similarity.comparison import Comparison, Reading
+from clinexplore.similarity.comparison import Comparison, EncodedSubject
 from clinexplore.similarity.embedding import Embedding
 from clinexplore.similarity.similarity import Similarity
 from clinexplore.similarity.subject import Place, Subject
@@ -27,7 +27,7 @@ def show_prediction(prediction: Prediction) -> Html:
 def show_similarity(similarity: Similarity) -> Html:
     subject = Subject("note", (similarity.sentences,))
     # A result keeps its cosines and not its vectors, so the reading is given the matrix that it would work out.
-    reading = Reading(similarity.encoder, (Embedding(similarity.matrix[:, :0], similarity.truncated),))
+    reading = EncodedSubject(similarity.encoder, (Embedding(similarity.matrix[:, :0], similarity.truncated),))
     vars(reading)["matrix"] = similarity.matrix
     pairs = [
         tag("li", tag("div.versions", (quotation(subject, Place(0, at)) for at in pair)), tag("b", cosine(value)))

@@ -7,7 +7,7 @@ from transformers import BertModel
 
 from clinexplore.outcomes.ensemble_file import find_ensemble
 from clinexplore.server.launch import running
-from clinexplore.server.model_pool import ENCODERS, EncoderOffer, Shelf
+from clinexplore.server.model_pool import ENCODERS, EncoderOffer, ModelPool
 from tests import tiny
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -35,7 +35,7 @@ def other(tmp_path_factory):
 def shelf(run, base, other):
     ensembles = [find_ensemble(run).model_copy(update={"name": "open"}), find_ensemble("clinical")]
     absent = ENCODERS[-1]._replace(name="nobody/not-downloaded")
-    return Shelf(ensembles, [EncoderOffer(str(base), "base"), EncoderOffer(str(other), "other"), absent])
+    return ModelPool(ensembles, [EncoderOffer(str(base), "base"), EncoderOffer(str(other), "other"), absent])
 
 
 @pytest.fixture(scope="package")

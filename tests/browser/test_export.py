@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 from clinexplore import load_ensemble
 from clinexplore.explain.explainer import Explainer
 from clinexplore.explain.explanation import Target
-from clinexplore.ui.note.export import NoteTakeaway
-from clinexplore.ui.note.state import Request, Settings, Shown, Visit
+from clinexplore.ui.note.export import NoteExport
+from clinexplore.ui.note.state import NoteState, Request, Settings, Shown
 from clinexplore.views.chart import Axis, Point, Series, chart
 from tests import tiny
 from tests.browser.acts import saved
@@ -57,10 +57,10 @@ def test_a_report_is_saved_and_opens_with_no_network(page, browser, tmp_path):
 
 def test_saving_leaves_the_pages_work_alone_and_gives_way_to_a_new_result(shelf):
     with gr.Blocks(analytics_enabled=False):
-        takeaway = NoteTakeaway(shelf, gr.State(), gr.HTML().change)
+        takeaway = NoteExport(shelf, gr.State(), gr.HTML().change)
     ensemble, request = shelf.start(0).result(), Request(NOTE, Settings(0, "admission", None, None))
     first, second = (Shown(request, Explainer(ensemble, ensemble.predict(NOTE)), Target("mortality", 1)) for _ in "12")
-    visit = Visit(first)
+    visit = NoteState(first)
     steps = takeaway.save("html", True, visit)
     assert "Finishing" in next(steps)[takeaway.status]
     assert visit.latest == 0 and not shelf.turn._line

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from clinexplore.outcomes.ensemble_file import find_ensemble
 from clinexplore.server.launch import running
-from clinexplore.server.model_pool import Shelf
+from clinexplore.server.model_pool import ModelPool
 from tests import tiny
 from tests.browser.acts import press, saved, upload
 from tests.cohorts import labelled_rows, write_table
@@ -139,7 +139,7 @@ def test_markup_in_a_model_card_stays_text(browser, run, shelf):
         member.model_copy(update={"name": MARKUP + member.title, "trained_on": MARKUP}) for member in file.members
     ]
     marked = file.model_copy(update={"name": MARKUP, "description": MARKUP, "limits": (MARKUP,), "members": members})
-    with running(Shelf([marked], shelf.encoders), None, None) as app, browser.new_context() as context:
+    with running(ModelPool([marked], shelf.encoders), None, None) as app, browser.new_context() as context:
         page = context.new_page()
         page.goto(app.local_url)
         page.get_by_role("button", name="Settings").click()

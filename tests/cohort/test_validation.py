@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 
 from clinexplore.cohort.sample import UNKNOWN, Observed, draw_sample, number_patients
 from clinexplore.cohort.slices import group_by_length, group_rows, slice_task
-from clinexplore.cohort.validation import validate
+from clinexplore.cohort.task_evaluation import validate
 from clinexplore.stats.calibration import calibration_curve
 from clinexplore.stats.curves import cut
 from tests.cohorts import drawn, predicted

@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch import nn
 
-from clinexplore.outcomes.members.onednn import quickest
+from clinexplore.outcomes.members.onednn import through_onednn
 
 
 @pytest.fixture
@@ -17,7 +17,7 @@ def wide(monkeypatch):
 def test_the_values_and_the_gradient_are_the_layers_own(wide, bias):
     torch.manual_seed(0)
     layer, weights = nn.Linear(24, 40, bias).requires_grad_(False), torch.randn(7, 40)
-    quick, rows = quickest(layer), torch.randn(24, 7).T.requires_grad_()
+    quick, rows = through_onednn(layer), torch.randn(24, 7).T.requires_grad_()
     assert quick is not layer
     torch.testing.assert_close(quick(rows.detach()), layer(rows.detach()))
     ours, theirs = (torch.autograd.grad((way(rows) * weights).sum(), rows)[0] for way in (quick, layer))
@@ -26,6 +26,6 @@ def test_the_values_and_the_gradient_are_the_layers_own(wide, bias):
 
 def test_other_layers_and_processors_are_left_alone(wide, monkeypatch):
     double, plain = nn.Linear(2, 2).double(), nn.Linear(2, 2)
-    assert quickest(double) is double
+    assert through_onednn(double) is double
     monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX2")
-    assert quickest(plain) is plain
+    assert through_onednn(plain) is plain

@@ -14,7 +14,7 @@ from clinexplore.outcomes.ensemble import Ensemble
 from clinexplore.outcomes.ensemble_file import find_ensemble
 from clinexplore.server.handlers import EVENT
 from clinexplore.server.launch import running
-from clinexplore.server.model_pool import EncoderOffer, Shelf
+from clinexplore.server.model_pool import EncoderOffer, ModelPool
 from tests import tiny
 
 NOTE = f"zqword {tiny.PLANTED}. Mild cough.\nHPI: {tiny.filler(60)}.\n\nDischarge zqheading: knee pain"
@@ -23,7 +23,7 @@ NOTE = f"zqword {tiny.PLANTED}. Mild cough.\nHPI: {tiny.filler(60)}.\n\nDischarg
 @pytest.fixture(scope="module")
 def shelf(run, base, classifier):
     ensembles = [find_ensemble(run).model_copy(update={"name": "open"}), find_ensemble(classifier)]
-    return Shelf(ensembles, [EncoderOffer(str(base), "base"), EncoderOffer(str(classifier), "first")])
+    return ModelPool(ensembles, [EncoderOffer(str(base), "base"), EncoderOffer(str(classifier), "first")])
 
 
 @pytest.fixture(scope="module")

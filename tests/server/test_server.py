@@ -23,17 +23,17 @@ from clinexplore.notes.note import read_note
 from clinexplore.outcomes.ensemble_file import find_ensemble
 from clinexplore.outcomes.members.transformer import TransformerMember
 from clinexplore.server.exposure import Exposure
-from clinexplore.server.fair_lock import GivingWay, Turn
+from clinexplore.server.fair_lock import FairLock, GivingWay
 from clinexplore.server.launch import running
-from clinexplore.server.model_pool import EncoderOffer, Shelf
+from clinexplore.server.model_pool import EncoderOffer, ModelPool
 from clinexplore.ui.note.form import examples
-from clinexplore.ui.note.state import Visit, nearest_target
+from clinexplore.ui.note.state import NoteState, nearest_target
 from clinexplore.ui.note.warming import warm_examples
 
 
 @pytest.fixture(scope="module")
 def shelf(run, base):
-    return Shelf([find_ensemble(run)], [EncoderOffer(str(base), "base")])
+    return ModelPool([find_ensemble(run)], [EncoderOffer(str(base), "base")])
 
 
 @pytest.fixture(scope="module")
@@ -200,17 +200,17 @@ def test_warmed_examples_need_no_model_and_a_visitors_note_is_not_shared(shelf, 
     ensemble, (_, example), calls, usual = shelf.start(0).result(), examples()[0], [], TransformerMember.predict
     monkeypatch.setattr(TransformerMember, "predict", lambda *arguments: calls.append(1) or usual(*arguments))
     monkeypatch.setattr("clinexplore.explain.relevance.Relevance.attribute", None)
-    visit = Visit()
+    visit = NoteState()
     explainer = visit.explainer(ensemble, ensemble.predict_note(read_note(example), memory=visit.memory))
     finish(explainer.work([nearest_target(explainer.prediction, None)]))
     assert not calls
     for visitors in (1, 2):
-        ensemble.predict_note(read_note("HPI: my own cough"), memory=Visit().memory)
+        ensemble.predict_note(read_note("HPI: my own cough"), memory=NoteState().memory)
         assert len(calls) == visitors * len(ensemble.members)
 
 
 def test_turns_are_taken_in_the_order_of_asking():
-    turn, order = Turn(), []
+    turn, order = FairLock(), []
 
     def take(name):
         with turn:
@@ -225,7 +225,7 @@ def test_turns_are_taken_in_the_order_of_asking():
 
 
 def test_a_long_job_gives_way_only_when_someone_has_waited(monkeypatch):
-    turn, pauses = Turn(), []
+    turn, pauses = FairLock(), []
     monkeypatch.setattr(turn, "wait_for_a_lull", pauses.append)
     job = GivingWay(turn)
 
@@ -269,9 +269,9 @@ def test_a_mistyped_setting_stops_the_start(monkeypatch, capsys, name, value):
 
 
 def test_visitors_are_told_where_their_text_goes(monkeypatch):
-    assert "stays on this computer" in Exposure.of(None).whereabouts
-    assert all("goes to the server" in Exposure.of(*way).whereabouts for way in (("0.0.0.0", ""), (None, "/")))
+    assert "stays on this computer" in Exposure.of(None).privacy_notice
+    assert all("goes to the server" in Exposure.of(*way).privacy_notice for way in (("0.0.0.0", ""), (None, "/")))
     usual = limits()
     monkeypatch.setenv("SPACE_ID", "owner/demo")
-    assert "public demo: do not paste real patient data" in Exposure.of(None).whereabouts
+    assert "public demo: do not paste real patient data" in Exposure.of(None).privacy_notice
     assert limits().characters < usual.characters

@@ -45,9 +45,9 @@ def main(ensemble, encoder):
     sys.addaudithook(forbid_other_hosts)
     from clinexplore.outcomes.ensemble_file import find_ensemble
     from clinexplore.server.launch import running
-    from clinexplore.server.model_pool import EncoderOffer, Shelf
+    from clinexplore.server.model_pool import EncoderOffer, ModelPool
 
-    shelf = Shelf([find_ensemble(ensemble), find_ensemble("clinical")], [EncoderOffer(encoder, "base")])
+    shelf = ModelPool([find_ensemble(ensemble), find_ensemble("clinical")], [EncoderOffer(encoder, "base")])
     with running(shelf, None, None) as app:
         from clinexplore.outcomes import ensemble as module
 

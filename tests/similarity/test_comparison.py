@@ -3,7 +3,7 @@ import pytest
 
 from clinexplore import InputError
 from clinexplore.similarity import embedding
-from clinexplore.similarity.comparison import Reading
+from clinexplore.similarity.comparison import EncodedSubject
 from clinexplore.similarity.embedding import Embedding, Memory
 from clinexplore.similarity.subject import Place, sentence_pairs, two_notes, typed_sentence
 
@@ -14,24 +14,24 @@ def at(*degrees):
 
 
 def test_a_scale_spans_the_cosines_of_different_sentences():
-    assert Reading("e", (at(0, 60, 120),)).scale == pytest.approx((-0.5, 0.5))
-    assert Reading("e", (at(0, 60), at(0))).scale == pytest.approx((0.5, 1))
-    assert Reading("e", (at(0),)).scale == Reading("e", (at(0, 60),)).scale == (0, 1)
+    assert EncodedSubject("e", (at(0, 60, 120),)).scale == pytest.approx((-0.5, 0.5))
+    assert EncodedSubject("e", (at(0, 60), at(0))).scale == pytest.approx((0.5, 1))
+    assert EncodedSubject("e", (at(0),)).scale == EncodedSubject("e", (at(0, 60),)).scale == (0, 1)
 
 
 def test_the_nearest_are_in_the_other_note_and_never_the_sentence_itself():
     def places(found):
         return [neighbour.place for neighbour in found]
 
-    assert places(Reading("e", (at(0, 80, 10),)).nearest_to_place(Place(0, 0))) == [(0, 2), (0, 1)]
-    two = Reading("e", (at(0, 90), at(70, 20, 180)))
+    assert places(EncodedSubject("e", (at(0, 80, 10),)).nearest_to_place(Place(0, 0))) == [(0, 2), (0, 1)]
+    two = EncodedSubject("e", (at(0, 90), at(70, 20, 180)))
     assert places(two.nearest_to_place(Place(0, 0))) == [(1, 1), (1, 0), (1, 2)]
     assert places(two.nearest_to_place(Place(1, 0))) == [(0, 1), (0, 0)]
     assert places(two.nearest_to_typed(at(85)))[:2] == [(0, 1), (1, 0)]
 
 
 def test_a_tie_is_not_a_partner_found():
-    assert Reading("e", (at(0, 90, 180), at(10, 100, 100))).partners_found == 1
+    assert EncodedSubject("e", (at(0, 90, 180), at(10, 100, 100))).partners_found == 1
 
 
 def test_pairs_are_read_in_order_and_a_separator_line_is_no_sentence():

@@ -16,7 +16,7 @@ from tests import tiny
 from tests.mimic_files import Record, summary, write_mimic3
 from training.__main__ import main
 from training.data.cases import Case, certain
-from training.data.sources import Origin, Source
+from training.data.sources import LabelledNotes, Origin
 from training.grid.departures import data_departures, recipe_departures
 from training.grid.grid_file import Grid
 from training.outcomes.evaluation.predictions import for_task, read_predictions
@@ -174,8 +174,8 @@ def test_only_the_papers_own_setting_passes_without_a_notice():
     sizes = zip(("train", "val", "test"), PAPER["mortality"], strict=True)
     cases = [case for s, n in sizes for case in [Case("", "", "", s, "", {"mortality": certain("mortality", 0)})] * n]
     origin = Origin(source="mimic3", splits="published", sections="benchmark")
-    assert not list(data_departures(Source(cases, origin)))
-    assert "numbers of notes differ" in next(data_departures(Source(cases[1:], origin)))
+    assert not list(data_departures(LabelledNotes(cases, origin)))
+    assert "numbers of notes differ" in next(data_departures(LabelledNotes(cases[1:], origin)))
 
 
 def test_a_changed_recipe_is_refused_though_the_finished_rows_are_not_picked(folder, capsys):

@@ -18,11 +18,11 @@ from training.recipe import RECIPES, read_recipe
 
 @pytest.fixture
 def learner(tmp_path, base, data):
-    def build(tokens_a_pass, *overrides):
+    def build(tokens_per_pass, *overrides):
         recipe = read_recipe(tiny.write_paper_recipe(tmp_path / "r.toml", base), Recipe, overrides)
         recipe = open_experiment(recipe, data / "ward").recipe
         torch.manual_seed(0)
-        return Learner(recipe, recipe.stages[0], tokens_a_pass)
+        return Learner(recipe, recipe.stages[0], tokens_per_pass)
 
     return build
 

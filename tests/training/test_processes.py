@@ -29,7 +29,7 @@ def test_two_processes_match_one_and_score_each_note_once(tmp_path, base):
     )
     command = ["grid", str(recipe), "--data", str(tmp_path / "ward"), *DEATH_ONLY, "--output"]
     assert main([*command, str(tmp_path / "one")]) == 0
-    printed = launch.two_processes(*command, tmp_path / "two", "--tokens-a-pass", "70").stdout
+    printed = launch.two_processes(*command, tmp_path / "two", "--tokens-per-pass", "70").stdout
 
     runs = [tmp_path / name / "both" / "seed-0" for name in ("one", "two")]
     assert json.loads((runs[1] / "versions.json").read_bytes())["processes"] == 2

@@ -136,7 +136,7 @@ def test_bad_data_is_refused_before_training(tmp_path, base, data, capsys, chang
         (["--set", "optimisation.epoch=2"], "optimisation epoch: unknown setting"),
         (["--set", "joint=true", "--member", "tuned"], "jointly"),
         (["--member", "other"], "no member 'other'"),
-        (["--tokens-a-pass", "0"], "above 0"),
+        (["--tokens-per-pass", "0"], "above 0"),
     ],
 )
 def test_a_bad_recipe_is_refused_before_training(tmp_path, base, data, capsys, options, cause):

@@ -116,15 +116,15 @@ def _fit_and_score(
     """The last epoch is scored: the development sets are too small to choose one by."""
     task = recipe.tasks[examples.kind]
     train, scored = ([learner.item(example) for example in part] for part in (examples.train, examples.scored))
-    steps_an_epoch = ceil(len(train) / task.batch_size)
-    steps = task.epochs * steps_an_epoch
+    steps_per_epoch = ceil(len(train) / task.batch_size)
+    steps = task.epochs * steps_per_epoch
 
     @lru_cache(maxsize=1)
     def order(epoch: int) -> list[Item]:
         return Random(f"{seed} {epoch}").sample(train, len(train))
 
     def batch(step: int) -> list[Item]:
-        epoch, at = divmod(step, steps_an_epoch)
+        epoch, at = divmod(step, steps_per_epoch)
         return order(epoch)[at * task.batch_size : (at + 1) * task.batch_size]
 
     learner.to(accelerator.device).train(recipe.dropout)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
-from clinexplore.similarity.description import Choice, EncoderDescription, Source
+from clinexplore.similarity.description import Choice, CorpusFacts, EncoderDescription
 from clinexplore.views.models import encoder_tables
 from clinexplore.views.wording import NOTICE
 from training.crpt.corpus.splitting import Corpus
@@ -28,7 +28,7 @@ def describe(
         pooling=pooling,
         recipe=_choices(recipe, pooling, negatives),
         data=[
-            Source(
+            CorpusFacts(
                 **source.model_dump(include={"title", "licence", "credit", "max_notes"}),
                 notes=tally.notes["train"],
                 sentences=tally.sentences["train"],

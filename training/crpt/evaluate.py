@@ -14,6 +14,7 @@ from clinexplore.loading.pretrained import best_device, loading
 from clinexplore.similarity.description import EncoderDescription, Score
 from clinexplore.similarity.models import assemble, load_model
 from clinexplore.similarity.names import find_encoder
+from clinexplore.stats.metrics import interval
 from clinexplore.views.models.encoder_tables import bracketed
 from training.blue.examples import read_split
 from training.crpt.corpus.record import check_corpora
@@ -23,7 +24,6 @@ from training.crpt.probes import Pool, Vector, correlations, draw_pools, score_p
 from training.crpt.recipe import Recipe
 from training.data.blue import Example, SplitName
 from training.markdown import markdown_table, plain
-from training.outcomes.metrics import interval
 
 HeldOutSplit = Literal["val", "test"]
 # Tuning sees BIOSSES without its 20 test pairs. They are too few alone, so the final figure is on all 100.

@@ -8,10 +8,10 @@ from typing import get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from clinexplore.stats.metrics import RESAMPLES, resamples
 from training.crpt.corpus.arrays import Split
 from training.crpt.corpus.triplets import negative
 from training.crpt.recipe import Kind
-from training.outcomes.metrics import RESAMPLES, resamples
 
 Vector = NDArray[np.float64]
 Embed = Callable[[list[str]], NDArray[np.floating]]

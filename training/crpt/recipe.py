@@ -30,7 +30,7 @@ class Exclude(Table):
     splits: tuple[str, ...] = ()  # only the rows of a table that have one of these in their `split` column
 
 
-class Source(Table):
+class CorpusRecipe(Table):
     title: str
     path: str  # from the data folder
     format: Literal["table", "folder", "mimic", "pubmed"] = "table"
@@ -51,7 +51,7 @@ class Source(Table):
 
 
 class Stage(Table):
-    sources: tuple[Source, ...] = Field(min_length=1)
+    sources: tuple[CorpusRecipe, ...] = Field(min_length=1)
     negatives: dict[Kind, float] = Field(default={"section": 0.5, "patient": 0.5})
     steps: int = Field(default=200_000, ge=1)
 

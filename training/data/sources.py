@@ -34,7 +34,7 @@ class Origin(BaseModel):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Source:
+class LabelledNotes:
     cases: list[Case]
     origin: Origin
     has_patients: bool = True
@@ -65,15 +65,15 @@ class Source:
         return digest.hexdigest()
 
 
-def read_source(data: Path, name: str, columns: ColumnNames) -> Source:
+def read_source(data: Path, name: str, columns: ColumnNames) -> LabelledNotes:
     """`name` is a file or a folder under `data`, or "." for `data` itself."""
     path = data / name
     if path.is_file():
         table = read_labelled(path, name, columns)
         origin = Origin(source="mimic" if table.from_mimic else "other", splits="seeded" if table.seeded else "given")
-        source = Source(table.cases, origin, table.has_patients, tuple(table.remarks))
+        source = LabelledNotes(table.cases, origin, table.has_patients, tuple(table.remarks))
     elif (path / CASES_FILE).exists():
-        source = Source(read_cases(data, name), Origin(source="other", splits="given"))
+        source = LabelledNotes(read_cases(data, name), Origin(source="other", splits="given"))
     elif tasks := [task for task in LABELS if any(_task_file(path, task, split).exists() for split in SPLITS)]:
         source = _read_benchmark(path, name, tasks)
     elif path.is_dir():
@@ -93,7 +93,7 @@ def _task_file(folder: Path, task: Task, split: str) -> Path:
     return packed if packed.exists() and not plain.exists() else plain
 
 
-def _read_benchmark(folder: Path, name: str, tasks: list[Task]) -> Source:
+def _read_benchmark(folder: Path, name: str, tasks: list[Task]) -> LabelledNotes:
     """A note that both tasks use is two cases, since the mortality files have had words taken out."""
     cases, remarks = [], []
     for task in tasks:
@@ -111,7 +111,7 @@ def _read_benchmark(folder: Path, name: str, tasks: list[Task]) -> Source:
         if unlisted := sum(not patients.get(case.id) for case in cases):
             raise InputError(f"{quoted(folder / PATIENTS_FILE)} lacks the patient of {unlisted:,} of the notes.")
         cases = [replace(case, patient=patients[case.id]) for case in cases]
-    return Source(cases, _preparation(folder / PREPARATION_FILE), has_patients, tuple(remarks))
+    return LabelledNotes(cases, _preparation(folder / PREPARATION_FILE), has_patients, tuple(remarks))
 
 
 def _preparation(path: Path) -> Origin:
@@ -123,7 +123,7 @@ def _preparation(path: Path) -> Origin:
         raise InputError(f"{quoted(path)} is not valid: {invalid_fields(error)}") from None
 
 
-def _check_patients(source: Source, path: Path) -> None:
+def _check_patients(source: LabelledNotes, path: Path) -> None:
     def who_is(case: Case) -> str:
         return plain_number(case.patient.casefold()) if source.has_patients else case.patient
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from training.data.sources import Source
+from training.data.sources import LabelledNotes
 from training.grid.grid_file import Grid
 from training.outcomes.recipe import Recipe
 from training.prepare.account import PAPER
@@ -13,7 +13,7 @@ from training.recipe import RECIPES, read_recipe
 _METHOD = {"average", "chunk_weights", "shorthand", "grades", "joint", "separate_tasks", "additive", "start_from"}
 
 
-def data_departures(source: Source) -> Iterator[str]:
+def data_departures(source: LabelledNotes) -> Iterator[str]:
     origin = source.origin
     if origin.source != "mimic3":
         yield "The data is not the paper's, which is the MIMIC-III admission-note benchmark."

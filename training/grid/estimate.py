@@ -56,7 +56,7 @@ def estimate(hardware: Hardware, plan: GridPlan, runs: Sequence[Run]) -> str:
 def _cost(hardware: Hardware, experiment: Experiment, stage: Stage, speeds: dict[tuple[object, ...], float]) -> _Cost:
     """`speeds` keeps the tokens a second of each kind of stage, so that each is timed once."""
     recipe, settings = experiment.recipe, experiment.recipe.optimisation
-    learner = Learner(recipe, stage, hardware.tokens_a_pass)
+    learner = Learner(recipe, stage, hardware.tokens_per_pass)
     cases, random = [case for own in experiment.training(stage).values() for case in own], Random(0)
     sample = [learner.example(case) for case in random.sample(cases, min(_SAMPLE, len(cases)))]
     kind = (
@@ -70,7 +70,7 @@ def _cost(hardware: Hardware, experiment: Experiment, stage: Stage, speeds: dict
         batches = [random.choices(sample, k=size) for _ in range(4)]
         seconds = step_seconds(hardware, learner, settings, batches)
         speeds[kind] = sum(item.tokens for batch in batches[1:] for item in batch) / sum(seconds[1:])
-    hours_a_note = mean(item.tokens for item in sample) / speeds[kind] / 3600
+    hours_per_note = mean(item.tokens for item in sample) / speeds[kind] / 3600
 
     notes = sum(experiment.notes_used(stage).values())
     val, test = (len(experiment.first.split(split, *stage.tasks)) for split in ("val", "test"))
@@ -82,8 +82,8 @@ def _cost(hardware: Hardware, experiment: Experiment, stage: Stage, speeds: dict
     trained = _BYTES * sum(parameter.numel() for parameter in learner.parameters() if parameter.requires_grad)
     states = 3 if settings.patience else 2  # the best, the last, and the one being written
     return _Cost(
-        fewest_hours=hours_a_note * (fewest * epoch + once),
-        most_hours=hours_a_note * (settings.epochs * epoch + once),
+        fewest_hours=hours_per_note * (fewest * epoch + once),
+        most_hours=hours_per_note * (settings.epochs * epoch + once),
         kept=trained,
         working=states * (weights + 2 * trained),  # AdamW keeps two moments
     )

@@ -16,7 +16,7 @@ from clinexplore.outcomes.description import Interval
 from clinexplore.outcomes.tasks import LABELS, Task
 from clinexplore.stats.calibration import calibration_error, fit_calibration
 from clinexplore.stats.metrics import auroc, base_rates, brier_score, interval, resampled_auprcs, resampled_aurocs
-from training.data.sources import Source
+from training.data.sources import LabelledNotes
 from training.grid.grid_file import TFIDF, Grid
 from training.outcomes.evaluation.baseline import tfidf_scores
 from training.outcomes.evaluation.predictions import (
@@ -72,7 +72,9 @@ class Measures(BaseModel):
     tasks: dict[Task, TaskMeasures]
 
 
-def measure(grid: Grid, runs: Mapping[str, Sequence[Path]], source: Source, split: str) -> dict[Task, TaskMeasures]:
+def measure(
+    grid: Grid, runs: Mapping[str, Sequence[Path]], source: LabelledNotes, split: str
+) -> dict[Task, TaskMeasures]:
     found: dict[Task, dict[str, list[list[NotePrediction]]]] = {task: {} for task in LABELS}
     for row, folders in runs.items():
         for folder in folders:
@@ -84,7 +86,7 @@ def measure(grid: Grid, runs: Mapping[str, Sequence[Path]], source: Source, spli
     return {task: _task(grid, task, rows, source, split) for task, rows in found.items() if rows}
 
 
-def _check_same_notes(rows: Sequence[NotePrediction], source: Source, split: str, path: Path) -> None:
+def _check_same_notes(rows: Sequence[NotePrediction], source: LabelledNotes, split: str, path: Path) -> None:
     task = rows[0].task
     wanted = [(c.id, c.patient, LABELS[task][c.label(task)], len(c.text.split())) for c in source.split(split, task)]
     if [(row.id, row.patient, row.label, row.words) for row in rows] != wanted:
@@ -92,7 +94,7 @@ def _check_same_notes(rows: Sequence[NotePrediction], source: Source, split: str
 
 
 def _task(
-    grid: Grid, task: Task, rows: Mapping[str, list[list[NotePrediction]]], source: Source, split: str
+    grid: Grid, task: Task, rows: Mapping[str, list[list[NotePrediction]]], source: LabelledNotes, split: str
 ) -> TaskMeasures:
     notes = next(iter(rows.values()))[0]
     first, words = Scored.of(notes), np.array([note.words for note in notes])
@@ -138,7 +140,7 @@ def _interval_or_none(values: Resampled) -> Interval | None:
     return None if np.isnan(values[0]) else interval(values)
 
 
-def _tfidf(source: Source, task: Task, split: str, like: Scored) -> Scored:
+def _tfidf(source: LabelledNotes, task: Task, split: str, like: Scored) -> Scored:
     """Calibrated on validation, as the ensembles are."""
     scores = tfidf_scores(source, task)
     labels = np.array([case.label(task) for case in source.split("val", task)])

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from training.outcomes.train import Hardware
 
-TOKENS_A_PASS = 8192
+TOKENS_PER_PASS = 8192
 
 
 def register(commands: Any) -> None:
@@ -46,11 +46,12 @@ def register(commands: Any) -> None:
 def add_hardware_options(command: Any) -> None:
     command.add_argument("--precision", choices=("auto", "fp32", "bf16", "fp16"), default="auto")
     command.add_argument(
-        "--tokens-a-pass",
+        "--tokens-per-pass",
+        "--tokens-a-pass",  # its earlier spelling
         type=_positive,
-        default=TOKENS_A_PASS,
+        default=TOKENS_PER_PASS,
         metavar="N",
-        help=f"bounds a process's memory; the batch stays the recipe's (default: {TOKENS_A_PASS})",
+        help=f"bounds a process's memory; the batch stays the recipe's (default: {TOKENS_PER_PASS})",
     )
 
 
@@ -67,7 +68,7 @@ def make_hardware(options: Namespace) -> "Hardware":
     from training.outcomes.train import Hardware
 
     disable_progress_bar()
-    return Hardware(make_accelerator(options.precision), options.tokens_a_pass)
+    return Hardware(make_accelerator(options.precision), options.tokens_per_pass)
 
 
 def _train(options: Namespace) -> None:

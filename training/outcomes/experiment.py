@@ -13,7 +13,7 @@ from training.data.cases import Case
 from training.data.judged import with_judgements
 from training.data.labelled import ColumnNames
 from training.data.open_sets.hindsight import hindsight_cases
-from training.data.sources import Source, read_source
+from training.data.sources import LabelledNotes, read_source
 from training.outcomes.additive import with_value_estimates
 from training.outcomes.provenance import ITSELF, completed
 from training.outcomes.recipe import Recipe, SourceRecipe, Stage
@@ -23,17 +23,17 @@ from training.runs import check_run
 DATA_FILE = "data.json"
 SPLIT_NAMES = {"train": "training", "val": "validation", "test": "test"}
 
-Reader = Callable[[Path, str, ColumnNames], Source]
+Reader = Callable[[Path, str, ColumnNames], LabelledNotes]
 
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
     recipe: Recipe  # completed
     data: Path
-    sources: dict[str, Source]
+    sources: dict[str, LabelledNotes]
 
     @property
-    def first(self) -> Source:
+    def first(self) -> LabelledNotes:
         """The source that validates and calibrates."""
         return self.sources[self.recipe.sources[0].name]
 
@@ -109,7 +109,7 @@ class Experiment:
 
 
 @lru_cache(maxsize=1)  # the runs of a grid share one teacher
-def _taught(data: Path, name: str, source: Source) -> list[Case]:
+def _taught(data: Path, name: str, source: LabelledNotes) -> list[Case]:
     return hindsight_cases(data, name, source.cases)
 
 

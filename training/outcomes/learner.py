@@ -15,11 +15,11 @@ from training.outcomes.trainee import Trainee
 
 
 class Learner(nn.Module):
-    def __init__(self, recipe: Recipe, stage: Stage, tokens_a_pass: int) -> None:
+    def __init__(self, recipe: Recipe, stage: Stage, tokens_per_pass: int) -> None:
         super().__init__()
         self.distils = recipe.distils
-        self.average, self.tasks, self.tokens_a_pass = recipe.average, stage.tasks, tokens_a_pass
-        self.trainees = [Trainee(recipe, member, stage.tasks, tokens_a_pass) for member in stage.members]
+        self.average, self.tasks, self.tokens_per_pass = recipe.average, stage.tasks, tokens_per_pass
+        self.trainees = [Trainee(recipe, member, stage.tasks, tokens_per_pass) for member in stage.members]
         self.registered = nn.ModuleList(self.trainees)
         self.eval()
 
@@ -27,7 +27,7 @@ class Learner(nn.Module):
         return Example(case, tuple(trainee.chunks(case, text or case.text) for trainee in self.trainees))
 
     def passes(self, examples: Sequence[Example]) -> list[list[Example]]:
-        return in_passes(examples, self.tokens_a_pass)
+        return in_passes(examples, self.tokens_per_pass)
 
     def start_from(self, examples: Sequence[Example]) -> None:
         for i, trainee in enumerate(self.trainees):
@@ -36,7 +36,7 @@ class Learner(nn.Module):
     def logits(self, examples: Sequence[Example]) -> dict[Task, torch.Tensor]:
         """Each task's logits for whole notes, (notes, classes)."""
         cases = [item.case for item in examples]
-        recompute = torch.is_grad_enabled() and sum(item.tokens for item in examples) > self.tokens_a_pass
+        recompute = torch.is_grad_enabled() and sum(item.tokens for item in examples) > self.tokens_per_pass
         votes = [
             trainee.logits(cases, [item.chunks[i] for item in examples], recompute)
             for i, trainee in enumerate(self.trainees)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from clinexplore.outcomes.ensemble_file import TaskEntry
 from clinexplore.outcomes.tasks import MORTALITY, STAY, Task
-from training.data.sources import Source
+from training.data.sources import LabelledNotes
 from training.outcomes.recipe import Recipe, SourceRecipe
 
 ITSELF = "."
@@ -19,7 +19,7 @@ _MIMIC_LIMITS = (
 )
 
 
-def completed(recipe: Recipe, data: Path, sources: Mapping[str, Source]) -> Recipe:
+def completed(recipe: Recipe, data: Path, sources: Mapping[str, LabelledNotes]) -> Recipe:
     """Completing a recipe twice changes nothing, so a run's own copy can be run again."""
     first = next(iter(sources.values()))
     entries = recipe.sources or [_described(data, first)]
@@ -43,7 +43,7 @@ def completed(recipe: Recipe, data: Path, sources: Mapping[str, Source]) -> Reci
     )
 
 
-def _described(data: Path, source: Source) -> SourceRecipe:
+def _described(data: Path, source: LabelledNotes) -> SourceRecipe:
     if title := _MIMIC_TITLES.get(source.origin.source):
         return SourceRecipe(
             name=ITSELF,

@@ -46,7 +46,7 @@ def check_members(experiment: Experiment, members: Iterable[MemberRecipe]) -> No
     cases = [case for source in experiment.sources.values() for case in source.cases]
     blank = [c for c in cases if recipe.shorthand and not re.search(r"[^\W_]", re.sub(PLACEHOLDER, "", c.text))]
     for member in members:
-        trainee = Trainee(recipe, member, list(recipe.tasks), tokens_a_pass=1)
+        trainee = Trainee(recipe, member, list(recipe.tasks), tokens_per_pass=1)
         for case in (*blank, *(c for c in cases if len(c.text) > MAX_CHUNKS * (member.window - member.overlap))):
             trainee.chunks(case, case.text)
 

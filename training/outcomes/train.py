@@ -43,14 +43,14 @@ class Hardware:
     """What may change between a kill and the resume, since it changes nothing that is learnt from."""
 
     accelerator: Accelerator
-    tokens_a_pass: int  # it bounds memory
+    tokens_per_pass: int  # it bounds memory
 
 
 def train_stage(hardware: Hardware, experiment: Experiment, stage: Stage, run: Path) -> None:
     accelerator, recipe, settings = hardware.accelerator, experiment.recipe, experiment.recipe.optimisation
     work, size, cases = run / WORK / stage.name, recipe.batch_size(stage), experiment.training(stage)
     set_seed(recipe.seed)
-    learner = Learner(recipe, stage, hardware.tokens_a_pass).to(accelerator.device)
+    learner = Learner(recipe, stage, hardware.tokens_per_pass).to(accelerator.device)
     set_seed(recipe.seed, device_specific=True)  # each process has its own dropout
     held_out = [learner.example(case) for case in experiment.first.split("val", *stage.tasks)]
     epoch = _epochs(experiment, stage, cases, learner)
@@ -66,13 +66,13 @@ def train_stage(hardware: Hardware, experiment: Experiment, stage: Stage, run: P
             fit(accelerator, learner, optimizer, plan, lambda at: batches(at // steps)[at % steps], work, figures)
         except torch.OutOfMemoryError:
             raise InputError(
-                f"The GPU ran out of memory. Repeat the command with --tokens-a-pass below {hardware.tokens_a_pass}."
+                f"The GPU ran out of memory. Repeat the command with --tokens-per-pass below {hardware.tokens_per_pass}."
             ) from None
         learner.eval()
 
     if not (settings.plain_heads or has_state(work)):
         learner.start_from([item for batch in epoch(0) for item in batch])
-    run_epochs(settings, epoch, ceil(_notes_an_epoch(experiment, stage) / size), work)
+    run_epochs(settings, epoch, ceil(_notes_per_epoch(experiment, stage) / size), work)
 
     if settings.steadying_notes and any(member.adapted_layers or member.fine_tune for member in stage.members):
         random = Random(f"{recipe.seed} {stage.name} steadying")
@@ -104,20 +104,20 @@ def train_additive(experiment: Experiment, settings: AdditiveRecipe, run: Path) 
     save_additive(run / settings.name, reader, heads, AdditiveDescription(**_provenance(experiment, stage)))
 
 
-def make_plan(settings: Optimisation, steps_an_epoch: int, learner: Learner) -> Plan:
-    steps = steps_an_epoch * settings.epochs
+def make_plan(settings: Optimisation, steps_per_epoch: int, learner: Learner) -> Plan:
+    steps = steps_per_epoch * settings.epochs
     return Plan(
         steps=steps,
         warmup_steps=round(settings.warmup * steps) if settings.warmup_steps is None else settings.warmup_steps,
         save_every=settings.save_every,
-        validate_every=steps_an_epoch if settings.patience else settings.validate_every,
+        validate_every=steps_per_epoch if settings.patience else settings.validate_every,
         clip=settings.clip or inf,
         passes=learner.passes,
         stopping=Stopping(WATCHED, settings.patience, settings.least_gain) if settings.patience else None,
     )
 
 
-def _notes_an_epoch(experiment: Experiment, stage: Stage) -> int:
+def _notes_per_epoch(experiment: Experiment, stage: Stage) -> int:
     return ceil(experiment.recipe.optimisation.share * sum(experiment.notes_used(stage).values()))
 
 
@@ -143,7 +143,7 @@ def _epochs(
         random = Random(f"{recipe.seed} {stage.name if len(recipe.members) > len(stage.members) else ''} {number}")
         drawn: Iterator[Case] = (case for source in recipe.sources for case in draw(cases, source, random))
         if settings.share < 1:
-            drawn = iter(random.sample(list(drawn), _notes_an_epoch(experiment, stage)))
+            drawn = iter(random.sample(list(drawn), _notes_per_epoch(experiment, stage)))
         examples = [example(case, random) for case in drawn]
         return in_batches(examples, recipe.batch_size(stage), random, settings.like_lengths)
 

@@ -46,9 +46,9 @@ class Trainee(nn.Module):
     mean: torch.Tensor
     spread: torch.Tensor
 
-    def __init__(self, recipe: Recipe, member: MemberRecipe, tasks: Sequence[Task], tokens_a_pass: int) -> None:
+    def __init__(self, recipe: Recipe, member: MemberRecipe, tasks: Sequence[Task], tokens_per_pass: int) -> None:
         super().__init__()
-        self.recipe, self.member, self.tokens_a_pass = recipe, member, tokens_a_pass
+        self.recipe, self.member, self.tokens_per_pass = recipe, member, tokens_per_pass
         self.model, self.chunker = _load(recipe, member, tasks)
         self.sources = [source.name for source in recipe.sources]
         self.dropout = nn.Dropout(recipe.optimisation.head_dropout)
@@ -154,7 +154,7 @@ class Trainee(nn.Module):
         chunks = [chunk for own in notes for chunk in own]
         order, parts = [], []
         fill = 0 if self._network else 0.75 if self.mean.is_cpu else 0.35  # a GPU would rather pad than be called often
-        for batch in batches_by_length(chunks, self.tokens_a_pass, fill):
+        for batch in batches_by_length(chunks, self.tokens_per_pass, fill):
             ids, mask = (tensor.to(self.mean.device) for tensor in self.chunker.pad([chunks[i] for i in batch]))
             parts.append(checkpoint(self._pass, ids, mask, use_reentrant=False) if recompute else self._pass(ids, mask))
             order += batch

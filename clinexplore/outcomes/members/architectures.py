@@ -10,7 +10,7 @@ from torch import Tensor
 from clinexplore.outcomes.members.classifier import Classifier
 from clinexplore.outcomes.members.model import OutcomeModel
 from clinexplore.outcomes.members.network import Function, Layer, Network
-from clinexplore.outcomes.members.onednn import quickest
+from clinexplore.outcomes.members.onednn import through_onednn
 from clinexplore.outcomes.tasks import Task
 
 _BERT_LAYER = (
@@ -49,7 +49,7 @@ def find_network(model: OutcomeModel | Classifier) -> Network | None:
 
 
 def _layer(layer: Any, names: list[str]) -> Layer:
-    parts: list[Any] = [quickest(part) for part in attrgetter(*names)(layer)]
+    parts: list[Any] = [through_onednn(part) for part in attrgetter(*names)(layer)]
     return Layer(*parts)
 
 

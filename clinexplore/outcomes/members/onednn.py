@@ -17,7 +17,7 @@ os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
 os.environ.setdefault("LRU_CACHE_CAPACITY", "32")
 
 
-def quickest(layer: Function) -> Function:
+def through_onednn(layer: Function) -> Function:
     """The same map, over the same weights. Gradients reach its input alone, so a layer that is being trained stays."""
     if type(layer) is not nn.Linear or layer.weight.requires_grad:
         return layer

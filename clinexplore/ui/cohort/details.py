@@ -10,9 +10,9 @@ from clinexplore.errors import InputError
 from clinexplore.server.handlers import EVENT, Updates, guarded
 from clinexplore.ui.cohort.form import NONE, position
 from clinexplore.ui.cohort.results import CohortResults
-from clinexplore.ui.cohort.state import CohortVisit
+from clinexplore.ui.cohort.state import CohortState
 from clinexplore.ui.downloads import download, saver
-from clinexplore.ui.note.state import Visit
+from clinexplore.ui.note.state import NoteState
 from clinexplore.ui.note.tab import NoteTab
 from clinexplore.views import messages
 from clinexplore.views.cohort import results as views
@@ -39,43 +39,43 @@ class CohortDetails:
         handler = guarded(run, lambda message: {outputs[0]: messages.problem(message)})
         event(handler, [self.visit, *inputs], outputs, trigger_mode=mode or "multiple", **EVENT)
 
-    def cut(self, visit: CohortVisit, threshold: float) -> Iterator[Updates]:
+    def cut(self, visit: CohortState, threshold: float) -> Iterator[Updates]:
         evaluation = visit.shown.evaluation if visit.shown else None
         cut = evaluation.cut(threshold) if evaluation else None
         yield {self.results.cut: views.threshold(evaluation, cut) if evaluation and cut else gr.skip()}
 
-    def slice(self, visit: CohortVisit, chosen: Any) -> Iterator[Updates]:
+    def slice(self, visit: CohortState, chosen: Any) -> Iterator[Updates]:
         shown = visit.result()
-        cohort = shown.study.cohort
+        cohort = shown.job.cohort
         column = None if chosen == NONE else cohort.table.columns[position(chosen, len(cohort.table.columns))]
         shown.slices = slices = shown.evaluation.sliced(*cohort.groups(column))
         yield {self.results.slices: views.slices(shown.evaluation, slices)}
 
-    def recalibrate(self, visit: CohortVisit) -> Iterator[Updates]:
+    def recalibrate(self, visit: CohortState) -> Iterator[Updates]:
         shown = visit.result()
         yield {self.results.recalibration: messages.working("Fitting…")}
         shown.recalibration = fitted = shown.evaluation.recalibrated().recalibration
-        folders = [] if self.is_local else own_folders(shown.study.ensembles[0].file)
+        folders = [] if self.is_local else own_folders(shown.job.ensembles[0].file)
         beside = f". Put it beside the host's model folders: {', '.join(folders)}" if folders else ""
         hint = messages.aside(_OPEN_IT + beside) if fitted and fitted.fits else None
         yield {self.results.recalibration: join(views.recalibration(shown.whole), hint) if visit.shown is shown else ""}
 
-    def save_ensemble(self, visit: CohortVisit) -> Iterator[Updates]:
+    def save_ensemble(self, visit: CohortState) -> Iterator[Updates]:
         shown = visit.result()
         if not (shown.recalibration and shown.recalibration.fits):
             raise InputError("Recalibrate first.")
-        text = recalibrated_file(shown.study.ensembles[0].file, shown.recalibration, with_paths=self.is_local)
+        text = recalibrated_file(shown.job.ensembles[0].file, shown.recalibration, with_paths=self.is_local)
         yield {self.saver: download("recalibrated.toml", text)}
 
-    def turn_page(self, visit: CohortVisit, event: gr.EventData) -> Iterator[Updates]:
+    def turn_page(self, visit: CohortState, event: gr.EventData) -> Iterator[Updates]:
         shown = visit.result()
         number = position(event.page, len(shown.listing.scored))
         page = self.results.page(shown, str(event.order), event.ascending == "1", number)
         shown.order, shown.ascending = event.order, event.ascending == "1"
         yield {self.results.notes: page, self.results.notes_status: ""}
 
-    def open_note(self, visit: CohortVisit, note_visit: Visit, event: gr.EventData) -> Iterator[Updates]:
+    def open_note(self, visit: CohortState, note_visit: NoteState, event: gr.EventData) -> Iterator[Updates]:
         shown = visit.result()
         text = shown.listing.texts[position(event.row, len(shown.listing.texts))]
         yield {self.tabs: gr.Tabs(selected="note"), self.results.notes_status: ""}
-        yield from self.note.open_row(note_visit, text, shown.ensemble, shown.study.sections)
+        yield from self.note.open_row(note_visit, text, shown.ensemble, shown.job.sections)

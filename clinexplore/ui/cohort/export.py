@@ -8,7 +8,7 @@ import gradio as gr
 from clinexplore.cohort.export import csv_bytes, xlsx_bytes
 from clinexplore.server.handlers import EVENT, Handler, Updates, guarded
 from clinexplore.ui.cohort.results import CohortResults
-from clinexplore.ui.cohort.state import CohortVisit
+from clinexplore.ui.cohort.state import CohortState
 from clinexplore.ui.downloads import download, saver
 from clinexplore.views import messages
 from clinexplore.views.cohort.report import LISTED, cohort_json, cohort_report
@@ -21,7 +21,7 @@ _REPORT = (
 _TABLES = {"csv": csv_bytes, "xlsx": xlsx_bytes}
 
 
-class CohortTakeaway:
+class CohortExport:
     def __init__(self, visit: gr.State, results: CohortResults) -> None:
         gr.HTML(join(tag("h2", "Save these results"), messages.aside(_REPORT)))
         with gr.Row(elem_classes="cohort-buttons"):
@@ -40,16 +40,16 @@ class CohortTakeaway:
         for button, suffix in tables.items():
             button.click(guarded(partial(self.save_scores, suffix), self._failed), [visit, with_text], outputs, **EVENT)
 
-    def save_report(self, holds_text: bool, visit: CohortVisit, threshold: float) -> Iterator[Updates]:
+    def save_report(self, holds_text: bool, visit: CohortState, threshold: float) -> Iterator[Updates]:
         shown = visit.result()
         notes = shown.listing.page(shown.order, shown.ascending, 0, LISTED) if holds_text else None
         name = f"cohort-report-{'with' if holds_text else 'no'}-text.html"
         yield self._saved(name, cohort_report(shown.whole, threshold, notes))
 
-    def save_json(self, visit: CohortVisit, _threshold: float) -> Iterator[Updates]:
+    def save_json(self, visit: CohortState, _threshold: float) -> Iterator[Updates]:
         yield self._saved("cohort-figures.json", cohort_json(visit.result().whole))
 
-    def save_scores(self, suffix: str, visit: CohortVisit, with_text: bool) -> Iterator[Updates]:
+    def save_scores(self, suffix: str, visit: CohortState, with_text: bool) -> Iterator[Updates]:
         listing = visit.result().listing
         content = _TABLES[suffix](listing.scored, listing.texts if with_text else None)
         yield self._saved(f"scores{'-with-text' if with_text else ''}.{suffix}", content)

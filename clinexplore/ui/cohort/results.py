@@ -4,7 +4,7 @@ from typing import Any
 
 import gradio as gr
 
-from clinexplore.cohort.study import Progress
+from clinexplore.cohort.job import Progress
 from clinexplore.server.handlers import Updates
 from clinexplore.stats.curves import THRESHOLDS
 from clinexplore.ui.cohort.form import NONE
@@ -78,7 +78,7 @@ class CohortResults:
         return {self.status: "", self.progress: line}
 
     def show(self, shown: Shown) -> Updates:
-        evaluation, cohort = shown.evaluation, shown.study.cohort
+        evaluation, cohort = shown.evaluation, shown.job.cohort
         cut, columns = evaluation.cut(None), cohort.sliceable()
         offered = [_BY_LENGTH, *((phrases.shortened(own), cohort.table.columns.index(own)) for own in columns)]
         return {

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from clinexplore.cohort.cohort import cells
-from clinexplore.cohort.evaluation import Evaluation
+from clinexplore.cohort.evaluation import CohortEvaluation
+from clinexplore.cohort.job import ScoringJob
 from clinexplore.cohort.ranking import Listing
 from clinexplore.cohort.recalibration import Recalibration
 from clinexplore.cohort.scoring import ScoredRow
 from clinexplore.cohort.slices import Slices
-from clinexplore.cohort.study import Study
 from clinexplore.errors import InputError, quoted
 from clinexplore.limits import limits
 from clinexplore.tables.columns import ColumnError, Role, find_column, find_columns
@@ -24,7 +24,7 @@ from clinexplore.tables.table import open_table
 ROLES: tuple[Role, ...] = ("text", "id", "patient", "died", "stay")
 
 
-class Reading(NamedTuple):
+class ScoringSetup(NamedTuple):
     """All that a row's score depends on."""
 
     ensemble: int
@@ -34,9 +34,9 @@ class Reading(NamedTuple):
 
 @dataclass(repr=False)
 class Shown:
-    study: Study
+    job: ScoringJob
     ensemble: int
-    evaluation: Evaluation
+    evaluation: CohortEvaluation
     listing: Listing
     order: str = "risk"
     ascending: bool = False
@@ -44,23 +44,23 @@ class Shown:
     recalibration: Recalibration | None = None
 
     @classmethod
-    def of(cls, study: Study, ensemble: int) -> "Shown":
-        evaluation = study.evaluate()
-        return cls(study, ensemble, evaluation, study.listing(), slices=evaluation.sliced(*study.cohort.groups(None)))
+    def of(cls, job: ScoringJob, ensemble: int) -> "Shown":
+        evaluation = job.evaluate()
+        return cls(job, ensemble, evaluation, job.listing(), slices=evaluation.sliced(*job.cohort.groups(None)))
 
     @property
-    def whole(self) -> Evaluation:
+    def whole(self) -> CohortEvaluation:
         """With the slices and the recalibration that the page shows."""
         slices = (self.slices,) if self.slices else ()
         return replace(self.evaluation, slices=slices, recalibration=self.recalibration)
 
 
 @dataclass(repr=False)
-class CohortVisit:
+class CohortState:
     table: Table | None = None
     synthetic: bool = False
     scoring: bool = False  # from Score until Stop: rows that a change leaves unscored are then scored at once
-    scored: dict[Reading, list[ScoredRow]] = field(default_factory=dict)  # so that no change of mind loses work
+    scored: dict[ScoringSetup, list[ScoredRow]] = field(default_factory=dict)  # so that no change of mind loses work
     shown: Shown | None = None
     latest: int = 0  # counts the visitor's actions; work for an earlier one ends at its next step
 

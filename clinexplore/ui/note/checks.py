@@ -8,7 +8,7 @@ import gradio as gr
 from clinexplore.explain.checks import DeletionCurves, Unit, Work
 from clinexplore.explain.explanation import Target
 from clinexplore.server.handlers import Updates, showing
-from clinexplore.server.model_pool import Shelf
+from clinexplore.server.model_pool import ModelPool
 from clinexplore.server.pacing import in_turns
 from clinexplore.ui.note.state import Shown
 from clinexplore.views import messages
@@ -34,7 +34,7 @@ class NoteChecks:
                 self.stop = gr.Button("Stop the check", size="sm", scale=0, min_width=130, elem_id="stop-check")
             self.methods = gr.HTML()
 
-    def run(self, shelf: Shelf, shown: Shown, unit: Unit | None) -> Iterator[Updates]:
+    def run(self, shelf: ModelPool, shown: Shown, unit: Unit | None) -> Iterator[Updates]:
         """With no unit, the check is the deletion curves."""
 
         def progress(steps: tuple[int, int]) -> Updates:

@@ -7,10 +7,10 @@ from typing import Any
 import gradio as gr
 
 from clinexplore.server.handlers import EVENT, Updates, guarded
-from clinexplore.server.model_pool import Shelf
+from clinexplore.server.model_pool import ModelPool
 from clinexplore.server.pacing import in_turns
 from clinexplore.ui.downloads import download, saver
-from clinexplore.ui.note.state import Shown, Visit
+from clinexplore.ui.note.state import NoteState, Shown
 from clinexplore.views import messages
 from clinexplore.views.markup import join, tag
 from clinexplore.views.note.report import NoteReport
@@ -19,8 +19,8 @@ _FORMATS = {"html": "Report", "json": "JSON"}
 _ABOUT = "The report is one HTML file that opens offline and prints. It explains both outcomes and names the models."
 
 
-class NoteTakeaway:
-    def __init__(self, shelf: Shelf, visit: gr.State, renewed: Any) -> None:
+class NoteExport:
+    def __init__(self, shelf: ModelPool, visit: gr.State, renewed: Any) -> None:
         self.shelf = shelf
         with gr.Column(elem_classes="card"):
             gr.HTML(join(tag("h2", "Save this analysis"), messages.aside(_ABOUT)))
@@ -36,7 +36,7 @@ class NoteTakeaway:
             button.click(guarded(partial(self.save, *choice), self._failed), visit, [self.status, self.saver], **EVENT)
         renewed(None, None, self.status, js="() => ''", api_visibility="private")
 
-    def save(self, suffix: str, holds_text: bool, visit: Visit) -> Iterator[Updates]:
+    def save(self, suffix: str, holds_text: bool, visit: NoteState) -> Iterator[Updates]:
         """This leaves `visit.latest` alone, so the page's own explanation goes on, and the two share their chunks."""
         shown = visit.result()
         explainer = shown.explainer

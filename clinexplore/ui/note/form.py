@@ -20,10 +20,10 @@ SECTION_CHOICES = [
 
 
 class NoteForm:
-    def __init__(self, ensembles: list[EnsembleFile], whereabouts: str) -> None:
+    def __init__(self, ensembles: list[EnsembleFile], privacy_notice: str) -> None:
         self.text = gr.Textbox(
             label="Admission note",
-            info=whereabouts,
+            info=privacy_notice,
             placeholder="Paste a note here, with or without headings.",
             lines=7,
             max_lines=9,

@@ -49,7 +49,7 @@ class Shown:
 
 
 @dataclass(repr=False)
-class Visit:
+class NoteState:
     shown: Shown | None = None
     latest: int = 0  # counts the visitor's actions; work for an earlier one ends at its next step
     memory: ChunkMemory = field(default_factory=lambda: ChunkMemory(EXAMPLE_MEMORY))

@@ -14,12 +14,12 @@ from clinexplore.explain.explanation import Target, check_method
 from clinexplore.notes.note import Note
 from clinexplore.outcomes.inputs.windows import Windows
 from clinexplore.server.handlers import EVENT, Updates, guarded, showing, until_superseded
-from clinexplore.server.model_pool import Shelf
+from clinexplore.server.model_pool import ModelPool
 from clinexplore.server.pacing import in_turns
-from clinexplore.ui.note.export import NoteTakeaway
+from clinexplore.ui.note.export import NoteExport
 from clinexplore.ui.note.form import NoteForm, read_settings, read_upload
 from clinexplore.ui.note.results import OUTCOMES, NoteResults
-from clinexplore.ui.note.state import Request, Shown, Visit, nearest_target
+from clinexplore.ui.note.state import NoteState, Request, Shown, nearest_target
 from clinexplore.ui.note.whatif import WhatIfPanel
 from clinexplore.views import messages
 
@@ -27,16 +27,16 @@ _WORK_TO_DRAWING = 10  # at least this much time goes to the models for each uni
 
 
 class NoteTab:
-    def __init__(self, shelf: Shelf, whereabouts: str) -> None:
+    def __init__(self, shelf: ModelPool, privacy_notice: str) -> None:
         self.shelf = shelf
-        self.visit = gr.State(Visit())
-        self.form = form = NoteForm(shelf.ensembles, whereabouts)
+        self.visit = gr.State(NoteState())
+        self.form = form = NoteForm(shelf.ensembles, privacy_notice)
         self.results = results = NoteResults()
 
         with results.whatif:
             WhatIfPanel(shelf, self.visit, results.summary.change)
         with results.takeaway:
-            NoteTakeaway(shelf, self.visit, results.summary.change)
+            NoteExport(shelf, self.visit, results.summary.change)
 
         on = self._on
         submits = [form.predict.click, form.text.submit, form.window.submit, form.overlap.submit]
@@ -60,26 +60,26 @@ class NoteTab:
     def _on(self, triggers: list[Any], run: Callable[..., Iterator[Updates]], inputs: list[Any], failed: Any) -> None:
         gr.on(triggers, guarded(run, failed), [self.visit, *inputs], self.outputs, trigger_mode="multiple", **EVENT)
 
-    def predict(self, visit: Visit, text: str | None, *settings: Any) -> Iterator[Updates]:
+    def predict(self, visit: NoteState, text: str | None, *settings: Any) -> Iterator[Updates]:
         return self._until_superseded(visit, self._predict_anew(visit, text or "", settings))
 
-    def predict_again(self, visit: Visit, text: str | None, *settings: Any) -> Iterator[Updates]:
+    def predict_again(self, visit: NoteState, text: str | None, *settings: Any) -> Iterator[Updates]:
         yield from self.predict(visit, text, *settings) if text and visit.latest else [self._nothing()]
 
-    def fill(self, text: str, visit: Visit, *settings: Any) -> Iterator[Updates]:
+    def fill(self, text: str, visit: NoteState, *settings: Any) -> Iterator[Updates]:
         yield {self.form.text: text}
         yield from self.predict(visit, text, *settings)
 
-    def open_row(self, visit: Visit, text: str, ensemble: int, sections: str) -> Iterator[Updates]:
+    def open_row(self, visit: NoteState, text: str, ensemble: int, sections: str) -> Iterator[Updates]:
         """A cohort's note, read as the cohort read it, so that the two tabs give one figure."""
         settings, visit.shown = (ensemble, sections, "", ""), None
         yield {self.form.text: text, **dict(zip(self.form.settings, settings, strict=True))}
         yield from guarded(self.predict, self.results.failed)(visit, text, *settings)
 
-    def open_file(self, visit: Visit, path: str, *settings: Any) -> Iterator[Updates]:
+    def open_file(self, visit: NoteState, path: str, *settings: Any) -> Iterator[Updates]:
         yield from self.fill(read_upload(path), visit, *settings)
 
-    def act(self, visit: Visit, event: gr.EventData) -> Iterator[Updates]:
+    def act(self, visit: NoteState, event: gr.EventData) -> Iterator[Updates]:
         """A click on a chunk, a model or a section. What the browser sends is checked against the prediction."""
         shown = visit.result()
         if event.action == "toggle":
@@ -91,30 +91,30 @@ class NoteTab:
         chunk = int(event.chunk) if hasattr(event, "chunk") else None
         return self._show(visit, shown.target._replace(member=getattr(event, "member", None), chunk=chunk))
 
-    def pick_outcome(self, visit: Visit, name: str) -> Iterator[Updates]:
+    def pick_outcome(self, visit: NoteState, name: str) -> Iterator[Updates]:
         task, label, *_ = OUTCOMES[name]
         return self._show(visit, visit.result().target._replace(task=task, label=label))
 
-    def pick_method(self, visit: Visit, method: str) -> Iterator[Updates]:
+    def pick_method(self, visit: NoteState, method: str) -> Iterator[Updates]:
         shown, visit.method = visit.result(), check_method(method)
         visit.shown = replace(shown, explainer=visit.explainer(shown.explainer.ensemble, shown.prediction))
         return self._show(visit, shown.target)
 
-    def check(self, unit: Unit | None, visit: Visit) -> Iterator[Updates]:
+    def check(self, unit: Unit | None, visit: NoteState) -> Iterator[Updates]:
         return self._until_superseded(visit, self._check(visit.result(), unit))
 
-    def stop(self, visit: Visit) -> Iterator[Updates]:
+    def stop(self, visit: NoteState) -> Iterator[Updates]:
         visit.latest += 1
         yield self.results.explanation(visit.result(), stopped=True) | self.results.checks.cleared()
 
-    def resume(self, visit: Visit) -> Iterator[Updates]:
+    def resume(self, visit: NoteState) -> Iterator[Updates]:
         return self._show(visit, visit.result().target)
 
-    def _show(self, visit: Visit, wanted: Target) -> Iterator[Updates]:
+    def _show(self, visit: NoteState, wanted: Target) -> Iterator[Updates]:
         visit.shown = replace(visit.result(), target=nearest_target(visit.result().prediction, wanted))
         return self._until_superseded(visit, self._explain(visit.shown, {}))
 
-    def _predict_anew(self, visit: Visit, text: str, typed: tuple[Any, ...]) -> Iterator[Updates]:
+    def _predict_anew(self, visit: NoteState, text: str, typed: tuple[Any, ...]) -> Iterator[Updates]:
         settings = read_settings(*typed)
         if settings.window is not None and settings.overlap is not None:
             Windows(settings.window, settings.overlap)  # refused before any model loads
@@ -127,7 +127,7 @@ class NoteTab:
         yield from self._predict(visit, request, request.note(), None)
 
     def _predict(
-        self, visit: Visit, request: Request, note: Note, wanted: Target | None, clear: bool = True
+        self, visit: NoteState, request: Request, note: Note, wanted: Target | None, clear: bool = True
     ) -> Iterator[Updates]:
         settings, mine = request.settings, visit.latest
         ensemble = yield from showing(self.shelf.ensemble(settings.ensemble), self.results.waiting)
@@ -171,7 +171,7 @@ class NoteTab:
             return
         yield from checks.run(self.shelf, shown, unit)
 
-    def _until_superseded(self, visit: Visit, steps: Iterator[Updates]) -> Iterator[Updates]:
+    def _until_superseded(self, visit: NoteState, steps: Iterator[Updates]) -> Iterator[Updates]:
         return until_superseded(visit, steps, self._nothing())
 
     def _nothing(self) -> Updates:

@@ -4,19 +4,19 @@ from contextlib import suppress
 
 from clinexplore.explain.explanation import Target
 from clinexplore.notes.note import read_note
-from clinexplore.server.model_pool import Shelf
+from clinexplore.server.model_pool import ModelPool
 from clinexplore.server.pacing import in_turns
 from clinexplore.ui.note.form import examples
 from clinexplore.ui.note.state import EXAMPLE_MEMORY
 
 
-def warm_examples(shelf: Shelf) -> None:
+def warm_examples(shelf: ModelPool) -> None:
     """It takes the models in short turns, like a visitor, so call it in the background."""
     with suppress(Exception):  # the first visitor meets the same fault, and is told of it
         _warm(shelf)
 
 
-def _warm(shelf: Shelf) -> None:
+def _warm(shelf: ModelPool) -> None:
     ensemble = shelf.start(0).result()
     from clinexplore.explain.explainer import Explainer
 

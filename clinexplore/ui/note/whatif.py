@@ -8,9 +8,9 @@ import gradio as gr
 from clinexplore.notes.note import Note
 from clinexplore.outcomes.prediction import Prediction
 from clinexplore.server.handlers import EVENT, PRIVATE, Updates, guarded, until_superseded
-from clinexplore.server.model_pool import Shelf
-from clinexplore.ui.note.state import Shown, Visit
-from clinexplore.ui.note.whatif_request import Bench, Question, read_question
+from clinexplore.server.model_pool import ModelPool
+from clinexplore.ui.note.state import NoteState, Shown
+from clinexplore.ui.note.whatif_request import Question, WhatIfState, read_question
 from clinexplore.ui.scripts import script
 from clinexplore.views import messages
 from clinexplore.views.markup import join
@@ -24,9 +24,9 @@ from clinexplore.whatif.probes import age_curve, sex_pair
 
 
 class WhatIfPanel:
-    def __init__(self, shelf: Shelf, visit: gr.State, renewed: Any) -> None:
+    def __init__(self, shelf: ModelPool, visit: gr.State, renewed: Any) -> None:
         self.shelf = shelf
-        bench = gr.State(Bench())
+        bench = gr.State(WhatIfState())
         gr.HTML(controls(), js_on_load=None)
         self.status = gr.HTML(elem_id="whatif-status", js_on_load=script("note/whatif.js"))
         with gr.Row(elem_id="whatif-bench"):
@@ -48,7 +48,7 @@ class WhatIfPanel:
         self.status.select(ask, [bench, visit, self.text], outputs, trigger_mode="multiple", **EVENT)
         renewed(None, js="() => { document.dispatchEvent(new Event('whatif-renewed')); }")
 
-    def ask(self, bench: Bench, visit: Visit, text: str | None, event: gr.EventData) -> Iterator[Updates]:
+    def ask(self, bench: WhatIfState, visit: NoteState, text: str | None, event: gr.EventData) -> Iterator[Updates]:
         question, nothing = read_question(event), {self.status: gr.skip()}
         if question.serial <= bench.serial:  # overtaken on its way here
             return iter([nothing])
@@ -56,7 +56,7 @@ class WhatIfPanel:
         steps = guarded(self._steps, lambda message: self._refusal(question.serial, message))
         return until_superseded(bench, steps(bench, visit, text, question), nothing)
 
-    def _steps(self, bench: Bench, visit: Visit, text: str | None, question: Question) -> Iterator[Updates]:
+    def _steps(self, bench: WhatIfState, visit: NoteState, text: str | None, question: Question) -> Iterator[Updates]:
         if question.mode == "closed":
             if question.fresh:
                 bench.request = bench.draft = None
@@ -85,7 +85,7 @@ class WhatIfPanel:
                 self.details: answer.details,
             }
 
-    def _answers(self, mode: str, draft: Draft, shown: Shown, visit: Visit) -> Iterator[tuple[str | None, Answer]]:
+    def _answers(self, mode: str, draft: Draft, shown: Shown, visit: NoteState) -> Iterator[tuple[str | None, Answer]]:
         def predict(note: Note) -> Prediction:
             settings = shown.request.settings
             with self.shelf.turn:

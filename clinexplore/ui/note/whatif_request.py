@@ -40,8 +40,8 @@ def read_question(event: gr.EventData) -> Question:
         raise InputError("The page sent something that what-if cannot use. Reload it.") from None
 
 
-class Bench:
-    """One visitor's what-if. It is apart from their `Visit`, whose result and explanation it leaves alone."""
+class WhatIfState:
+    """One visitor's what-if. It is apart from their `NoteState`, whose result and explanation it leaves alone."""
 
     def __init__(self) -> None:
         self.request: Request | None = None  # of the result that `draft` alters
@@ -51,9 +51,9 @@ class Bench:
         self.latest = 0
         self.altering = Lock()  # two questions may arrive together
 
-    def __deepcopy__(self, memo: object) -> "Bench":
+    def __deepcopy__(self, memo: object) -> "WhatIfState":
         """Gradio copies the first one for each visitor, and a lock cannot be copied."""
-        return Bench()
+        return WhatIfState()
 
     def begin(self, shown: Shown) -> None:
         note = shown.prediction.note

@@ -54,11 +54,11 @@ class Asked(NamedTuple):
 class SimilarityForm:
     """The style sheet shows the boxes of the mode that is ticked."""
 
-    def __init__(self, offers: Sequence[EncoderOffer], whereabouts: str) -> None:
+    def __init__(self, offers: Sequence[EncoderOffer], privacy_notice: str) -> None:
         with gr.Column(elem_id="subject"):
             with gr.Row(elem_id="modes"):
                 self.mode = gr.Radio(_MODES, value="note", label="What to compare", container=False, elem_id="mode")
-                gr.HTML(messages.aside(whereabouts))
+                gr.HTML(messages.aside(privacy_notice))
                 self.example = gr.Button("Synthetic example", size="sm", min_width=0)
             with gr.Row(elem_id="for-note"):
                 note = _box("Note to compare", "Paste a note here, or in the Note tab.")

@@ -10,8 +10,8 @@ import plotly
 
 from clinexplore.errors import InputError, ModelError
 from clinexplore.server.handlers import EVENT, PRIVATE, Updates, guarded, showing, until_superseded
-from clinexplore.server.model_pool import Shelf
-from clinexplore.similarity.comparison import Comparison, Reading
+from clinexplore.server.model_pool import ModelPool
+from clinexplore.similarity.comparison import Comparison, EncodedSubject
 from clinexplore.similarity.embedding import Embedding, Memory
 from clinexplore.similarity.subject import Place, typed_sentence
 from clinexplore.ui.scripts import script
@@ -48,9 +48,9 @@ class Exploration:
 
 
 class SimilarityTab:
-    def __init__(self, tab: gr.Tab, shelf: Shelf, note: gr.Textbox, whereabouts: str) -> None:
+    def __init__(self, tab: gr.Tab, shelf: ModelPool, note: gr.Textbox, privacy_notice: str) -> None:
         self.shelf = shelf
-        self.form = form = SimilarityForm(shelf.encoders, whereabouts)
+        self.form = form = SimilarityForm(shelf.encoders, privacy_notice)
         with gr.Column(elem_id="similarity"):
             self.status = gr.HTML(elem_id="comparing")
             with gr.Column(elem_id="compared", elem_classes="card"):
@@ -142,7 +142,7 @@ class SimilarityTab:
             sides = []
             for side in subject.sides:
                 sides.append((yield from self._embed(visit, position, side.texts, self._working)))
-            readings[position] = Reading(encoder.name, tuple(sides))
+            readings[position] = EncodedSubject(encoder.name, tuple(sides))
         if not readings:
             yield self._only(join(problems))
             return

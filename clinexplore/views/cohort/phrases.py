@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from clinexplore.cohort.evaluation import Evaluation
-from clinexplore.cohort.validation import Performance, Validation
+from clinexplore.cohort.evaluation import CohortEvaluation
+from clinexplore.cohort.task_evaluation import EnsembleMetrics, TaskEvaluation
 from clinexplore.outcomes.description import Interval
 from clinexplore.outcomes.tasks import MORTALITY
 from clinexplore.stats.calibration import CalibrationCurve
@@ -56,7 +56,7 @@ def time_left(seconds: float | None) -> str:
     return f", about {wording.count(max(round(amount), 1), unit)} left"
 
 
-def account(evaluation: Evaluation) -> Iterator[str]:
+def account(evaluation: CohortEvaluation) -> Iterator[str]:
     """What became of every row."""
     models = " and ".join(file.name or "" for file in evaluation.files)
     yield f"Scored with {models}: {evaluation.scored:,} of {wording.count(evaluation.rows, 'row')}."
@@ -64,13 +64,13 @@ def account(evaluation: Evaluation) -> Iterator[str]:
         yield f"{wording.count(rows, 'row')} not scored: {reason}"
 
 
-def warnings(evaluation: Evaluation) -> Iterator[tuple[str, str]]:
+def warnings(evaluation: CohortEvaluation) -> Iterator[tuple[str, str]]:
     for code, rows in evaluation.warnings.items():
         effect = " That can make the models look better than they are." if code == "outcome_stated" else ""
         yield wording.WARNING_TITLES[code], f"In {wording.count(rows, 'note')}.{effect}"
 
 
-def facts(validation: Validation, by_patient: bool) -> Iterator[tuple[str, str]]:
+def facts(validation: TaskEvaluation, by_patient: bool) -> Iterator[tuple[str, str]]:
     patients = f" of {wording.count(validation.patients, 'patient')}" if by_patient else ""
     outcomes = ""
     if validation.task == MORTALITY and validation.base_rates:
@@ -82,11 +82,11 @@ def facts(validation: Validation, by_patient: bool) -> Iterator[tuple[str, str]]
         yield "Ensemble", f"{validation.ensembles[0].ensemble}. {calibration_state(validation.ensembles[0])}"
 
 
-def calibration_state(own: Performance) -> str:
+def calibration_state(own: EnsembleMetrics) -> str:
     return f"Calibrated on {own.calibrated_on}." if own.calibrated_on else "Not calibrated: it gives scores, not risks."
 
 
-def calibration_facts(validation: Validation) -> Iterator[tuple[str, str]]:
+def calibration_facts(validation: TaskEvaluation) -> Iterator[tuple[str, str]]:
     own = validation.ensembles[0]
     if own.calibration and validation.base_rates:
         mean = mean_prediction(own.mean_prediction[1], own.calibrated_on is not None)
@@ -98,7 +98,7 @@ def calibration_facts(validation: Validation) -> Iterator[tuple[str, str]]:
     yield "Brier score", f"{bracketed(own.brier)}. Lower is better; giving everyone the base rate scores {constant}."
 
 
-def caution(validation: Validation) -> str | None:
+def caution(validation: TaskEvaluation) -> str | None:
     if validation.not_judged:
         return f"Too few to judge: {validation.not_judged}."
     if min(validation.counts) >= _ENOUGH_EVENTS:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from clinexplore.cohort.validation import Validation
+from clinexplore.cohort.task_evaluation import TaskEvaluation
 from clinexplore.stats.calibration import CalibrationCurve
 from clinexplore.stats.curves import Curve
 from clinexplore.views.chart import Axis, Point, Series, chart, round_ticks
@@ -13,7 +13,7 @@ _UNIT = (0, 0.2, 0.4, 0.6, 0.8, 1)
 _DIAGONAL = (Point(0, 0), Point(1, 1))
 
 
-def mortality_plots(validation: Validation, synthetic: bool) -> Html:
+def mortality_plots(validation: TaskEvaluation, synthetic: bool) -> Html:
     """A saved picture leaves the page behind, so its title says if the cohort is synthetic."""
     assert validation.base_rates
     ensembles, base, mark = validation.ensembles, validation.base_rates[1], " (synthetic)" if synthetic else ""
@@ -61,7 +61,7 @@ def calibration_plot(title: str, curves: Sequence[tuple[str, CalibrationCurve]])
     )
 
 
-def _decision_curve(title: str, validation: Validation, names: Sequence[str], base: float) -> Html:
+def _decision_curve(title: str, validation: TaskEvaluation, names: Sequence[str], base: float) -> Html:
     cuts = [own.thresholds or [] for own in validation.ensembles]
     useful = [cut.threshold for own in cuts for cut in own if cut.net_benefit > base / 20]
     better = [c.threshold for c in cuts[0] if c.net_benefit > max(0, c.net_benefit_of_flagging_all)]

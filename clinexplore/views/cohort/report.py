@@ -2,7 +2,7 @@
 
 import json
 
-from clinexplore.cohort.evaluation import Evaluation
+from clinexplore.cohort.evaluation import CohortEvaluation
 from clinexplore.cohort.ranking import Page
 from clinexplore.views import wording
 from clinexplore.views.cohort import phrases, results
@@ -13,7 +13,7 @@ from clinexplore.views.markup import Html, tag
 LISTED = 100  # notes, in a report that holds any
 
 
-def cohort_report(evaluation: Evaluation, threshold: float | None = None, notes: Page | None = None) -> Html:
+def cohort_report(evaluation: CohortEvaluation, threshold: float | None = None, notes: Page | None = None) -> Html:
     """Only `notes` can bring an id or a word of a note into it."""
     cut = evaluation.cut(threshold)
     settings = [
@@ -37,6 +37,6 @@ def cohort_report(evaluation: Evaluation, threshold: float | None = None, notes:
     )
 
 
-def cohort_json(evaluation: Evaluation) -> str:
+def cohort_json(evaluation: CohortEvaluation) -> str:
     models = {file.name: dict(model_facts(file)[1:]) for file in evaluation.files}
     return json.dumps(evaluation.to_dict() | {"models": models, "versions": versions()}, allow_nan=False)

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from clinexplore.cohort.evaluation import Evaluation
+from clinexplore.cohort.evaluation import CohortEvaluation
 from clinexplore.cohort.recalibration import FOLDS
 from clinexplore.cohort.slices import Slices
-from clinexplore.cohort.validation import Validation
+from clinexplore.cohort.task_evaluation import TaskEvaluation
 from clinexplore.outcomes.tasks import MORTALITY, STAY, TITLES
-from clinexplore.stats.curves import Cut
+from clinexplore.stats.curves import OperatingPoint
 from clinexplore.views.cohort import phrases, tables
 from clinexplore.views.cohort.plots import calibration_plot, mortality_plots
 from clinexplore.views.markup import Content, Html, fact_list, join, tag
@@ -16,7 +16,7 @@ from clinexplore.views.models.cards import table
 _NO_OUTCOMES = "No outcome that these models predict was given, so there is nothing to validate them against."
 
 
-def headline(evaluation: Evaluation) -> Html:
+def headline(evaluation: CohortEvaluation) -> Html:
     warnings = (
         tag("div.warning", tag("strong", f"⚠ {title}"), tag("p", words), role="note")
         for title, words in phrases.warnings(evaluation)
@@ -33,7 +33,7 @@ def headline(evaluation: Evaluation) -> Html:
     )
 
 
-def mortality(evaluation: Evaluation) -> Html:
+def mortality(evaluation: CohortEvaluation) -> Html:
     own = evaluation.validations.get(MORTALITY)
     if not own or not own.ensembles:
         return Html()
@@ -48,7 +48,7 @@ def mortality(evaluation: Evaluation) -> Html:
     )
 
 
-def threshold(evaluation: Evaluation, cut: Cut) -> Html:
+def threshold(evaluation: CohortEvaluation, cut: OperatingPoint) -> Html:
     figures = (
         tag("div", tag("dt", name), tag("dd", tag("b", value), tag("small", counts)))
         for name, value, counts in tables.cut_facts(cut)
@@ -56,7 +56,7 @@ def threshold(evaluation: Evaluation, cut: Cut) -> Html:
     return join(tag("h2", tables.cut_title(cut, evaluation.is_calibrated(MORTALITY))), tag("dl.cut", figures))
 
 
-def stay(evaluation: Evaluation) -> Html:
+def stay(evaluation: CohortEvaluation) -> Html:
     own = evaluation.validations.get(STAY)
     if not own or not own.confusion:
         return Html()
@@ -68,7 +68,7 @@ def stay(evaluation: Evaluation) -> Html:
     )
 
 
-def slices(evaluation: Evaluation, sliced: Slices) -> Html:
+def slices(evaluation: CohortEvaluation, sliced: Slices) -> Html:
     return join(
         (
             tag("h3", TITLES[task]),
@@ -79,7 +79,7 @@ def slices(evaluation: Evaluation, sliced: Slices) -> Html:
     )
 
 
-def recalibration(evaluation: Evaluation) -> Html:
+def recalibration(evaluation: CohortEvaluation) -> Html:
     assert evaluation.recalibration
     parts: list[Content] = []
     for task, fit in evaluation.recalibration.fits.items():
@@ -98,7 +98,7 @@ def recalibration(evaluation: Evaluation) -> Html:
     return join(parts)
 
 
-def _outcome(validation: Validation, by_patient: bool) -> Html:
+def _outcome(validation: TaskEvaluation, by_patient: bool) -> Html:
     figure, caution = None, phrases.caution(validation)
     if validation.ensembles:
         area = validation.ensembles[0].auroc
@@ -114,7 +114,7 @@ def _outcome(validation: Validation, by_patient: bool) -> Html:
     )
 
 
-def _models(validation: Validation) -> Content:
+def _models(validation: TaskEvaluation) -> Content:
     return tag("h3", "Model by model"), table(tables.model_rows(validation))
 
 

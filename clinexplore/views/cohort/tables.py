@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 from clinexplore.cohort.recalibration import Refit
 from clinexplore.cohort.slices import Slice
-from clinexplore.cohort.validation import Validation
+from clinexplore.cohort.task_evaluation import TaskEvaluation
 from clinexplore.outcomes.tasks import LABELS, MORTALITY, STAY, Task
-from clinexplore.stats.curves import Cut
+from clinexplore.stats.curves import OperatingPoint
 from clinexplore.views import wording
 from clinexplore.views.cohort.phrases import bracketed, prediction, rate, slope
 from clinexplore.views.models.card_tables import Rows
 
 
-def model_rows(validation: Validation) -> Rows:
+def model_rows(validation: TaskEvaluation) -> Rows:
     rows = [["Model", "AUROC", "Difference", "AUPRC", "Brier score"]]
     first = validation.ensembles[0].ensemble
     for own in validation.ensembles:
@@ -27,7 +27,7 @@ def model_rows(validation: Validation) -> Rows:
     return rows if len(rows) > 2 else [[*row[:2], *row[3:]] for row in rows]
 
 
-def cut_facts(cut: Cut) -> list[tuple[str, str, str]]:
+def cut_facts(cut: OperatingPoint) -> list[tuple[str, str, str]]:
     """Each figure's name, its value, and the counts behind it."""
     hits, alarms, missed, cleared = cut.true_positives, cut.false_positives, cut.false_negatives, cut.true_negatives
     figures = [
@@ -43,7 +43,7 @@ def cut_facts(cut: Cut) -> list[tuple[str, str, str]]:
     return [(name, "undefined" if value is None else rate(value), counts) for name, value, counts in figures]
 
 
-def cut_title(cut: Cut, calibrated: bool) -> str:
+def cut_title(cut: OperatingPoint, calibrated: bool) -> str:
     threshold = f"a risk of {cut.threshold:.0%}" if calibrated else f"a score of {cut.threshold:.2f}"
     return f"Flagging notes at {threshold} or more"
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from clinexplore.cohort.evaluation import Evaluation
-from clinexplore.cohort.validation import Validation
+from clinexplore.cohort.evaluation import CohortEvaluation
+from clinexplore.cohort.task_evaluation import TaskEvaluation
 from clinexplore.outcomes.tasks import MORTALITY, TITLES
 from clinexplore.views import wording
 from clinexplore.views.cohort import phrases, tables
@@ -11,7 +11,7 @@ from clinexplore.views.models.card_tables import Rows
 from clinexplore.views.terminal import printable
 
 
-def evaluation_text(evaluation: Evaluation, threshold: float | None) -> str:
+def evaluation_text(evaluation: CohortEvaluation, threshold: float | None) -> str:
     lines = [wording.NOTICE, *([phrases.SYNTHETIC] if evaluation.synthetic else []), *phrases.account(evaluation)]
     lines += evaluation.remarks
     lines += [f"Warning: {title}. {words}" for title, words in phrases.warnings(evaluation)]
@@ -21,7 +21,7 @@ def evaluation_text(evaluation: Evaluation, threshold: float | None) -> str:
     return "\n".join(map(printable, [*lines, "", phrases.method(evaluation.by_patient)]))
 
 
-def _task_lines(evaluation: Evaluation, validation: Validation, threshold: float | None) -> Iterator[str]:
+def _task_lines(evaluation: CohortEvaluation, validation: TaskEvaluation, threshold: float | None) -> Iterator[str]:
     task, calibrated = validation.task, evaluation.is_calibrated(validation.task)
     yield from (f"{name}: {fact}" for name, fact in phrases.facts(validation, evaluation.by_patient))
     if caution := phrases.caution(validation):

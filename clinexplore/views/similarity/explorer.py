@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from clinexplore.similarity.comparison import Comparison, Reading
+from clinexplore.similarity.comparison import Comparison, EncodedSubject
 from clinexplore.similarity.subject import Place, Subject
 from clinexplore.views import wording
 from clinexplore.views.chart import save_buttons
@@ -63,7 +63,7 @@ def _guide(comparison: Comparison) -> Iterator[str]:
     yield "Click a cell to find its sentences; drag to zoom."
 
 
-def _panel(subject: Subject, reading: Reading, number: int) -> Html:
+def _panel(subject: Subject, reading: EncodedSubject, number: int) -> Html:
     name, pairs = encoder_name(reading), len(reading.matrix)
     title = f"Sentence similarity by {name}"
     csv = action(".link", "download", "CSV", data_panel=number, aria_label=f"Download the {name} matrix as CSV")
@@ -80,13 +80,13 @@ def _panel(subject: Subject, reading: Reading, number: int) -> Html:
     )
 
 
-def colour_key(reading: Reading) -> Html:
+def colour_key(reading: EncodedSubject) -> Html:
     low, high = map(cosine, reading.scale)
     ramp = tag("i", style=f"background:linear-gradient(90deg,{','.join(COLOURS)})")
     return tag("p.scale", f"cosine {low} ", ramp, f" {high}")
 
 
-def too_long(subject: Subject, reading: Reading) -> Content:
+def too_long(subject: Subject, reading: EncodedSubject) -> Content:
     places = reading.truncated
     listed = ((" ", reference(subject, place)) for place in places[:_MOST_LISTED])
     more = f" and {len(places) - _MOST_LISTED:,} more, marked in the note" if len(places) > _MOST_LISTED else None

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import plotly.graph_objects as go
 
-from clinexplore.similarity.comparison import Reading
+from clinexplore.similarity.comparison import EncodedSubject
 from clinexplore.similarity.similarity import Sentences
 from clinexplore.similarity.subject import Subject
 
@@ -25,7 +25,7 @@ class Block(NamedTuple):
     end: float
 
 
-def heatmap(subject: Subject, reading: Reading) -> go.Figure:
+def heatmap(subject: Subject, reading: EncodedSubject) -> go.Figure:
     """It holds no sentence: the page draws the hover label, which quotes them and gives every encoder's value."""
     rows, columns = reading.matrix.shape
     with_values = subject.mode == "pairs" or max(rows, columns) <= _MOST_WITH_VALUES

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from clinexplore.similarity.comparison import Comparison, Neighbour, Reading
+from clinexplore.similarity.comparison import Comparison, EncodedSubject, Neighbour
 from clinexplore.similarity.embedding import Embedding
 from clinexplore.similarity.subject import Place, Subject
 from clinexplore.views.markup import Html, join, tag
@@ -29,7 +29,7 @@ def nearest_to_typed(comparison: Comparison, text: str, embeddings: Sequence[Emb
     return join(tag("div.asked", tag("p.quotation", tag("span", text))), tag("div.rankings", lists))
 
 
-def _ranking(subject: Subject, reading: Reading, found: list[Neighbour], asked: Place | None, cut: bool) -> Html:
+def _ranking(subject: Subject, reading: EncodedSubject, found: list[Neighbour], asked: Place | None, cut: bool) -> Html:
     return tag(
         "section",
         tag("h3", encoder_name(reading)),

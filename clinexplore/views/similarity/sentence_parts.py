@@ -1,6 +1,6 @@
 """What the views of a comparison share: how a sentence, an encoder and a cosine are named."""
 
-from clinexplore.similarity.comparison import Reading
+from clinexplore.similarity.comparison import EncodedSubject
 from clinexplore.similarity.subject import Place, Subject
 from clinexplore.views.markup import Content, Html, action, tag
 
@@ -11,7 +11,7 @@ SIDE_TITLES = {
 }
 
 
-def encoder_name(reading: Reading) -> str:
+def encoder_name(reading: EncodedSubject) -> str:
     return reading.encoder.rpartition("/")[2]
 
 

@@ -7,7 +7,7 @@ from io import BytesIO
 import numpy as np
 from PIL import Image
 
-from clinexplore.similarity.comparison import Reading
+from clinexplore.similarity.comparison import EncodedSubject
 from clinexplore.similarity.subject import Subject
 from clinexplore.views.markup import Html, tag
 from clinexplore.views.similarity.heatmap import COLOURS, heatmap
@@ -15,7 +15,7 @@ from clinexplore.views.similarity.heatmap import COLOURS, heatmap
 _SIDE, _BELOW, _LETTER = 380, 22, 7.4  # pixels
 
 
-def still_heatmap(subject: Subject, reading: Reading) -> Html:
+def still_heatmap(subject: Subject, reading: EncodedSubject) -> Html:
     """Of one note against itself."""
     layout, count = heatmap(subject, reading).layout, len(reading.matrix)
     left = round(_LETTER * max(map(len, layout.yaxis.ticktext))) + 10
@@ -47,7 +47,7 @@ def still_heatmap(subject: Subject, reading: Reading) -> Html:
     )
 
 
-def _cells(reading: Reading) -> str:
+def _cells(reading: EncodedSubject) -> str:
     """A picture with a pixel for each pair."""
     low, high = reading.scale
     shades = (255 * (reading.matrix - low) / (high - low)).clip(0, 255).round().astype(np.uint8)

@@ -13,14 +13,14 @@ from training.crpt.corpus.splitting import open_corpus
 from training.crpt.corpus.terse import terse
 from training.crpt.corpus.triplets import Triplets, positives
 from training.crpt.probes import Pool, draw_pools, score_pools
-from training.crpt.recipe import Source, Splitting
+from training.crpt.recipe import CorpusRecipe, Splitting
 from training.data.documents import READERS
 
 NOTHING_HELD_OUT = {"validation": 1e-12, "test": 0}
 
 
 def corpus_of(folder, settings=NOTHING_HELD_OUT, **source):
-    source = Source(**{"title": "Ward", "path": "notes.csv"} | source)
+    source = CorpusRecipe(**{"title": "Ward", "path": "notes.csv"} | source)
     return open_corpus([source], Splitting(**settings), folder, folder / "corpora")
 
 

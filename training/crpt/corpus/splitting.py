@@ -23,7 +23,7 @@ from clinexplore.similarity.description import Exclusion
 from training.crpt.corpus.arrays import Placed, Sentence, Split, SplitWriter
 from training.crpt.corpus.exclusions import ExclusionList
 from training.crpt.corpus.terse import terse
-from training.crpt.recipe import Source, Splitting
+from training.crpt.recipe import CorpusRecipe, Splitting
 from training.data.concepts import Concepts, read_concepts
 from training.data.documents import READERS, Document
 from training.data.tables import plain_number
@@ -55,7 +55,7 @@ class Corpus:
     digest: str  # of its sentences and how they are split
 
 
-def open_corpus(sources: Sequence[Source], settings: Splitting, data: Path, corpora: Path) -> Corpus:
+def open_corpus(sources: Sequence[CorpusRecipe], settings: Splitting, data: Path, corpora: Path) -> Corpus:
     """Of several processes, one splits the notes and the rest wait, before any of them has joined a process group."""
     folder = corpora / _fingerprint(sources, settings, data)
     try:
@@ -77,7 +77,7 @@ def open_corpus(sources: Sequence[Source], settings: Splitting, data: Path, corp
     return Corpus(tallies, splits, (folder / _DIGEST_FILE).read_text(encoding="ascii"))
 
 
-def _fingerprint(sources: Sequence[Source], settings: Splitting, data: Path) -> str:
+def _fingerprint(sources: Sequence[CorpusRecipe], settings: Splitting, data: Path) -> str:
     names = [name for source in sources for name in (source.path, *(exclude.file for exclude in source.exclude))]
     no_bearing = {"title", "licence", "credit", "share", "rehearsal"}
     digest = blake2b(digest_size=8)
@@ -92,7 +92,7 @@ def _fingerprint(sources: Sequence[Source], settings: Splitting, data: Path) -> 
     return digest.hexdigest()
 
 
-def _write(sources: Sequence[Source], settings: Splitting, data: Path, folder: Path) -> None:
+def _write(sources: Sequence[CorpusRecipe], settings: Splitting, data: Path, folder: Path) -> None:
     folder.mkdir()
     exclusions = [[ExclusionList(exclude, data) for exclude in source.exclude] for source in sources]
     concepts = read_concepts(data / settings.concepts, settings.semantic_types) if settings.concepts else Concepts([])
@@ -134,7 +134,7 @@ def _write(sources: Sequence[Source], settings: Splitting, data: Path, folder: P
     (folder / _DIGEST_FILE).write_text(digest_of(sorted(folder.glob("*/*"))), encoding="ascii")
 
 
-def _chosen(source: Source, exclusions: Sequence[ExclusionList], data: Path) -> Iterator[tuple[Document, bool]]:
+def _chosen(source: CorpusRecipe, exclusions: Sequence[ExclusionList], data: Path) -> Iterator[tuple[Document, bool]]:
     """The notes to keep, each with whether it gives anchors."""
     anchor_types = {name.strip().casefold() for name in source.anchor_types}
     random, kept = Random(0), 0

@@ -13,13 +13,13 @@ from clinexplore.notes.note import whole_note
 from clinexplore.outcomes.tasks import Task
 from clinexplore.stats.metrics import Scores, Values
 from training.data.cases import Case
-from training.data.sources import Source
+from training.data.sources import LabelledNotes
 
 _FEW_NOTES = 100  # among fewer, it may be that no word occurs three times
 
 
 @lru_cache(maxsize=2)  # every run of a grid is set beside the same two
-def tfidf_scores(source: Source, task: Task) -> dict[str, Scores]:
+def tfidf_scores(source: LabelledNotes, task: Task) -> dict[str, Scores]:
     """The probabilities for `source.split(split, task)`, for each held-out split that has notes."""
     known = source.split("train", task)
     baseline = make_pipeline(

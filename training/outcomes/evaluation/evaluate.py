@@ -17,7 +17,7 @@ from clinexplore.outcomes.measured import CHECKS_FILE, Checks
 from clinexplore.outcomes.tasks import LABELS, MORTALITY, Task
 from clinexplore.stats.calibration import calibration_curve
 from clinexplore.stats.metrics import Labels, Values, base_rates, interval, resampled_aurocs
-from training.data.sources import Source
+from training.data.sources import LabelledNotes
 from training.outcomes.evaluation.baseline import bedside_baselines, tfidf_scores
 from training.outcomes.evaluation.cards import write_cards
 from training.outcomes.evaluation.checks import run_checks
@@ -87,7 +87,12 @@ def _write_checks(run: Path, split: str, checks: Checks) -> None:
 
 
 def _results(
-    title: str, source: Source, split: str, task: Task, rows: Sequence[NotePrediction], baselines: dict[str, Values]
+    title: str,
+    source: LabelledNotes,
+    split: str,
+    task: Task,
+    rows: Sequence[NotePrediction],
+    baselines: dict[str, Values],
 ) -> Iterator[tuple[str | None, Result]]:
     """The ensemble's, under None, then each member's."""
     if short := next((name for name in (split, "train") if source.lacking(name, task)), None):

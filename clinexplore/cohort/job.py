@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from clinexplore.cohort.cohort import Cohort
-from clinexplore.cohort.evaluation import Evaluation
+from clinexplore.cohort.evaluation import CohortEvaluation
 from clinexplore.cohort.ranking import Listing
 from clinexplore.cohort.sample import Predicted, draw_sample
 from clinexplore.cohort.scoring import ScoredRow, row_id, score_rows
-from clinexplore.cohort.validation import validate
+from clinexplore.cohort.task_evaluation import validate
 from clinexplore.limits import Limits
 from clinexplore.outcomes.ensemble_file import EnsembleFile
 from clinexplore.outcomes.prediction import Probabilities
@@ -35,7 +35,7 @@ class Progress(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Study:
+class ScoringJob:
     cohort: Cohort
     sections: str
     ensembles: Sequence["Ensemble"]  # the others are compared with the first
@@ -61,7 +61,7 @@ class Study:
             pace = (time.monotonic() - began) / (sum(reached) - before)
             yield Progress(min(reached), table.count, pace * (table.count * len(reached) - sum(reached)))
 
-    def as_it_stands(self) -> "Study":
+    def as_it_stands(self) -> "ScoringJob":
         """With a row for each of the table's, under the ids of its present columns. Later scoring does not reach it."""
         columns, scored = self.cohort.columns, [list(own) for own in self.scored]
         for place, row in enumerate(self.cohort.table.rows()):
@@ -73,7 +73,7 @@ class Study:
                     own[place] = replace(own[place], id=key)
         return replace(self, scored=scored)
 
-    def evaluate(self) -> Evaluation:
+    def evaluate(self) -> CohortEvaluation:
         """Of a study that has every row."""
         files, observed, remarks = self._files(), self.cohort.observed, list(self.cohort.remarks)
         samples, firsts, validations = {}, {}, {}
@@ -85,7 +85,7 @@ class Study:
                 predicted = [self._predicted(i, task, files[i]) for i in able]
                 samples[task], left_out = draw_sample(task, observed, predicted)
                 firsts[task], validations[task] = predicted[0], validate(samples[task], left_out, predicted)
-        return Evaluation(
+        return CohortEvaluation(
             files=files,
             sections=self.sections,
             columns=self.cohort.roles(),

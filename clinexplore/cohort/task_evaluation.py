@@ -9,7 +9,7 @@ from clinexplore.cohort.sample import Predicted, Sample
 from clinexplore.outcomes.description import Interval
 from clinexplore.outcomes.tasks import LABELS, MORTALITY, Task
 from clinexplore.stats.calibration import CalibrationCurve, calibrated, calibration_curve
-from clinexplore.stats.curves import THRESHOLDS, Curve, Cut, cut, precision_recall, roc
+from clinexplore.stats.curves import THRESHOLDS, Curve, OperatingPoint, cut, precision_recall, roc
 from clinexplore.stats.metrics import Scores, Values, auprcs, aurocs, base_rates, brier_scores, interval, resampled
 
 LEAST_PATIENTS = 5  # of each class
@@ -24,7 +24,7 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Performance:
+class EnsembleMetrics:
     ensemble: str
     calibrated_on: str | None
     mean_prediction: list[float]
@@ -38,11 +38,11 @@ class Performance:
     roc: Curve | None = None
     precision_recall: Curve | None = None
     calibration: CalibrationCurve | None = None
-    thresholds: list[Cut] | None = None
+    thresholds: list[OperatingPoint] | None = None
 
 
 @dataclass(frozen=True)
-class Validation:
+class TaskEvaluation:
     task: Task
     labels: tuple[str, ...]
     notes: int
@@ -53,10 +53,10 @@ class Validation:
     base_rates: list[float] | None
     brier_of_base_rates: float | None
     confusion: list[list[int]] | None  # for stay: the observed class down, and the first ensemble's likeliest across
-    ensembles: list[Performance]
+    ensembles: list[EnsembleMetrics]
 
 
-def validate(sample: Sample, left_out: dict[str, int], predicted: Sequence[Predicted]) -> Validation:
+def validate(sample: Sample, left_out: dict[str, int], predicted: Sequence[Predicted]) -> TaskEvaluation:
     classes, shortfall = len(LABELS[sample.task]), sample.shortfall(LEAST_PATIENTS)
     rates = base_rates(sample.labels, classes) if len(sample.rows) else None
     confusion = None
@@ -68,7 +68,7 @@ def validate(sample: Sample, left_out: dict[str, int], predicted: Sequence[Predi
         first, baseline = _performance(sample, predicted[0], None)
         ensembles = [first, *(_performance(sample, other, baseline)[0] for other in predicted[1:])]
     variances = [rate * (1 - rate) for rate in rates or ()]
-    return Validation(
+    return TaskEvaluation(
         task=sample.task,
         labels=LABELS[sample.task],
         notes=len(sample.rows),
@@ -83,12 +83,12 @@ def validate(sample: Sample, left_out: dict[str, int], predicted: Sequence[Predi
     )
 
 
-def _performance(sample: Sample, predicted: Predicted, baseline: Values | None) -> tuple[Performance, Values]:
+def _performance(sample: Sample, predicted: Predicted, baseline: Values | None) -> tuple[EnsembleMetrics, Values]:
     scores, parts = predicted.probabilities[sample.rows], _parts(sample, predicted)
     wanted = [(aurocs, scores), (auprcs, scores), (brier_scores, scores), *((aurocs, part) for part in parts.values())]
     area, precision, brier, *of_parts = resampled(sample.labels, sample.patients, wanted)
     judged = {name: Part(interval(own), interval(own - area)) for name, own in zip(parts, of_parts, strict=True)}
-    performance = Performance(
+    performance = EnsembleMetrics(
         ensemble=predicted.ensemble,
         calibrated_on=predicted.calibration.population if predicted.calibration else None,
         mean_prediction=scores.mean(0).round(4).tolist(),
