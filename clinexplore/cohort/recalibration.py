@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from clinexplore.cohort.sample import Predicted, Sample
-from clinexplore.outcomes.description import Interval
 from clinexplore.outcomes.ensemble_file import Calibration
 from clinexplore.outcomes.tasks import MORTALITY, Task
 from clinexplore.stats.calibration import (
@@ -16,6 +15,7 @@ from clinexplore.stats.calibration import (
     fit_calibration,
     logits_of,
 )
+from clinexplore.stats.intervals import Interval
 from clinexplore.stats.metrics import Labels, Scores, base_rates, brier_scores, interval, resampled
 
 FOLDS = 5

@@ -9,8 +9,8 @@ import numpy as np
 
 from clinexplore.cohort.sample import Predicted, Sample
 from clinexplore.cohort.task_evaluation import LEAST_PATIENTS
-from clinexplore.outcomes.description import Interval
 from clinexplore.outcomes.tasks import Task
+from clinexplore.stats.intervals import Interval
 from clinexplore.stats.metrics import Labels, base_rates, interval, resampled_aurocs
 
 Groups = dict[str, list[int]]  # each one's rows

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from clinexplore.cohort.sample import Predicted, Sample
-from clinexplore.outcomes.description import Interval
 from clinexplore.outcomes.tasks import LABELS, MORTALITY, Task
 from clinexplore.stats.calibration import CalibrationCurve, calibrated, calibration_curve
 from clinexplore.stats.curves import THRESHOLDS, Curve, OperatingPoint, cut, precision_recall, roc
+from clinexplore.stats.intervals import Interval
 from clinexplore.stats.metrics import Scores, Values, auprcs, aurocs, base_rates, brier_scores, interval, resampled
 
 LEAST_PATIENTS = 5  # of each class

@@ -9,6 +9,7 @@ from pydantic import BaseModel, TypeAdapter
 from clinexplore.files import write_whole
 from clinexplore.loading.stored import read_stored
 from clinexplore.outcomes.tasks import Task
+from clinexplore.stats.intervals import Interval
 
 DESCRIPTION_FILE = "checkpoint.json"
 FORMATS = (1, 2, 3)
@@ -25,12 +26,6 @@ class DataSource(BaseModel):
     credit: str
     labels: str  # where its labels come from
     notes_used: int
-
-
-class Interval(BaseModel):
-    value: float
-    low: float
-    high: float
 
 
 class Result(BaseModel):

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from clinexplore.outcomes.description import Interval
+from clinexplore.stats.intervals import Interval
 
 CHECKS_FILE = "checks.json"
 LEAST_RISE, MOST_DRIFT = 0.2, 0.4  # in the log-odds of death

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from clinexplore.files import write_whole
 from clinexplore.loading.stored import read_stored
-from clinexplore.outcomes.description import Interval
+from clinexplore.stats.intervals import Interval
 
 DESCRIPTION_FILE = "encoder.json"
 FORMATS = (1,)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clinexplore.outcomes.description import Interval
+from clinexplore.stats.intervals import Interval
 from clinexplore.stats.metrics import Labels, Scores, Values, judged_classes
 
 CALIBRATION_BINS = 10

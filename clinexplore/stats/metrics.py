@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from clinexplore.outcomes.description import Interval
+from clinexplore.stats.intervals import Interval
 
 Scores = NDArray[np.float64]  # (notes, classes)
 Labels = NDArray[np.int64]  # (notes,)

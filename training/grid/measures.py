@@ -12,9 +12,9 @@ from pydantic import BaseModel
 from scipy.special import softmax
 
 from clinexplore.errors import InputError
-from clinexplore.outcomes.description import Interval
 from clinexplore.outcomes.tasks import LABELS, Task
 from clinexplore.stats.calibration import calibration_error, fit_calibration
+from clinexplore.stats.intervals import Interval
 from clinexplore.stats.metrics import auroc, base_rates, brier_score, interval, resampled_auprcs, resampled_aurocs
 from training.data.sources import LabelledNotes
 from training.grid.grid_file import TFIDF, Grid

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from statistics import stdev
 
 from clinexplore.files import write_whole
-from clinexplore.outcomes.description import Interval
 from clinexplore.outcomes.tasks import TITLES
 from clinexplore.stats.calibration import CALIBRATION_BINS
+from clinexplore.stats.intervals import Interval
 from clinexplore.stats.metrics import RESAMPLES
 from clinexplore.views.models.card_tables import Rows
 from training.grid.departures import data_departures, recipe_departures

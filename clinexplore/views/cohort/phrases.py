@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from clinexplore.cohort.evaluation import CohortEvaluation
 from clinexplore.cohort.task_evaluation import EnsembleMetrics, TaskEvaluation
-from clinexplore.outcomes.description import Interval
 from clinexplore.outcomes.tasks import MORTALITY
 from clinexplore.stats.calibration import CalibrationCurve
+from clinexplore.stats.intervals import Interval
 from clinexplore.views import wording
 from clinexplore.views.terminal import printable
 

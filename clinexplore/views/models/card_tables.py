@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from clinexplore.outcomes.card import Card, MemberCard
-from clinexplore.outcomes.description import AdditiveDescription, Checkpoint, Description, Interval, Result
+from clinexplore.outcomes.description import AdditiveDescription, Checkpoint, Description, Result
 from clinexplore.outcomes.measured import LEAST_RISE, MOST_DRIFT, Checks
 from clinexplore.outcomes.tasks import LABELS, MORTALITY, TITLES, Task
+from clinexplore.stats.intervals import Interval
 from clinexplore.views import wording
 
 Rows = list[list[str]]  # the first is the header

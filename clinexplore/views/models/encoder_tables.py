@@ -1,7 +1,7 @@
 """An encoder's card as plain rows, for the page and for its README."""
 
-from clinexplore.outcomes.description import Interval
 from clinexplore.similarity.description import EncoderDescription
+from clinexplore.stats.intervals import Interval
 
 Rows = list[list[str]]
 

@@ -11,11 +11,12 @@ from clinexplore import load_ensemble
 from clinexplore.errors import InputError, quoted
 from clinexplore.files import write_whole
 from clinexplore.outcomes.card import read_checks
-from clinexplore.outcomes.description import RESULTS, Interval, Result, read_description
+from clinexplore.outcomes.description import RESULTS, Result, read_description
 from clinexplore.outcomes.ensemble_file import ENSEMBLE_FILE
 from clinexplore.outcomes.measured import CHECKS_FILE, Checks
 from clinexplore.outcomes.tasks import LABELS, MORTALITY, Task
 from clinexplore.stats.calibration import calibration_curve
+from clinexplore.stats.intervals import Interval
 from clinexplore.stats.metrics import Labels, Values, base_rates, interval, resampled_aurocs
 from training.data.sources import LabelledNotes
 from training.outcomes.evaluation.baseline import bedside_baselines, tfidf_scores
