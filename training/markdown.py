@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 
 
 def markdown_table(rows: Iterable[Sequence[str]]) -> str:
-    """The first row is the head."""
+    """The first row is the head. Minus signs become hyphens, which a Windows pipe can carry."""
     head, *body = rows
-    return "\n".join(f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *body))
+    return "\n".join(f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *body)).replace("−", "-")
 
 
 def plain_table(rows: Iterable[Sequence[str]]) -> str:

@@ -15,7 +15,6 @@ from clinexplore.similarity.description import EncoderDescription, Score
 from clinexplore.similarity.models import assemble, load_model
 from clinexplore.similarity.names import find_encoder
 from clinexplore.stats.metrics import interval
-from clinexplore.views.models.encoder_tables import bracketed
 from training.blue.examples import read_split
 from training.crpt.corpus.record import check_corpora
 from training.crpt.corpus.splitting import open_corpus
@@ -107,7 +106,7 @@ def comparison(figures: Mapping[str, Mapping[Probe, Vector]]) -> str:
             plain(probe.data),
             probe.measure,
             f"{probe.pairs:,}",
-            *(bracketed(interval(own[probe])) for own in figures.values()),
+            *(interval(own[probe]).bracketed() for own in figures.values()),
         ]
         for probe in next(iter(figures.values()))
     ]

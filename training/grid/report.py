@@ -7,7 +7,6 @@ from statistics import stdev
 from clinexplore.files import write_whole
 from clinexplore.outcomes.tasks import TITLES
 from clinexplore.stats.calibration import CALIBRATION_BINS
-from clinexplore.stats.intervals import Interval
 from clinexplore.stats.metrics import RESAMPLES
 from clinexplore.views.models.card_tables import Rows
 from training.grid.departures import data_departures, recipe_departures
@@ -71,10 +70,10 @@ def _main_rows(measured: TaskMeasures) -> Rows:
         seeds = row.seed_aurocs
         return {
             "Row": plain(row.title),
-            "AUROC, %": _points(row.auroc),
+            "AUROC, %": row.auroc.bracketed(places=2, scale=100),
             "The paper": "" if row.paper is None else f"{row.paper:.2f}",
             "Spread of seeds": f"SD {100 * stdev(seeds):.2f}, n = {len(seeds)}" if len(seeds) > 1 else "",
-            "AUPRC, %": _points(row.auprc),
+            "AUPRC, %": row.auprc.bracketed(places=2, scale=100),
             "Brier": f"{row.brier:.4f}",
             "Calibration error, raw": f"{row.raw_calibration_error:.3f}",
             "Calibrated": f"{row.calibration_error:.3f}",
@@ -91,7 +90,7 @@ def _difference_rows(grid: Grid, measured: TaskMeasures) -> Rows:
     rows = [["Row", "Minus", "Difference"]]
     for name, other in _pairs(grid, [name for name in measured.rows if name != TFIDF]):
         titles = (plain(measured.rows[row].title) for row in (name, other))
-        rows.append([*titles, _points(differences[name, other], "+")])
+        rows.append([*titles, differences[name, other].bracketed("+", places=2, scale=100)])
     return rows
 
 
@@ -108,11 +107,10 @@ def _length_rows(measured: TaskMeasures) -> Rows:
     return [
         ["Row", *head],
         *(
-            [plain(row.title), *(_points(band) if band else "a class is absent" for band in row.auroc_by_length)]
+            [
+                plain(row.title),
+                *(band.bracketed(places=2, scale=100) if band else "a class is absent" for band in row.auroc_by_length),
+            ]
             for row in measured.rows.values()
         ),
     ]
-
-
-def _points(interval: Interval, sign: str = "") -> str:
-    return f"{100 * interval.value:{sign}.2f} ({100 * interval.low:{sign}.1f} to {100 * interval.high:{sign}.1f})"

@@ -6,21 +6,12 @@ from clinexplore.cohort.evaluation import CohortEvaluation
 from clinexplore.cohort.task_evaluation import EnsembleMetrics, TaskEvaluation
 from clinexplore.outcomes.tasks import MORTALITY
 from clinexplore.stats.calibration import CalibrationCurve
-from clinexplore.stats.intervals import Interval
+from clinexplore.stats.intervals import decimal
 from clinexplore.views import wording
 from clinexplore.views.terminal import printable
 
 SYNTHETIC = "Synthetic example: the notes and outcomes are made up, so these figures say nothing about any model."
 _ENOUGH_EVENTS = 100
-
-
-def number(value: float, sign: str = "", places: int = 3) -> str:
-    return f"{value:{sign}z.{places}f}".replace("-", "−")
-
-
-def bracketed(interval: Interval, sign: str = "", places: int = 3) -> str:
-    value, low, high = (number(end, sign, places) for end in (interval.value, interval.low, interval.high))
-    return f"{value} ({low} to {high})"
 
 
 def shortened(typed: str, most: int = 60) -> str:
@@ -43,7 +34,7 @@ def mean_prediction(value: float, calibrated: bool) -> str:
 
 def slope(curve: CalibrationCurve) -> str:
     return (
-        bracketed(curve.slope, places=2)
+        curve.slope.bracketed(places=2)
         if curve.slope
         else "undefined: the scores are all equal, or part the two groups wholly"
     )
@@ -91,11 +82,11 @@ def calibration_facts(validation: TaskEvaluation) -> Iterator[tuple[str, str]]:
     if own.calibration and validation.base_rates:
         mean = mean_prediction(own.mean_prediction[1], own.calibrated_on is not None)
         yield "Overall", f"{wording.capitalised(mean)}; observed {rate(validation.base_rates[1])}."
-        intercept = bracketed(own.calibration.intercept, "+", 2)
+        intercept = own.calibration.intercept.bracketed("+", 2)
         yield "Intercept", f"{intercept}. Best at 0; below it, predictions are too high."
         yield "Slope", f"{slope(own.calibration)}. Best at 1; below it, predictions are too extreme."
-    constant = number(validation.brier_of_base_rates or 0)
-    yield "Brier score", f"{bracketed(own.brier)}. Lower is better; giving everyone the base rate scores {constant}."
+    constant = decimal(validation.brier_of_base_rates or 0)
+    yield "Brier score", f"{own.brier.bracketed()}. Lower is better; giving everyone the base rate scores {constant}."
 
 
 def caution(validation: TaskEvaluation) -> str | None:

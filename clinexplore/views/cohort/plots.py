@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from clinexplore.cohort.task_evaluation import TaskEvaluation
 from clinexplore.stats.calibration import CalibrationCurve
 from clinexplore.stats.curves import Curve
+from clinexplore.stats.intervals import decimal
 from clinexplore.views.chart import Axis, Point, Series, chart, round_ticks
-from clinexplore.views.cohort.phrases import bracketed, number, rate
+from clinexplore.views.cohort.phrases import rate
 from clinexplore.views.markup import Html, tag
 
 _UNIT = (0, 0.2, 0.4, 0.6, 0.8, 1)
@@ -17,8 +18,8 @@ def mortality_plots(validation: TaskEvaluation, synthetic: bool) -> Html:
     """A saved picture leaves the page behind, so its title says if the cohort is synthetic."""
     assert validation.base_rates
     ensembles, base, mark = validation.ensembles, validation.base_rates[1], " (synthetic)" if synthetic else ""
-    rocs = [_series(f"{own.ensemble}, AUROC {number(own.auroc.value)}", own.roc) for own in ensembles]
-    recalls = [_series(f"{own.ensemble}, AUPRC {number(own.auprc.value)}", own.precision_recall) for own in ensembles]
+    rocs = [_series(f"{own.ensemble}, AUROC {decimal(own.auroc.value)}", own.roc) for own in ensembles]
+    recalls = [_series(f"{own.ensemble}, AUPRC {decimal(own.auprc.value)}", own.precision_recall) for own in ensembles]
     names = [own.ensemble + ("" if own.calibrated_on else " (scores)") for own in ensembles]
     curves = [(name, own.calibration) for name, own in zip(names, ensembles, strict=True) if own.calibration]
     return tag(
@@ -28,14 +29,14 @@ def mortality_plots(validation: TaskEvaluation, synthetic: bool) -> Html:
             Axis("1 − specificity", _UNIT),
             Axis("Sensitivity", _UNIT),
             [*rocs, Series("Chance", _DIAGONAL, reference=True)],
-            f"The area under it is {bracketed(ensembles[0].auroc)}.",
+            f"The area under it is {ensembles[0].auroc.bracketed()}.",
         ),
         chart(
             f"Precision and recall{mark}",
             Axis("Recall (sensitivity)", _UNIT),
             Axis("Precision (positive predictive value)", _UNIT),
             [*recalls, Series(f"Base rate, {rate(base)}", (Point(0, base), Point(1, base)), reference=True)],
-            f"The average precision is {bracketed(ensembles[0].auprc)}.",
+            f"The average precision is {ensembles[0].auprc.bracketed()}.",
         ),
         calibration_plot(f"Calibration{mark}", curves),
         _decision_curve(f"Decision curve{mark}", validation, names, base),
@@ -48,7 +49,7 @@ def calibration_plot(title: str, curves: Sequence[tuple[str, CalibrationCurve]])
         points = []
         for group in curve.bins:
             seen = group.observed
-            hover = f"{group.notes:,} notes: predicted {number(group.predicted)}, observed {bracketed(seen)}"
+            hover = f"{group.notes:,} notes: predicted {decimal(group.predicted)}, observed {seen.bracketed()}"
             points.append(Point(group.predicted, seen.value, hover, (seen.low, seen.high)))
         series.append(Series(name, points))
     ticks = round_ticks(0, max(max(b.predicted, b.observed.high) for _, curve in curves for b in curve.bins))

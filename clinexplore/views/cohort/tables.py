@@ -8,7 +8,7 @@ from clinexplore.cohort.task_evaluation import TaskEvaluation
 from clinexplore.outcomes.tasks import LABELS, MORTALITY, STAY, Task
 from clinexplore.stats.curves import OperatingPoint
 from clinexplore.views import wording
-from clinexplore.views.cohort.phrases import bracketed, prediction, rate, slope
+from clinexplore.views.cohort.phrases import prediction, rate, slope
 from clinexplore.views.models.card_tables import Rows
 
 
@@ -17,13 +17,13 @@ def model_rows(validation: TaskEvaluation) -> Rows:
     first = validation.ensembles[0].ensemble
     for own in validation.ensembles:
         name = own.ensemble + ("" if own.calibrated_on else " (not calibrated)")
-        difference = f"{bracketed(own.difference, '+')} from {first}" if own.difference else ""
-        rows.append([name, bracketed(own.auroc), difference, bracketed(own.auprc), bracketed(own.brier)])
+        difference = f"{own.difference.bracketed('+')} from {first}" if own.difference else ""
+        rows.append([name, own.auroc.bracketed(), difference, own.auprc.bracketed(), own.brier.bracketed()])
         parts = [*((f"{name} alone", part) for name, part in own.members.items()), ("first window", own.first_window)]
         for name, part in parts:
             if part:
-                difference = f"{bracketed(part.difference, '+')} from {own.ensemble}"
-                rows.append([f"↳ {name}", bracketed(part.auroc), difference, "", ""])
+                difference = f"{part.difference.bracketed('+')} from {own.ensemble}"
+                rows.append([f"↳ {name}", part.auroc.bracketed(), difference, "", ""])
     return rows if len(rows) > 2 else [[*row[:2], *row[3:]] for row in rows]
 
 
@@ -60,18 +60,18 @@ def slice_rows(by: str, task: Task, slices: Sequence[Slice], calibrated: bool) -
     for own in slices:
         if deaths:
             deaths = [f"{own.counts[1]:,} ({rate(own.base_rates[1])})", prediction(own.mean_prediction[1], calibrated)]
-        area = bracketed(own.auroc) if own.auroc else f"Too few to judge: {own.not_judged}"
+        area = own.auroc.bracketed() if own.auroc else f"Too few to judge: {own.not_judged}"
         rows.append([own.name, f"{own.notes:,}", *deaths, area])
     return rows
 
 
 def refit_rows(fit: Refit) -> Rows:
     rows = [["Measure", "Before", "After, cross-validated"]]
-    after = f"{bracketed(fit.after.brier)}; change {bracketed(fit.brier_change, '+')}"
-    rows.append(["Brier score", bracketed(fit.before.brier), after])
+    after = f"{fit.after.brier.bracketed()}; change {fit.brier_change.bracketed('+')}"
+    rows.append(["Brier score", fit.before.brier.bracketed(), after])
     if fit.before.curve and fit.after.curve:
         curves = (fit.before.curve, fit.after.curve)
-        rows.append(["Intercept", *(bracketed(curve.intercept, "+", 2) for curve in curves)])
+        rows.append(["Intercept", *(curve.intercept.bracketed("+", 2) for curve in curves)])
         rows.append(["Slope", *map(slope, curves)])
     return rows
 

@@ -7,7 +7,6 @@ from clinexplore.outcomes.card import Card, MemberCard
 from clinexplore.outcomes.description import AdditiveDescription, Checkpoint, Description, Result
 from clinexplore.outcomes.measured import LEAST_RISE, MOST_DRIFT, Checks
 from clinexplore.outcomes.tasks import LABELS, MORTALITY, TITLES, Task
-from clinexplore.stats.intervals import Interval
 from clinexplore.views import wording
 
 Rows = list[list[str]]  # the first is the header
@@ -47,9 +46,9 @@ def result_rows(results: Sequence[Result]) -> dict[str, Rows]:
                 result.source,
                 f"{result.notes:,}",
                 _rates(result.task, result.base_rates),
-                _interval(result.auroc),
-                _interval(result.tfidf_auroc),
-                _interval(result.gain, "+"),
+                result.auroc.bracketed(),
+                result.tfidf_auroc.bracketed(),
+                result.gain.bracketed("+"),
             ]
         )
     return tables
@@ -64,11 +63,11 @@ def event_rows(results: Sequence[Result], split: str) -> Rows:
                 "Death" if r.task == MORTALITY else "Over 7 days",
                 r.source,
                 *(
-                    _interval(part) if part else "–"
+                    part.bracketed() if part else "–"
                     for part in (r.long_stay_auroc or r.auroc, r.age_auroc, r.news2_auroc)
                 ),
-                _interval(r.slope, places=2) if r.slope else "–",
-                _interval(r.intercept, "+", places=2),
+                r.slope.bracketed(places=2) if r.slope else "–",
+                r.intercept.bracketed("+", places=2),
             ]
             for r in sorted(results, key=lambda r: r.task != MORTALITY)
             if r.split == split and r.intercept
@@ -79,7 +78,7 @@ def event_rows(results: Sequence[Result], split: str) -> Rows:
 def check_rows(checks: Checks, split: str) -> Rows:
     rows = [["Check", "Cases", "Result"]]
     for own in (row for row in checks.agreements if row.split == split):
-        rows.append([f"Spearman with model labels: {own.source}", f"{own.notes:,}", _interval(own.spearman, places=2)])
+        rows.append([f"Spearman with model labels: {own.source}", f"{own.notes:,}", own.spearman.bracketed(places=2)])
     for edits in (row for row in checks.behaviours if row.split == split):
         failed = f" Failed: {'; '.join(edits.failed)}" if edits.failed else ""
         rows.append([_EDITS[edits.expected], str(edits.edits), f"{edits.edits - len(edits.failed)} pass.{failed}"])
@@ -154,7 +153,3 @@ def _pinned(model: str, revision: str | None) -> str:
 
 def _rates(task: Task, rates: Sequence[float]) -> str:
     return " / ".join(map(wording.percent, rates[1:] if task == MORTALITY else rates))
-
-
-def _interval(interval: Interval, sign: str = "", places: int = 3) -> str:
-    return f"{interval.value:{sign}.{places}f} ({interval.low:{sign}.2f} to {interval.high:{sign}.2f})"

@@ -1,7 +1,6 @@
 """An encoder's card as plain rows, for the page and for its README."""
 
 from clinexplore.similarity.description import EncoderDescription
-from clinexplore.stats.intervals import Interval
 
 Rows = list[list[str]]
 
@@ -29,7 +28,7 @@ def result_rows(description: EncoderDescription) -> dict[str, Rows]:
     tables: dict[str, Rows] = {}
     for score in description.results:
         head = ["Data", "Measure", "Pairs", description.name, "Its base", "Gain"]
-        figures = [bracketed(score.encoder), bracketed(score.base), bracketed(score.gain, "+")]
+        figures = [score.encoder.bracketed(), score.base.bracketed(), score.gain.bracketed("+")]
         tables.setdefault(_SPLITS[score.split], [head]).append(
             [score.data, score.measure, f"{score.pairs:,}", *figures]
         )
@@ -49,7 +48,3 @@ def data_rows(description: EncoderDescription) -> Rows:
         excluded = "; ".join(f"{e.notes:,} notes, by {e.listed:,} {e.by}s in {e.file}" for e in source.exclusions)
         rows.append([source.title, size, excluded or "none", source.licence, source.credit])
     return rows
-
-
-def bracketed(figure: Interval, sign: str = "") -> str:
-    return f"{figure.value:{sign}.3f} ({figure.low:{sign}.2f} to {figure.high:{sign}.2f})"
