@@ -24,7 +24,7 @@ from clinexplore.cohort.scoring import score_rows
 from clinexplore.notes.note import read_note
 from clinexplore.outcomes.tasks import MORTALITY
 from clinexplore.tables.columns import find_columns
-from clinexplore.tables.table import open_table
+from clinexplore.tables.reading import open_table
 
 _RSS_BYTES = 1 if sys.platform == "darwin" else 1024
 _ROUNDS, _NOTES_A_TURN = 3, 20

@@ -6,7 +6,7 @@ from random import Random
 import numpy as np
 from scipy.special import softmax
 
-from clinexplore.cohort.sample import Predicted
+from clinexplore.cohort.evaluation_set import PredictionArrays
 from tests import tiny
 
 
@@ -18,7 +18,7 @@ def drawn(count, offsets, seed=0):
 
 
 def predicted(scores, name="main"):
-    return Predicted(name, "the setup", None, scores, scores, scores, {"only": scores})
+    return PredictionArrays(name, "the setup", None, scores, scores, scores, {"only": scores})
 
 
 def labelled_rows(count=150):

@@ -43,7 +43,7 @@ def add_evaluate(commands: Commands) -> None:
 
 
 def _evaluate(options: argparse.Namespace) -> None:
-    from clinexplore.cohort.recalibrated_file import recalibrated_file
+    from clinexplore.cohort.recalibration import recalibrated_file
     from clinexplore.tables.columns import find_column
     from clinexplore.views.cohort.report import cohort_json, cohort_report
     from clinexplore.views.cohort.terminal import evaluation_text
@@ -69,10 +69,10 @@ def _evaluate(options: argparse.Namespace) -> None:
 
 def _cohort(options: argparse.Namespace) -> "Cohort":
     from clinexplore.cohort.cohort import EXAMPLE, cells, read_cohort
-    from clinexplore.cohort.sample import UNKNOWN
+    from clinexplore.cohort.evaluation_set import UNKNOWN
     from clinexplore.tables.columns import ColumnError, find_columns
     from clinexplore.tables.labels import AmbiguousDeath, AmbiguousStay, stay_unit
-    from clinexplore.tables.table import open_table
+    from clinexplore.tables.reading import open_table
 
     picked = {role: getattr(options, f"{role}_column") for role in _ROLES}
     table = open_table(options.table, picked.values())

@@ -13,14 +13,14 @@ from tqdm import tqdm
 
 from clinexplore import __version__
 from clinexplore.cli.console import Commands, add_ensemble_option, say
-from clinexplore.cohort.export import csv_header, csv_row
-from clinexplore.cohort.output import ResumableOutput
+from clinexplore.cohort.export import ResumableOutput, csv_header, csv_row
 from clinexplore.cohort.scoring import row_id, score_rows
 from clinexplore.errors import InputError, quoted
 from clinexplore.notes.note import POLICIES
 from clinexplore.outcomes.ensemble_file import EnsembleFile, find_ensemble
 from clinexplore.tables.columns import ColumnError, Columns, find_columns
-from clinexplore.tables.table import Table, open_table
+from clinexplore.tables.reading import open_table
+from clinexplore.tables.table import Table
 
 _NOT_CSV = (".xlsx", ".xls", ".parquet", ".json", ".jsonl", ".tsv", ".gz")
 _MODEL_FILES = (".safetensors", ".bin", ".json", ".txt", ".model")

@@ -7,14 +7,14 @@ from functools import partial
 import numpy as np
 
 from clinexplore.assets import asset
-from clinexplore.cohort.sample import UNKNOWN, Observed, number_patients
+from clinexplore.cohort.evaluation_set import UNKNOWN, ObservedOutcomes, number_patients
 from clinexplore.cohort.slices import Groups, group_by_length, group_rows
 from clinexplore.errors import InputError
 from clinexplore.outcomes.tasks import MORTALITY, STAY, Task
 from clinexplore.stats.metrics import Labels
 from clinexplore.tables.columns import Columns, names_ids
 from clinexplore.tables.labels import AmbiguousDeath, StayUnit, has_decimal_commas, is_unknown, read_died, read_stay
-from clinexplore.tables.rows import Table
+from clinexplore.tables.table import Table
 from clinexplore.views import wording
 
 EXAMPLE = asset("cohort", "ward.synthetic.csv")
@@ -26,7 +26,7 @@ _LONGEST_TITLE, _MOST_TITLE_WORDS = 60, 4
 class Cohort:
     table: Table
     columns: Columns
-    observed: Observed
+    observed: ObservedOutcomes
     remarks: list[str]  # what the reader of its figures should know
     synthetic: bool = False
 
@@ -85,7 +85,7 @@ def read_cohort(table: Table, columns: Columns, unit: StayUnit, synthetic: bool 
         remarks.append(
             f"An earlier note is repeated in {rows}. If those are not new patients, the intervals are too narrow."
         )
-    return Cohort(table, columns, Observed(labels, number_patients(names)), remarks, synthetic)
+    return Cohort(table, columns, ObservedOutcomes(labels, number_patients(names)), remarks, synthetic)
 
 
 def cells(table: Table, column: str) -> Iterator[str]:

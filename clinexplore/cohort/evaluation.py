@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from clinexplore.cohort.recalibration import LEAST_PATIENTS, Recalibration, refit
-from clinexplore.cohort.sample import Predicted, Sample
+from clinexplore.cohort.evaluation_set import EvaluationSet, PredictionArrays
+from clinexplore.cohort.recalibration import LEAST_PATIENTS, Recalibration, recalibrate_task
 from clinexplore.cohort.slices import Groups, Slices, slice_task
 from clinexplore.cohort.task_evaluation import TaskEvaluation
 from clinexplore.outcomes.ensemble_file import EnsembleFile
@@ -24,9 +24,9 @@ class CohortEvaluation:
     not_scored: dict[str, int]  # by reason
     warnings: dict[str, int]  # how many notes have each code
     remarks: list[str]
-    samples: dict[Task, Sample]
-    predicted: dict[Task, Predicted]  # by the first ensemble
-    validations: dict[Task, TaskEvaluation]
+    evaluation_sets: dict[Task, EvaluationSet]
+    predicted: dict[Task, PredictionArrays]  # by the first ensemble
+    tasks: dict[Task, TaskEvaluation]
     slices: tuple[Slices, ...] = ()
     recalibration: Recalibration | None = None
 
@@ -41,29 +41,31 @@ class CohortEvaluation:
     def is_calibrated(self, task: Task) -> bool:
         return self.predicted[task].calibration is not None
 
-    def cut(self, threshold: float | None) -> OperatingPoint | None:
+    def operating_point(self, threshold: float | None) -> OperatingPoint | None:
         """At the nearest hundredth. With no threshold, at the base rate."""
-        own = self.validations.get(MORTALITY)
+        own = self.tasks.get(MORTALITY)
         if not (own and own.base_rates and own.ensembles and own.ensembles[0].thresholds):
             return None
         return own.ensembles[0].thresholds[nearest_step(own.base_rates[1] if threshold is None else threshold)]
 
     def sliced(self, by: str, groups: Groups) -> Slices:
-        return Slices(by, {task: slice_task(own, self.predicted[task], groups) for task, own in self.samples.items()})
+        return Slices(
+            by, {task: slice_task(own, self.predicted[task], groups) for task, own in self.evaluation_sets.items()}
+        )
 
     def recalibrated(self) -> "CohortEvaluation":
         fits, not_fitted = {}, {}
         whose = "synthetic notes with made-up outcomes" if self.synthetic else "notes of a local cohort"
-        for task, sample in self.samples.items():
-            if shortfall := sample.shortfall(LEAST_PATIENTS):
+        for task, judged in self.evaluation_sets.items():
+            if shortfall := judged.shortfall(LEAST_PATIENTS):
                 not_fitted[task] = shortfall
             else:
-                fits[task] = refit(sample, self.predicted[task], f"{len(sample.rows):,} {whose}")
+                fits[task] = recalibrate_task(judged, self.predicted[task], f"{len(judged.rows):,} {whose}")
         return replace(self, recalibration=Recalibration(fits, not_fitted))
 
     def to_dict(self) -> dict[str, Any]:
         """What `clinexplore evaluate --json` prints, less the versions."""
         own = ("sections", "columns", "synthetic", "rows", "scored", "not_scored", "warnings", "remarks")
         fields = {"format": 1, "ensembles": [file.name for file in self.files]} | {n: getattr(self, n) for n in own}
-        results = {"tasks": self.validations, "slices": self.slices, "recalibration": self.recalibration}
+        results = {"tasks": self.tasks, "slices": self.slices, "recalibration": self.recalibration}
         return to_jsonable_python(fields | results)

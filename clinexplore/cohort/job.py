@@ -11,10 +11,10 @@ import numpy as np
 
 from clinexplore.cohort.cohort import Cohort
 from clinexplore.cohort.evaluation import CohortEvaluation
-from clinexplore.cohort.ranking import Listing
-from clinexplore.cohort.sample import Predicted, draw_sample
+from clinexplore.cohort.evaluation_set import PredictionArrays, select_rows
+from clinexplore.cohort.ranking import Ranking
 from clinexplore.cohort.scoring import ScoredRow, row_id, score_rows
-from clinexplore.cohort.task_evaluation import validate
+from clinexplore.cohort.task_evaluation import evaluate_task
 from clinexplore.limits import Limits
 from clinexplore.outcomes.ensemble_file import EnsembleFile
 from clinexplore.outcomes.prediction import Probabilities
@@ -45,11 +45,11 @@ class ScoringJob:
     def progress(self) -> Progress:
         return Progress(min(map(len, self.scored)), self.cohort.table.count)
 
-    def score(self, turn: AbstractContextManager[object] | None, limits: Limits | None) -> Iterator[Progress]:
+    def score(self, lock: AbstractContextManager[object] | None, limits: Limits | None) -> Iterator[Progress]:
         """Carries on from what `scored` holds, which an earlier job may still be adding the same rows to."""
         table, columns, reached = self.cohort.table, self.cohort.columns, list(map(len, self.scored))
         steps = [
-            score_rows(ensemble, table.rows(), columns, self.sections, turn, limits, skip)
+            score_rows(ensemble, table.rows(), columns, self.sections, lock, limits, skip)
             for ensemble, skip in zip(self.ensembles, reached, strict=True)
         ]
         began, before = time.monotonic(), sum(reached)
@@ -74,17 +74,17 @@ class ScoringJob:
         return replace(self, scored=scored)
 
     def evaluate(self) -> CohortEvaluation:
-        """Of a study that has every row."""
+        """Of a job that has every row."""
         files, observed, remarks = self._files(), self.cohort.observed, list(self.cohort.remarks)
-        samples, firsts, validations = {}, {}, {}
+        evaluation_sets, firsts, tasks = {}, {}, {}
         for task in observed.labels:
             able = [i for i, ensemble in enumerate(self.ensembles) if task in ensemble.tasks]
             unable = (file for i, file in enumerate(files) if i not in able)
             remarks += [f"{file.name} does not predict {TITLES[task].lower()}." for file in unable]
             if 0 in able:
                 predicted = [self._predicted(i, task, files[i]) for i in able]
-                samples[task], left_out = draw_sample(task, observed, predicted)
-                firsts[task], validations[task] = predicted[0], validate(samples[task], left_out, predicted)
+                evaluation_sets[task], left_out = select_rows(task, observed, predicted)
+                firsts[task], tasks[task] = predicted[0], evaluate_task(evaluation_sets[task], left_out, predicted)
         return CohortEvaluation(
             files=files,
             sections=self.sections,
@@ -94,16 +94,16 @@ class ScoringJob:
             not_scored=self._not_scored(),
             warnings=dict(Counter(code for row in self.scored[0] for code in row.warnings)),
             remarks=remarks,
-            samples=samples,
+            evaluation_sets=evaluation_sets,
             predicted=firsts,
-            validations=validations,
+            tasks=tasks,
         )
 
-    def listing(self) -> Listing:
-        """Of a study that has every row, by its first ensemble."""
+    def ranking(self) -> Ranking:
+        """Of a job that has every row, by its first ensemble."""
         texts = [row.cells[self.cohort.columns.text] for row in self.cohort.table.rows()]
         task, file = self.ensembles[0].tasks[0], self.ensembles[0].file
-        return Listing(self.scored[0], texts, task, self._predicted(0, task, file), self.cohort.observed)
+        return Ranking(self.scored[0], texts, task, self._predicted(0, task, file), self.cohort.observed)
 
     def _files(self) -> list[EnsembleFile]:
         """Two runs of one recipe have the same name."""
@@ -118,7 +118,7 @@ class ScoringJob:
         others = reasons.total() - sum(commonest.values())
         return commonest | ({"Other reasons, which each row's status gives.": others} if others else {})
 
-    def _predicted(self, position: int, task: Task, file: EnsembleFile) -> Predicted:
+    def _predicted(self, position: int, task: Task, file: EnsembleFile) -> PredictionArrays:
         ensemble, rows = self.ensembles[position], self.scored[position]
         scores, ok = [row.tasks[task] for row in rows if row.ok], np.array([row.ok for row in rows])
 
@@ -128,7 +128,7 @@ class ScoringJob:
             return filled
 
         members = [member.name for member in ensemble.members.values() if task in member.tasks]
-        return Predicted(
+        return PredictionArrays(
             ensemble=file.name or "",
             setup=ensemble.setup(task),
             calibration=file.tasks[task].calibration if scores and scores[0].calibrated else None,

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clinexplore.cohort.sample import UNKNOWN, Observed, Predicted, draw_sample
+from clinexplore.cohort.evaluation_set import UNKNOWN, ObservedOutcomes, PredictionArrays, select_rows
 from clinexplore.cohort.scoring import ScoredRow
 from clinexplore.errors import InputError
 from clinexplore.outcomes.tasks import LABELS, Task
 
 
 @dataclass(frozen=True, repr=False)
-class Line:
+class RankedNote:
     row: int
     scored: ScoredRow
     text: str
@@ -23,7 +23,7 @@ class Line:
 
 
 @dataclass(frozen=True, repr=False)
-class Page:
+class RankingPage:
     task: Task
     calibrated: bool
     orders: Sequence[str]  # those that say something for this cohort
@@ -32,18 +32,18 @@ class Page:
     number: int
     pages: int
     rows: int
-    lines: list[Line]
+    notes: list[RankedNote]
 
 
 @dataclass(frozen=True, repr=False)
-class Listing:
+class Ranking:
     scored: Sequence[ScoredRow]
     texts: Sequence[str]
     task: Task
-    predicted: Predicted
-    observed: Observed
+    predicted: PredictionArrays
+    observed: ObservedOutcomes
 
-    def page(self, order: str = "risk", ascending: bool = False, number: int = 0, size: int = 15) -> Page:
+    def page(self, order: str = "risk", ascending: bool = False, number: int = 0, size: int = 15) -> RankingPage:
         """Rows that lack the value come last, either way."""
         rows, pages = len(self.scored), -(-len(self.scored) // size)
         members = np.array([scores[:, -1] for scores in self.predicted.members.values()])
@@ -52,15 +52,15 @@ class Listing:
         if len(members) > 1:
             values["disagreement"] = np.ptp(members, axis=0)
         if self.task in self.observed.labels:
-            sample, _ = draw_sample(self.task, self.observed, [self.predicted])
-            labels[sample.rows] = sample.labels
-            errors[sample.rows] = 1 - self.predicted.probabilities[sample.rows, sample.labels]
+            judged, _ = select_rows(self.task, self.observed, [self.predicted])
+            labels[judged.rows] = judged.labels
+            errors[judged.rows] = 1 - self.predicted.probabilities[judged.rows, judged.labels]
             values["error"] = errors
         if order not in values or number not in range(pages):
             raise InputError("The table has no such page.")
         ranked = np.argsort(values[order] if ascending else -values[order], kind="stable")
-        lines = [
-            Line(
+        notes = [
+            RankedNote(
                 row=row,
                 scored=self.scored[row],
                 text=self.texts[row],
@@ -72,4 +72,4 @@ class Listing:
             for row in ranked[number * size : (number + 1) * size].tolist()
         ]
         calibrated = self.predicted.calibration is not None
-        return Page(self.task, calibrated, list(values), order, ascending, number, pages, rows, lines)
+        return RankingPage(self.task, calibrated, list(values), order, ascending, number, pages, rows, notes)

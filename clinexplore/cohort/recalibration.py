@@ -1,11 +1,15 @@
-"""Fit a calibration to a cohort's outcomes, and judge it on patients whom the fit did not see."""
+"""Fit a calibration to a cohort's outcomes, judge it on patients whom the fit did not see, and write it to a file."""
 
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+import tomli_w
 
-from clinexplore.cohort.sample import Predicted, Sample
-from clinexplore.outcomes.ensemble_file import Calibration
+from clinexplore.cohort.evaluation_set import EvaluationSet, PredictionArrays
+from clinexplore.outcomes.ensemble_file import Calibration, EnsembleFile, MemberEntry, TaskEntry
+from clinexplore.outcomes.shipped_members import revision_of, shipped_members
 from clinexplore.outcomes.tasks import MORTALITY, Task
 from clinexplore.stats.calibration import (
     LEAST_SCALE,
@@ -20,57 +24,89 @@ from clinexplore.stats.metrics import Labels, Scores, base_rates, brier_scores, 
 
 FOLDS = 5
 LEAST_PATIENTS = 20  # of each class
+_SUFFIX = "-recalibrated"
+_CAVEAT = "It was recalibrated to one cohort, and may not fit another. The limits below are those of the original."
 
 
 @dataclass(frozen=True)
-class Agreement:
+class CalibrationMetrics:
     mean_prediction: list[float]
     brier: Interval
     curve: CalibrationCurve | None  # for mortality
 
 
 @dataclass(frozen=True)
-class Refit:
+class TaskRecalibration:
     calibration: Calibration  # fitted on every row
-    before: Agreement
-    after: Agreement  # cross-validated
+    before: CalibrationMetrics
+    after: CalibrationMetrics  # cross-validated
     brier_change: Interval
     uninformative: bool  # the scores hardly rank these patients, so everyone gets about the base rate
 
 
 @dataclass(frozen=True)
 class Recalibration:
-    fits: dict[Task, Refit]
+    fits: dict[Task, TaskRecalibration]
     not_fitted: dict[Task, str]
 
 
-def refit(sample: Sample, predicted: Predicted, population: str) -> Refit:
-    """The sample must have no shortfall of LEAST_PATIENTS."""
-    raw, labels = predicted.raw[sample.rows], sample.labels
-    before, after, fold = predicted.probabilities[sample.rows], np.empty_like(raw), folds(sample)
+def recalibrate_task(judged: EvaluationSet, predicted: PredictionArrays, population: str) -> TaskRecalibration:
+    """The set must have no shortfall of LEAST_PATIENTS."""
+    raw, labels = predicted.raw[judged.rows], judged.labels
+    before, after, fold = predicted.probabilities[judged.rows], np.empty_like(raw), folds(judged)
     for held_out in (fold == number for number in range(FOLDS)):
         after[held_out] = calibrated(raw[held_out], *fit_calibration(labels[~held_out], logits_of(raw[~held_out])))
-    old, new = resampled(labels, sample.patients, [(brier_scores, before), (brier_scores, after)])
+    old, new = resampled(labels, judged.patients, [(brier_scores, before), (brier_scores, after)])
     scale, offsets = fit_calibration(labels, logits_of(raw))
     rates, setup = base_rates(labels, raw.shape[1]), predicted.setup
-    return Refit(
+    return TaskRecalibration(
         Calibration(population=population, base_rates=rates, scale=scale, offsets=offsets, fitted_with=setup),
-        _agreement(sample, before, interval(old)),
-        _agreement(sample, after, interval(new)),
+        _calibration_metrics(judged, before, interval(old)),
+        _calibration_metrics(judged, after, interval(new)),
         interval(new - old),
         uninformative=scale <= LEAST_SCALE,
     )
 
 
-def folds(sample: Sample) -> Labels:
+def folds(judged: EvaluationSet) -> Labels:
     """Each row's fold. Patients are dealt out class by class, so that every fold has its share of the rarest."""
-    _, patient = np.unique(sample.patients, return_inverse=True)
+    _, patient = np.unique(judged.patients, return_inverse=True)
     rarity = np.full(patient.max() + 1, np.inf)
-    np.minimum.at(rarity, patient, (np.argsort(sample.counts).argsort())[sample.labels])
+    np.minimum.at(rarity, patient, (np.argsort(judged.counts).argsort())[judged.labels])
     order = np.lexsort((np.random.default_rng(0).random(len(rarity)), rarity))
     return (order.argsort() % FOLDS)[patient]
 
 
-def _agreement(sample: Sample, scores: Scores, brier: Interval) -> Agreement:
-    curve = calibration_curve(sample.labels, scores[:, 1], sample.patients) if sample.task == MORTALITY else None
-    return Agreement(scores.mean(0).round(4).tolist(), brier, curve)
+def _calibration_metrics(judged: EvaluationSet, scores: Scores, brier: Interval) -> CalibrationMetrics:
+    curve = calibration_curve(judged.labels, scores[:, 1], judged.patients) if judged.task == MORTALITY else None
+    return CalibrationMetrics(scores.mean(0).round(4).tolist(), brier, curve)
+
+
+def recalibrated_file(file: EnsembleFile, recalibration: Recalibration, with_paths: bool) -> str:
+    """Without paths, which a server keeps to itself, a member in a folder is sought beside the new file."""
+    name, tasks = (file.name or "ensemble").removesuffix(_SUFFIX), dict(file.tasks)
+    for task, fit in recalibration.fits.items():
+        tasks[task] = tasks.get(task, TaskEntry()).model_copy(update={"calibration": fit.calibration})
+    changes = {
+        "name": name + _SUFFIX,
+        "description": f"The models of {name}, recalibrated to a cohort.",
+        "limits": tuple(dict.fromkeys([_CAVEAT, *file.limits])),
+        "results": None,  # they were measured with the old calibration
+        "members": [member.model_copy(update=_source(member, with_paths)) for member in file.members],
+        "tasks": tasks,
+    }
+    return tomli_w.dumps(file.model_copy(update=changes).model_dump(exclude_none=True))
+
+
+def own_folders(file: EnsembleFile) -> list[str]:
+    """The members' folders that another computer would lack."""
+    folders = (member.model for member in file.members if member.model not in shipped_members().values())
+    return [Path(folder).name for folder in folders if Path(folder).is_absolute()]
+
+
+def _source(member: MemberEntry, with_paths: bool) -> dict[str, Any]:
+    for name, folder in shipped_members().items():
+        if folder == member.model:
+            return {"model": name, "revision": revision_of(folder), "name": member.title}
+    beside = Path(member.model).is_absolute() and not with_paths
+    return {"model": f"./{Path(member.model).name}" if beside else member.model, "name": member.title}

@@ -13,7 +13,7 @@ from clinexplore.outcomes.prediction import Prediction, Probabilities, TaskPredi
 from clinexplore.outcomes.tasks import Task
 from clinexplore.tables.columns import Columns
 from clinexplore.tables.labels import is_unknown
-from clinexplore.tables.rows import Row
+from clinexplore.tables.table import Row
 
 if TYPE_CHECKING:
     from clinexplore.outcomes.ensemble import Ensemble
@@ -52,13 +52,13 @@ def score_rows(
     rows: Iterable[Row],
     columns: Columns,
     sections: str = "admission",
-    turn: AbstractContextManager[object] | None = None,
+    lock: AbstractContextManager[object] | None = None,
     limits: Limits | None = None,
     skip: int = 0,
 ) -> Iterator[list[ScoredRow]]:
     """One scored row for each row, in order, a step at a time. A bad row has its reason as its status.
 
-    `turn`, such as a lock, is held around each step's model calls and never across a yield. With `limits`, a note
+    `lock`, such as a lock, is held around each step's model calls and never across a yield. With `limits`, a note
     past its `characters` is not scored. The first `skip` rows are left out. Where steps end depends only on the
     rows and the ensemble, so that the others get the very numbers that they would have had.
     """
@@ -66,7 +66,7 @@ def score_rows(
     for step in _steps(rows, columns.text, _characters_per_step(ensemble)):
         if done + len(step) > skip:
             notes = [_note(row, columns.text, sections, limits) for row in step]
-            with turn or nullcontext():
+            with lock or nullcontext():
                 predictions = iter(ensemble.predict_notes([note for note in notes if isinstance(note, Note)]))
             results = [next(predictions) if isinstance(note, Note) else note for note in notes]
             scored = [

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clinexplore.cohort.sample import Predicted, Sample
+from clinexplore.cohort.evaluation_set import EvaluationSet, PredictionArrays
 from clinexplore.cohort.task_evaluation import LEAST_PATIENTS
 from clinexplore.outcomes.tasks import Task
 from clinexplore.stats.intervals import Interval
@@ -65,10 +65,10 @@ def group_by_length(texts: Iterable[str]) -> Groups:
     return _bands({row: len(text.split()) for row, text in enumerate(texts)}, " words")
 
 
-def slice_task(sample: Sample, predicted: Predicted, groups: Groups) -> list[Slice]:
+def slice_task(judged: EvaluationSet, predicted: PredictionArrays, groups: Groups) -> list[Slice]:
     slices = []
     for name, rows in groups.items():
-        own = sample.part(np.isin(sample.rows, rows))
+        own = judged.subset(np.isin(judged.rows, rows))
         if len(own.rows):
             scores, shortfall = predicted.probabilities[own.rows], own.shortfall(LEAST_PATIENTS)
             area = None if shortfall else interval(resampled_aurocs(own.labels, scores, own.patients))

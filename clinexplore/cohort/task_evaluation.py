@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from clinexplore.cohort.sample import Predicted, Sample
+from clinexplore.cohort.evaluation_set import EvaluationSet, PredictionArrays
 from clinexplore.outcomes.tasks import LABELS, MORTALITY, Task
 from clinexplore.stats.calibration import CalibrationCurve, calibrated, calibration_curve
 from clinexplore.stats.curves import THRESHOLDS, Curve, OperatingPoint, cut, precision_recall, roc
@@ -16,7 +16,7 @@ LEAST_PATIENTS = 5  # of each class
 
 
 @dataclass(frozen=True)
-class Part:
+class ComparedAuroc:
     """A member alone, or the ensemble on each note's first window."""
 
     auroc: Interval
@@ -32,8 +32,8 @@ class EnsembleMetrics:
     auprc: Interval
     brier: Interval
     difference: Interval | None  # its AUROC less the first ensemble's
-    members: dict[str, Part]
-    first_window: Part | None  # None if no note is longer than a window
+    members: dict[str, ComparedAuroc]
+    first_window: ComparedAuroc | None  # None if no note is longer than a window
     # Mortality alone has these.
     roc: Curve | None = None
     precision_recall: Curve | None = None
@@ -56,39 +56,45 @@ class TaskEvaluation:
     ensembles: list[EnsembleMetrics]
 
 
-def validate(sample: Sample, left_out: dict[str, int], predicted: Sequence[Predicted]) -> TaskEvaluation:
-    classes, shortfall = len(LABELS[sample.task]), sample.shortfall(LEAST_PATIENTS)
-    rates = base_rates(sample.labels, classes) if len(sample.rows) else None
+def evaluate_task(
+    judged: EvaluationSet, left_out: dict[str, int], predicted: Sequence[PredictionArrays]
+) -> TaskEvaluation:
+    classes, shortfall = len(LABELS[judged.task]), judged.shortfall(LEAST_PATIENTS)
+    rates = base_rates(judged.labels, classes) if len(judged.rows) else None
     confusion = None
-    if sample.task != MORTALITY and rates:
-        cells = sample.labels * classes + predicted[0].probabilities[sample.rows].argmax(1)
+    if judged.task != MORTALITY and rates:
+        cells = judged.labels * classes + predicted[0].probabilities[judged.rows].argmax(1)
         confusion = np.bincount(cells, minlength=classes**2).reshape(classes, classes).tolist()
     ensembles = []
     if not shortfall:
-        first, baseline = _performance(sample, predicted[0], None)
-        ensembles = [first, *(_performance(sample, other, baseline)[0] for other in predicted[1:])]
+        first, baseline = _ensemble_metrics(judged, predicted[0], None)
+        ensembles = [first, *(_ensemble_metrics(judged, other, baseline)[0] for other in predicted[1:])]
     variances = [rate * (1 - rate) for rate in rates or ()]
     return TaskEvaluation(
-        task=sample.task,
-        labels=LABELS[sample.task],
-        notes=len(sample.rows),
-        patients=len(np.unique(sample.patients)),
-        counts=sample.counts,
+        task=judged.task,
+        labels=LABELS[judged.task],
+        notes=len(judged.rows),
+        patients=len(np.unique(judged.patients)),
+        counts=judged.counts,
         left_out=left_out,
         not_judged=shortfall,
         base_rates=rates,
-        brier_of_base_rates=round(sum(variances[sample.task == MORTALITY :]), 4) if rates else None,
+        brier_of_base_rates=round(sum(variances[judged.task == MORTALITY :]), 4) if rates else None,
         confusion=confusion,
         ensembles=ensembles,
     )
 
 
-def _performance(sample: Sample, predicted: Predicted, baseline: Values | None) -> tuple[EnsembleMetrics, Values]:
-    scores, parts = predicted.probabilities[sample.rows], _parts(sample, predicted)
+def _ensemble_metrics(
+    judged: EvaluationSet, predicted: PredictionArrays, baseline: Values | None
+) -> tuple[EnsembleMetrics, Values]:
+    scores, parts = predicted.probabilities[judged.rows], _parts(judged, predicted)
     wanted = [(aurocs, scores), (auprcs, scores), (brier_scores, scores), *((aurocs, part) for part in parts.values())]
-    area, precision, brier, *of_parts = resampled(sample.labels, sample.patients, wanted)
-    judged = {name: Part(interval(own), interval(own - area)) for name, own in zip(parts, of_parts, strict=True)}
-    performance = EnsembleMetrics(
+    area, precision, brier, *of_parts = resampled(judged.labels, judged.patients, wanted)
+    compared = {
+        name: ComparedAuroc(interval(own), interval(own - area)) for name, own in zip(parts, of_parts, strict=True)
+    }
+    metrics = EnsembleMetrics(
         ensemble=predicted.ensemble,
         calibrated_on=predicted.calibration.population if predicted.calibration else None,
         mean_prediction=scores.mean(0).round(4).tolist(),
@@ -96,27 +102,27 @@ def _performance(sample: Sample, predicted: Predicted, baseline: Values | None) 
         auprc=interval(precision),
         brier=interval(brier),
         difference=None if baseline is None else interval(area - baseline),
-        members={name: part for name, part in judged.items() if name is not None},
-        first_window=judged.get(None),
+        members={name: part for name, part in compared.items() if name is not None},
+        first_window=compared.get(None),
     )
-    if sample.task == MORTALITY:
-        died, risks = sample.labels, scores[:, 1]
-        performance = replace(
-            performance,
+    if judged.task == MORTALITY:
+        died, risks = judged.labels, scores[:, 1]
+        metrics = replace(
+            metrics,
             roc=roc(died, risks),
             precision_recall=precision_recall(died, risks),
-            calibration=calibration_curve(died, risks, sample.patients),
+            calibration=calibration_curve(died, risks, judged.patients),
             thresholds=[cut(died, risks, threshold) for threshold in THRESHOLDS],
         )
-    return performance, area
+    return metrics, area
 
 
-def _parts(sample: Sample, predicted: Predicted) -> dict[str | None, Scores]:
+def _parts(judged: EvaluationSet, predicted: PredictionArrays) -> dict[str | None, Scores]:
     """The members, if there are several, and under None the first window, if it differs from the whole."""
     parts: dict[str | None, Scores] = {}
     if len(predicted.members) > 1:
-        parts |= {name: scores[sample.rows] for name, scores in predicted.members.items()}
-    first, fit = predicted.first_window[sample.rows], predicted.calibration
-    if not np.allclose(first, predicted.raw[sample.rows], rtol=1e-9, atol=0):
+        parts |= {name: scores[judged.rows] for name, scores in predicted.members.items()}
+    first, fit = predicted.first_window[judged.rows], predicted.calibration
+    if not np.allclose(first, predicted.raw[judged.rows], rtol=1e-9, atol=0):
         parts[None] = calibrated(first, fit.scale, fit.offsets) if fit else first
     return parts

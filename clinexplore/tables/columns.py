@@ -10,7 +10,7 @@ from typing import Literal
 
 from clinexplore.errors import InputError, quoted
 from clinexplore.tables.header import Names, bare_header, column_places
-from clinexplore.tables.rows import Table
+from clinexplore.tables.table import Table
 
 Role = Literal["text", "id", "patient", "died", "stay"]
 DeathColumn = Literal["died", "survived", "outcome"]  # what a 1 or a yes in it means; an "outcome" does not say

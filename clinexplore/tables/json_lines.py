@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from clinexplore.errors import InputError, quoted
-from clinexplore.tables.rows import Record, Records, Table
+from clinexplore.tables.table import RawRow, RawRows, Table
 from clinexplore.tables.text_files import text_lines
 
 NOT_AN_OBJECT = "is not a JSON object on one line."
@@ -54,17 +54,17 @@ def json_table(path: Path, most_rows: int | None = None) -> Table:
     if not titles:
         raise InputError(f"{quoted(path)} is empty, or is not JSON Lines, which has one object on each line.")
 
-    def records() -> Records:
+    def records() -> RawRows:
         for number, found in json_objects(path):
             if found is None:
-                yield Record(number, (), NOT_AN_OBJECT)
+                yield RawRow(number, (), NOT_AN_OBJECT)
                 continue
             values = {key.casefold(): json_cell(value) for key, value in found.items()}
             cells = [values.get(title, "") for title in titles]
             nested = [place for place, cell in enumerate(cells) if cell is None]
             problem = "has two keys that differ only in letter case." if len(values) < len(found) else None
             if nested or any(cell and cell.strip() for cell in cells):
-                yield Record(number, [cell or "" for cell in cells], problem, nested)
+                yield RawRow(number, [cell or "" for cell in cells], problem, nested)
 
     return Table(quoted(path), list(titles.values()), records)
 

@@ -8,9 +8,9 @@ from typing import IO
 
 from clinexplore.errors import InputError
 from clinexplore.limits import Limits
+from clinexplore.tables.binary_formats import parquet_file, reading
 from clinexplore.tables.header import HEADER_WITHIN
-from clinexplore.tables.rows import Table
-from clinexplore.tables.typed_tables import parquet_file, reading
+from clinexplore.tables.table import Table
 
 _MB = 1_000_000
 _BEST_PACKING = 1032  # times, for gzip
@@ -52,7 +52,7 @@ def check_gzip(path: Path, limits: Limits) -> None:
 def check_rows(table: Table, limits: Limits) -> None:
     """The last word, since a file can hold a cell once and use it in every row."""
     size = 0
-    for count, record in enumerate(table.records(), 1):
+    for count, record in enumerate(table.raw_rows(), 1):
         size += sum(map(len, record.cells)) + len(table.titles)
         _check_count(count, limits)
         _check_size(size, limits)

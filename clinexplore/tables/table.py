@@ -1,85 +1,63 @@
-"""Open whatever a user brings as a table of notes. Messages never quote a cell."""
+"""What every reader of tables gives. No repr holds a cell, since a repr ends up in logs."""
 
-from collections.abc import Iterable, Sequence
-from pathlib import Path
-
-from clinexplore.errors import InputError, quoted
-from clinexplore.limits import Limits
-from clinexplore.tables.columns import header_names
-from clinexplore.tables.header import Header, Names, column_places
-from clinexplore.tables.json_lines import is_json_lines, json_table
-from clinexplore.tables.limits import check_gzip, check_parquet, check_rows, check_upload, check_workbook
-from clinexplore.tables.note_files import files_in, notes_table
-from clinexplore.tables.rows import Row, Table
-from clinexplore.tables.separated import separated_header, separated_table
-from clinexplore.tables.typed_tables import parquet_table, workbook_table
-
-__all__ = ["Row", "Table", "open_table"]
-
-_ZIP, _PARQUET, _GZIP, _OLD_OFFICE = b"PK\x03\x04", b"PAR1", b"\x1f\x8b", b"\xd0\xcf\x11\xe0"
-_PACKED = {_ZIP: check_workbook, _PARQUET: check_parquet, _GZIP: check_gzip}
-_TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".xlsx", ".xls", ".parquet", ".gz")
+from collections import Counter
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 
-def open_table(source: Path | Sequence[Path], picked: Iterable[str | None] = (), limits: Limits | None = None) -> Table:
-    """A CSV, TSV, JSON Lines (each gzipped or not), xlsx or Parquet file; or text files, or a folder of them.
+class RawRow(NamedTuple):
+    """A row as a reader finds it, with its cells in the header's order."""
 
-    `picked` are column names that the user typed, the text's first; they help to find a header below a title.
-    The page passes `limits()`, and a table past any of them is refused. The files must stay while the table is used.
-    """
-    paths = [source] if isinstance(source, Path) else list(source)
-    if not paths:
-        raise InputError("Choose a table, or some text files.")
-    if len(paths) == 1 and paths[0].is_dir():
-        files, others = files_in(paths[0])
-        ids = {file: file.relative_to(paths[0]).with_suffix("").as_posix() for file in files}
-        table = notes_table(quoted(paths[0]), ids, others)
-    else:
-        starts = [_start(path) for path in paths]
-        if limits:
-            check_upload(paths, limits)
-        if len(paths) == 1:
-            table = _one_file(paths[0], starts[0], header_names(picked), limits)
-        elif any(path.name.lower().endswith(_TABLE_SUFFIXES) for path in paths):
-            raise InputError("Choose one table at a time. Several files are read only if each is the text of a note.")
-        else:
-            table = notes_table("The set of files", {path: path.stem for path in paths})
-    if limits:
-        check_rows(table, limits)
-    return table
+    number: int
+    cells: Sequence[str]
+    problem: str | None = None  # goes on from "The row"
+    nested: Sequence[int] = ()
+    shifted: bool = False
 
 
-def _start(path: Path) -> bytes:
-    try:
-        if path.exists() and not path.is_file():  # a table is read more than once
-            raise InputError(f"{quoted(path)} is not an ordinary file. Name one table, one folder, or text files.")
-        with open(path, "rb") as file:
-            return file.read(4)
-    except OSError as error:
-        raise InputError(f"Cannot read {quoted(path)}: {error.strerror}.") from None
+RawRows = Generator[RawRow, None, None]
 
 
-def _one_file(path: Path, start: bytes, names: Names, limits: Limits | None) -> Table:
-    if limits and (check := _PACKED.get(start) or _PACKED.get(start[:2])):
-        check(path, limits)
-    if start == _ZIP:
-        return workbook_table(path, names)
-    if start == _PARQUET:
-        return parquet_table(path)
-    if start == _OLD_OFFICE:
-        raise InputError(f"{quoted(path)} is an old Office file, or has a password. Save it as plain xlsx or CSV.")
-    if is_json_lines(path):
-        return json_table(path, limits.rows if limits else None)
-    if path.suffix.lower() == ".txt" and not _is_a_table(separated_header(path, names), names):
-        return notes_table(quoted(path), {path: path.stem})
-    return separated_table(path, names)
+@dataclass(frozen=True, repr=False)
+class Row:
+    number: int  # as a spreadsheet would show beside it
+    cells: dict[str, str]  # every column's, as typed
+    problem: str | None = None  # a sentence on why its cells cannot be trusted
+    nested: frozenset[str] = frozenset()  # the columns where it holds a list or an object, and not one value
+    shifted: bool = False  # its problem is such that a cell may be in the wrong column
 
 
-def _is_a_table(header: Header, names: Names) -> bool:
-    """A .txt file is one note or what Excel calls Unicode text, and a note can have a line such as "Note, he fell"."""
-    if any(title.rstrip().endswith(":") for title in header.titles):
-        return False
-    if header.source == "\t" and header.index == 0 and header.spans_the_rows and header.regular:
-        return True
-    named = len(header.titles) > 1 and "text" in column_places(header.titles, names)
-    return named and (header.known > 1 or (header.regular and not header.titles[1].startswith(" ")))
+@dataclass(frozen=True, repr=False)
+class Table:
+    """Holds no row and no open file. Its titles may be a note, if the file has no header: keep them out of messages."""
+
+    name: str  # quoted, for a message
+    titles: Sequence[str]  # as typed
+    raw_rows: Callable[[], RawRows]
+    remarks: tuple[str, ...] = ()  # what the user should be told was passed over
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        """The titles, made distinct: an empty one becomes "Column 3", and a repeated one "text (column 3)"."""
+        titles = [title.strip() or f"Column {place}" for place, title in enumerate(self.titles, 1)]
+        while len(counts := Counter(titles)) < len(titles):
+            titles = [f"{t} (column {place})" if counts[t] > 1 else t for place, t in enumerate(titles, 1)]
+        return tuple(titles)
+
+    def rows(self) -> Iterator[Row]:
+        """Stream the rows that are not empty, from the top at each call. Only a damaged file raises `InputError`."""
+        for number, cells, problem, nested, shifted in self.raw_rows():
+            yield Row(
+                number,
+                dict.fromkeys(self.columns, "") | dict(zip(self.columns, cells, strict=False)),
+                problem and f"The row {problem}",
+                frozenset(self.columns[place] for place in nested),
+                shifted,
+            )
+
+    @cached_property
+    def count(self) -> int:
+        """The number of rows. It takes one pass over the file, and so finds any damage."""
+        return sum(1 for _ in self.raw_rows())

@@ -8,7 +8,7 @@ from openpyxl import load_workbook
 from clinexplore.cohort.export import csv_bytes, xlsx_bytes
 from clinexplore.cohort.scoring import ScoredRow, TaskScore
 from clinexplore.errors import InputError
-from clinexplore.tables.table import open_table
+from clinexplore.tables.reading import open_table
 
 DEATH = {"mortality": TaskScore((0.75, 0.25), (0.5, 0.5), (0.5, 0.5), {}, calibrated=True)}
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", " =1", "a;=1", 'a;"=1', "a\n=1", "a\r-cmd|x", "a\n+SUM(A1)"]

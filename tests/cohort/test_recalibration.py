@@ -5,24 +5,30 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from clinexplore.assets import asset
-from clinexplore.cohort.recalibrated_file import own_folders, recalibrated_file
-from clinexplore.cohort.recalibration import FOLDS, Recalibration, folds, refit
-from clinexplore.cohort.sample import Sample
+from clinexplore.cohort.evaluation_set import EvaluationSet
+from clinexplore.cohort.recalibration import (
+    FOLDS,
+    Recalibration,
+    folds,
+    own_folders,
+    recalibrate_task,
+    recalibrated_file,
+)
 from clinexplore.outcomes.card import read_card
 from clinexplore.outcomes.ensemble_file import find_ensemble
 from clinexplore.views.models.cards import ensemble_card
 from tests.cohorts import drawn, predicted
 
 
-def sample_of(labels, patients=None):
+def set_of(labels, patients=None):
     rows = np.arange(len(labels))
-    return Sample("mortality", rows, labels, rows if patients is None else patients)
+    return EvaluationSet("mortality", rows, labels, rows if patients is None else patients)
 
 
 @pytest.fixture(scope="module")
 def recalibration():
     died, scores = drawn(400, [0, -2])
-    return Recalibration({"mortality": refit(sample_of(died), predicted(scores), "400 notes")}, {})
+    return Recalibration({"mortality": recalibrate_task(set_of(died), predicted(scores), "400 notes")}, {})
 
 
 def test_the_fit_agrees_with_scikit_learn_and_mends_the_calibration(recalibration):
@@ -36,19 +42,19 @@ def test_the_fit_agrees_with_scikit_learn_and_mends_the_calibration(recalibratio
 
 def test_after_is_measured_on_patients_whom_the_fit_did_not_see():
     died, scores = drawn(200, [0, -1])
-    sample = sample_of(died, np.arange(200) // 2)
-    fold, logits, held_out = folds(sample), np.diff(np.log(scores)), np.empty(200)
+    judged = set_of(died, np.arange(200) // 2)
+    fold, logits, held_out = folds(judged), np.diff(np.log(scores)), np.empty(200)
     assert (fold[::2] == fold[1::2]).all()
     assert np.ptp(np.bincount(fold[::2], died.reshape(-1, 2).max(1))) <= 1
     for own in (fold == number for number in range(FOLDS)):
         held_out[own] = LogisticRegression(C=np.inf).fit(logits[~own], died[~own]).predict_proba(logits[own])[:, 1]
-    after = refit(sample, predicted(scores), "").after
+    after = recalibrate_task(judged, predicted(scores), "").after
     assert after.brier.value == pytest.approx(((held_out - died) ** 2).mean(), abs=2e-4)
 
 
 def test_scores_that_rank_the_wrong_way_are_not_turned_round():
     died, scores = drawn(200, [0, -1])
-    assert refit(sample_of(died), predicted(scores[:, ::-1]), "").uninformative
+    assert recalibrate_task(set_of(died), predicted(scores[:, ::-1]), "").uninformative
 
 
 @pytest.mark.parametrize("name", ["open", "clinical"])

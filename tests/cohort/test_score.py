@@ -13,7 +13,7 @@ from clinexplore.cohort import scoring
 from clinexplore.limits import Limits
 from clinexplore.outcomes.ensemble import Ensemble
 from clinexplore.tables.columns import find_columns
-from clinexplore.tables.table import open_table
+from clinexplore.tables.reading import open_table
 from tests import tiny
 
 EXAMPLE = "clinexplore score notes.csv --output scores.csv"
@@ -168,12 +168,12 @@ def test_bad_input_is_refused_before_a_model_loads_or_a_file_changes(arguments, 
 
 
 def test_the_models_are_held_only_within_a_step_and_rows_are_read_as_they_are_needed(run, monkeypatch):
-    ensemble, table, turn, held = load_ensemble(run), open_table(Path("notes.csv")), threading.Lock(), []
-    watch(monkeypatch, lambda notes: held.append(turn.locked()))
+    ensemble, table, lock, held = load_ensemble(run), open_table(Path("notes.csv")), threading.Lock(), []
+    watch(monkeypatch, lambda notes: held.append(lock.locked()))
     rows, limits = table.rows(), Limits(characters=len(NOTES[0]))
-    steps = scoring.score_rows(ensemble, rows, find_columns(table), turn=turn, limits=limits)
+    steps = scoring.score_rows(ensemble, rows, find_columns(table), lock=lock, limits=limits)
     first, long, empty = next(steps)
-    assert (held, turn.locked(), len(list(rows))) == ([True], False, 7)
+    assert (held, lock.locked(), len(list(rows))) == ([True], False, 7)
     assert "the limit is" in long.status and not empty.ok and not empty.tasks
     kept, whole = first.tasks["mortality"], ensemble.predict(NOTES[0]).tasks["mortality"]
     assert first.characters == len(NOTES[0])

@@ -1,7 +1,7 @@
 import pytest
 
 from clinexplore.tables.columns import ColumnError, Columns, find_columns
-from clinexplore.tables.table import open_table
+from clinexplore.tables.reading import open_table
 
 
 def found(tmp_path, text, /, **picked):

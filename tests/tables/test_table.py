@@ -15,7 +15,7 @@ from openpyxl import Workbook
 
 from clinexplore.errors import InputError
 from clinexplore.limits import Limits
-from clinexplore.tables.table import open_table
+from clinexplore.tables.reading import open_table
 
 HEADER = ["id", "text"]
 ROWS = [["007", 'Fever 39 °C, "rigors";\n\nno\trash'], ["NA", "Cough, 3 days"], ["-5", "Well"]]

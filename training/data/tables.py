@@ -6,9 +6,9 @@ from contextlib import closing
 from pathlib import Path
 
 from clinexplore.errors import InputError, quoted
+from clinexplore.tables.delimited import delimited_table
 from clinexplore.tables.header import Names, column_places
 from clinexplore.tables.json_lines import NOT_AN_OBJECT, is_json_lines, json_cell, json_objects
-from clinexplore.tables.separated import separated_table
 
 NumberedRows = Iterator[tuple[int, dict[str, str]]]
 
@@ -53,10 +53,10 @@ def _check(places: dict[str, list[int]], where: str, columns: Names, required: C
 
 
 def _separated_rows(path: Path, columns: Names, required: Collection[str], progress: bool) -> NumberedRows:
-    table = separated_table(path, columns, progress)
+    table = delimited_table(path, columns, progress)
     places = column_places(table.titles, columns)
     _check(places, table.name, columns, required if places else required or columns)
-    with closing(table.records()) as records:  # so that the progress bar ends before any message
+    with closing(table.raw_rows()) as records:  # so that the progress bar ends before any message
         for number, cells, problem, *_ in records:
             if problem:
                 raise InputError(f"Row {number:,} of {table.name} {problem}")

@@ -5,7 +5,7 @@ from typing import Any
 
 import gradio as gr
 
-from clinexplore.cohort.recalibrated_file import own_folders, recalibrated_file
+from clinexplore.cohort.recalibration import own_folders, recalibrated_file
 from clinexplore.errors import InputError
 from clinexplore.server.handlers import EVENT, Updates, guarded
 from clinexplore.ui.cohort.form import NONE, position
@@ -41,7 +41,7 @@ class CohortDetails:
 
     def cut(self, visit: CohortState, threshold: float) -> Iterator[Updates]:
         evaluation = visit.shown.evaluation if visit.shown else None
-        cut = evaluation.cut(threshold) if evaluation else None
+        cut = evaluation.operating_point(threshold) if evaluation else None
         yield {self.results.cut: views.threshold(evaluation, cut) if evaluation and cut else gr.skip()}
 
     def slice(self, visit: CohortState, chosen: Any) -> Iterator[Updates]:

@@ -12,7 +12,7 @@ from clinexplore.outcomes.ensemble_file import EnsembleFile
 from clinexplore.server.handlers import Updates
 from clinexplore.tables.columns import find_columns
 from clinexplore.tables.labels import AmbiguousStay, StayUnit, stay_unit
-from clinexplore.tables.rows import Table
+from clinexplore.tables.table import Table
 from clinexplore.ui.cohort.state import ROLES, usual_columns
 from clinexplore.ui.note.form import SECTION_CHOICES, ensemble_choices
 from clinexplore.views import messages, wording

@@ -79,7 +79,7 @@ class CohortResults:
 
     def show(self, shown: Shown) -> Updates:
         evaluation, cohort = shown.evaluation, shown.job.cohort
-        cut, columns = evaluation.cut(None), cohort.sliceable()
+        cut, columns = evaluation.operating_point(None), cohort.sliceable()
         offered = [_BY_LENGTH, *((phrases.shortened(own), cohort.table.columns.index(own)) for own in columns)]
         return {
             self.headline: results.headline(evaluation),
@@ -90,7 +90,7 @@ class CohortResults:
             self.slice_by: gr.update(choices=offered, value=NONE),
             self.slices: results.slices(evaluation, shown.slices) if shown.slices else "",
             self.notes: self.page(shown, shown.order, shown.ascending, 0),
-            self.method: messages.aside(phrases.method(evaluation.by_patient)) if evaluation.validations else "",
+            self.method: messages.aside(phrases.method(evaluation.by_patient)) if evaluation.tasks else "",
         }
 
     def page(self, shown: Shown, order: str, ascending: bool, number: int) -> Html:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from clinexplore.cohort.cohort import cells
 from clinexplore.cohort.evaluation import CohortEvaluation
 from clinexplore.cohort.job import ScoringJob
-from clinexplore.cohort.ranking import Listing
+from clinexplore.cohort.ranking import Ranking
 from clinexplore.cohort.recalibration import Recalibration
 from clinexplore.cohort.scoring import ScoredRow
 from clinexplore.cohort.slices import Slices
@@ -18,8 +18,8 @@ from clinexplore.errors import InputError, quoted
 from clinexplore.limits import limits
 from clinexplore.tables.columns import ColumnError, Role, find_column, find_columns
 from clinexplore.tables.labels import is_unknown, read_died
-from clinexplore.tables.rows import Table
-from clinexplore.tables.table import open_table
+from clinexplore.tables.reading import open_table
+from clinexplore.tables.table import Table
 
 ROLES: tuple[Role, ...] = ("text", "id", "patient", "died", "stay")
 
@@ -37,7 +37,7 @@ class Shown:
     job: ScoringJob
     ensemble: int
     evaluation: CohortEvaluation
-    listing: Listing
+    listing: Ranking
     order: str = "risk"
     ascending: bool = False
     slices: Slices | None = None
@@ -46,7 +46,7 @@ class Shown:
     @classmethod
     def of(cls, job: ScoringJob, ensemble: int) -> "Shown":
         evaluation = job.evaluate()
-        return cls(job, ensemble, evaluation, job.listing(), slices=evaluation.sliced(*job.cohort.groups(None)))
+        return cls(job, ensemble, evaluation, job.ranking(), slices=evaluation.sliced(*job.cohort.groups(None)))
 
     @property
     def whole(self) -> CohortEvaluation:
@@ -96,10 +96,10 @@ def read_uploads(uploads: Sequence[str]) -> Table:
 
 def in_memory(paths: Sequence[Path]) -> Table:
     table = open_table(paths, limits=limits())
-    records, name = list(table.records()), quoted(paths[0].name) if len(paths) == 1 else table.name
+    records, name = list(table.raw_rows()), quoted(paths[0].name) if len(paths) == 1 else table.name
     if not records:
         raise InputError(f"{name} has no rows below its header.")
-    return replace(table, name=name, records=lambda: (record for record in records))
+    return replace(table, name=name, raw_rows=lambda: (record for record in records))
 
 
 def usual_columns(table: Table) -> dict[Role, str | None]:

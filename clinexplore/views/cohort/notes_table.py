@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from clinexplore.cohort.ranking import Line, Page
+from clinexplore.cohort.ranking import RankedNote, RankingPage
 from clinexplore.outcomes.tasks import LABELS, MORTALITY
 from clinexplore.views import wording
 from clinexplore.views.cohort.phrases import prediction, shortened
@@ -15,7 +15,7 @@ _KEY = {
 }
 
 
-def notes_table(page: Page) -> Html:
+def notes_table(page: RankingPage) -> Html:
     outcome = "death" if page.task == MORTALITY else f"stay {wording.class_name(LABELS[page.task][-1])}"
     heads = [
         _sorter(page, "row", "Row"),
@@ -24,7 +24,7 @@ def notes_table(page: Page) -> Html:
         _sorter(page, "disagreement", "Disagreement"),
         (tag("th", "Outcome", scope="col"), _sorter(page, "error", "Error")) if "error" in page.orders else None,
     ]
-    body = (tag("tr", _cells(page, line), data_row=line.row) for line in page.lines)
+    body = (tag("tr", _cells(page, line), data_row=line.row) for line in page.notes)
     key = " ".join(words for order, words in _KEY.items() if order in page.orders)
     return join(
         tag("div.table.notes", tag("table", tag("thead", tag("tr", heads)), tag("tbody", body)), tabindex=0),
@@ -32,7 +32,7 @@ def notes_table(page: Page) -> Html:
     )
 
 
-def _sorter(page: Page, order: str, title: str) -> Content:
+def _sorter(page: RankingPage, order: str, title: str) -> Content:
     if order not in page.orders:
         return None
     current = order == page.order
@@ -43,7 +43,7 @@ def _sorter(page: Page, order: str, title: str) -> Content:
     return tag("th", button, scope="col", aria_sort=state)
 
 
-def _cells(page: Page, line: Line) -> Iterator[Html]:
+def _cells(page: RankingPage, line: RankedNote) -> Iterator[Html]:
     name = shortened(line.scored.id) or "(no id)"
     flags = (tag("small", f"⚠ {wording.WARNING_TITLES[code]}") for code in line.scored.warnings)
     yield tag("td", f"{line.row + 1:,}")
@@ -67,7 +67,7 @@ def _cells(page: Page, line: Line) -> Iterator[Html]:
         yield tag("td", None if line.error is None else wording.score(line.error))
 
 
-def _pager(page: Page) -> Content:
+def _pager(page: RankingPage) -> Content:
     def step(name: str, number: int) -> Html:
         sort = {"data_order": page.order, "data_ascending": int(page.ascending)}
         return action(".link", name, name, **sort, data_page=number, disabled=None if 0 <= number < page.pages else "")

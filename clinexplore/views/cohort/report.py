@@ -3,7 +3,7 @@
 import json
 
 from clinexplore.cohort.evaluation import CohortEvaluation
-from clinexplore.cohort.ranking import Page
+from clinexplore.cohort.ranking import RankingPage
 from clinexplore.views import wording
 from clinexplore.views.cohort import phrases, results
 from clinexplore.views.cohort.notes_table import notes_table
@@ -13,16 +13,18 @@ from clinexplore.views.markup import Html, tag
 LISTED = 100  # notes, in a report that holds any
 
 
-def cohort_report(evaluation: CohortEvaluation, threshold: float | None = None, notes: Page | None = None) -> Html:
+def cohort_report(
+    evaluation: CohortEvaluation, threshold: float | None = None, notes: RankingPage | None = None
+) -> Html:
     """Only `notes` can bring an id or a word of a note into it."""
-    cut = evaluation.cut(threshold)
+    cut = evaluation.operating_point(threshold)
     settings = [
         *(fact for file in evaluation.files for fact in model_facts(file)),
         ("Sections read", evaluation.sections),
         ("Columns", "; ".join(f"{role}: {name}" for role, name in evaluation.columns.items())),
-        *([("Method", phrases.method(evaluation.by_patient))] if evaluation.validations else []),
+        *([("Method", phrases.method(evaluation.by_patient))] if evaluation.tasks else []),
     ]
-    listed = notes and f"Notes: {len(notes.lines):,} of {wording.count(notes.rows, 'row')}"
+    listed = notes and f"Notes: {len(notes.notes):,} of {wording.count(notes.rows, 'row')}"
     return document(
         "Cohort report",
         results.headline(evaluation),

@@ -21,7 +21,7 @@ def headline(evaluation: CohortEvaluation) -> Html:
         tag("div.warning", tag("strong", f"⚠ {title}"), tag("p", words), role="note")
         for title, words in phrases.warnings(evaluation)
     )
-    cards = [_outcome(validation, evaluation.by_patient) for validation in evaluation.validations.values()]
+    cards = [_outcome(validation, evaluation.by_patient) for validation in evaluation.tasks.values()]
     return tag(
         "div.cohort",
         tag("p.warning.synthetic", phrases.SYNTHETIC) if evaluation.synthetic else None,
@@ -34,7 +34,7 @@ def headline(evaluation: CohortEvaluation) -> Html:
 
 
 def mortality(evaluation: CohortEvaluation) -> Html:
-    own = evaluation.validations.get(MORTALITY)
+    own = evaluation.tasks.get(MORTALITY)
     if not own or not own.ensembles:
         return Html()
     scores = "The calibration plot, the decision curve and these figures read the scores as if they were risks."
@@ -57,7 +57,7 @@ def threshold(evaluation: CohortEvaluation, cut: OperatingPoint) -> Html:
 
 
 def stay(evaluation: CohortEvaluation) -> Html:
-    own = evaluation.validations.get(STAY)
+    own = evaluation.tasks.get(STAY)
     if not own or not own.confusion:
         return Html()
     return tag(

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from clinexplore.cohort.recalibration import Refit
+from clinexplore.cohort.recalibration import TaskRecalibration
 from clinexplore.cohort.slices import Slice
 from clinexplore.cohort.task_evaluation import TaskEvaluation
 from clinexplore.outcomes.tasks import LABELS, MORTALITY, STAY, Task
@@ -65,7 +65,7 @@ def slice_rows(by: str, task: Task, slices: Sequence[Slice], calibrated: bool) -
     return rows
 
 
-def refit_rows(fit: Refit) -> Rows:
+def refit_rows(fit: TaskRecalibration) -> Rows:
     rows = [["Measure", "Before", "After, cross-validated"]]
     after = f"{fit.after.brier.bracketed()}; change {fit.brier_change.bracketed('+')}"
     rows.append(["Brier score", fit.before.brier.bracketed(), after])
@@ -76,7 +76,7 @@ def refit_rows(fit: Refit) -> Rows:
     return rows
 
 
-def refit_verdict(fit: Refit) -> str:
+def refit_verdict(fit: TaskRecalibration) -> str:
     rates = fit.calibration.base_rates
     verdict = "Any change in the Brier score is within chance."
     if fit.brier_change.high < 0 or fit.brier_change.low > 0:

@@ -15,7 +15,7 @@ def evaluation_text(evaluation: CohortEvaluation, threshold: float | None) -> st
     lines = [wording.NOTICE, *([phrases.SYNTHETIC] if evaluation.synthetic else []), *phrases.account(evaluation)]
     lines += evaluation.remarks
     lines += [f"Warning: {title}. {words}" for title, words in phrases.warnings(evaluation)]
-    for task, validation in evaluation.validations.items():
+    for task, validation in evaluation.tasks.items():
         lines += ["", TITLES[task] + ("" if task == MORTALITY else ", among survivors")]
         lines += [line and f"  {line}" for line in _task_lines(evaluation, validation, threshold)]
     return "\n".join(map(printable, [*lines, "", phrases.method(evaluation.by_patient)]))
@@ -29,7 +29,7 @@ def _task_lines(evaluation: CohortEvaluation, validation: TaskEvaluation, thresh
     if validation.ensembles:
         yield from ("", *_aligned(tables.model_rows(validation)), "")
         yield from (f"{name}: {fact}" for name, fact in phrases.calibration_facts(validation))
-    if task == MORTALITY and (cut := evaluation.cut(threshold)):
+    if task == MORTALITY and (cut := evaluation.operating_point(threshold)):
         yield from ("", f"{tables.cut_title(cut, calibrated)}:", *_aligned(list(map(list, tables.cut_facts(cut)))))
     if validation.confusion:
         yield from ("", "The likeliest stay is across:", *_aligned(tables.confusion_rows(validation.confusion)))

@@ -1,7 +1,7 @@
 """The headings of a matrix's CSV file. The browser adds the values, so that no file lies on the server."""
 
 from clinexplore.similarity.subject import Subject
-from clinexplore.tables.formulas import no_formula
+from clinexplore.tables.writing import no_formula
 
 
 def csv_headings(subject: Subject, side: int) -> list[str]:

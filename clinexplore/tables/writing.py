@@ -1,4 +1,4 @@
-"""Write an xlsx workbook in memory, with text as text: never a formula, never cut, whatever characters it has."""
+"""Write CSV and xlsx so that text stays text: never a formula, never cut, whatever characters it has."""
 
 import io
 import re
@@ -14,6 +14,14 @@ from clinexplore.errors import InputError
 
 _CELL = 32_767  # UTF-16 code units
 _NOT_IN_XML = re.compile(r"[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
+# Where the list separator is the semicolon, a spreadsheet ignores our quotes, and so starts a cell at each semicolon
+# and line. A line of a note often starts with a dash, and is let be unless it could call a function or a program.
+_FORMULA = re.compile(
+    r"""(?:\A|(?<=;))(?=[\s"]*+[=+\-@])
+      | (?<=[\r\n\t])(?=[ "]*+(?:=|[+\-@][^\r\n\t]*?(?:[|!]|\w\()))""",
+    re.VERBOSE,
+)
 
 
 class _WriterInMemory(ExcelWriter):
@@ -64,3 +72,8 @@ def _fits(text: str) -> bool:
 def _escaped(text: str) -> str:
     """As Excel itself stores the characters that XML cannot hold."""
     return _NOT_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
+
+
+def no_formula(text: str) -> str:
+    """An apostrophe goes before whatever could start a formula. A plain number, such as -5, stays as it is."""
+    return text if _NUMBER.fullmatch(text) else _FORMULA.sub("'", text)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from clinexplore.errors import InputError, quoted
 from clinexplore.tables.header import HEADER_WITHIN, Header, Names, find_header, width
-from clinexplore.tables.rows import Record, Records, Table
+from clinexplore.tables.table import RawRow, RawRows, Table
 from clinexplore.tables.text_files import text_lines
 
 MAX_CELL = 30_000_000  # characters; it bounds what an unclosed quote can take in
@@ -38,7 +38,7 @@ class _Lines:
         del self.taken[1:]
 
 
-def separated_header(path: Path, names: Names) -> Header:
+def delimited_header(path: Path, names: Names) -> Header:
     csv.field_size_limit(MAX_CELL)
     top, size = [], 0
     with closing(text_lines(path)) as lines:
@@ -58,12 +58,12 @@ def separated_header(path: Path, names: Names) -> Header:
     return header
 
 
-def separated_table(path: Path, names: Names, progress: bool = False) -> Table:
-    header = separated_header(path, names)
+def delimited_table(path: Path, names: Names, progress: bool = False) -> Table:
+    header = delimited_header(path, names)
     spaced = len(header.titles) > 1 and header.titles[1].startswith(" ")  # typed as: id, text
     titles = [title.strip().strip('"') for title in header.titles]
 
-    def records() -> Records:
+    def records() -> RawRows:
         with closing(text_lines(path, progress)) as lines:  # so that the progress bar ends before any message
             *_, cells = islice(csv.reader(lines, delimiter=header.source), header.index + 1)
             separator = header.source if len(cells) > 1 else _NO_SEPARATOR  # one column's commas need no quotes
@@ -75,9 +75,9 @@ def separated_table(path: Path, names: Names, progress: bool = False) -> Table:
     return Table(quoted(path), titles, records, header.remarks)
 
 
-def _records(lines: _Lines, number: int, columns: int, separator: str, spaced: bool) -> Iterator[Record]:
+def _records(lines: _Lines, number: int, columns: int, separator: str, spaced: bool) -> Iterator[RawRow]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True)
-    broken: Record | None = None  # a row with a bad quote, which lasts until a line is plainly the start of another
+    broken: RawRow | None = None  # a row with a bad quote, which lasts until a line is plainly the start of another
     passed = 0
     while True:
         lines.taken = []
@@ -100,12 +100,12 @@ def _records(lines: _Lines, number: int, columns: int, separator: str, spaced: b
             broken, passed = None, 0
         number += 1
         if cells is None:
-            broken = Record(number, _before_the_quote(lines.taken[0], separator), _BAD_QUOTE, shifted=True)
+            broken = RawRow(number, _before_the_quote(lines.taken[0], separator), _BAD_QUOTE, shifted=True)
         elif filled := width(cells):
             # Spare empty cells are harmless, unless a comma in the note has pushed an empty last cell there.
             pushed = len(cells) > columns and _like_prose(cells[:filled])
             fits = filled <= columns <= len(cells) and not pushed
-            yield Record(number, cells, None if fits else _misfit(len(cells), columns), shifted=not fits)
+            yield RawRow(number, cells, None if fits else _misfit(len(cells), columns), shifted=not fits)
     if broken:
         yield _with_lines_passed(broken, passed)
 
@@ -136,7 +136,7 @@ def _before_the_quote(line: str, separator: str) -> list[str]:
     return next(csv.reader([line[:1000]], delimiter=separator))[:-1]
 
 
-def _with_lines_passed(broken: Record, passed: int) -> Record:
+def _with_lines_passed(broken: RawRow, passed: int) -> RawRow:
     return broken._replace(problem=f"{_BAD_QUOTE} Further lines taken as part of it: {passed:,}.") if passed else broken
 
 

@@ -15,7 +15,7 @@ Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, repr=False)
-class Observed:
+class ObservedOutcomes:
     """What a table says of each row."""
 
     labels: dict[Task, Labels]  # for the tasks that have a column; UNKNOWN where a cell gives none
@@ -23,7 +23,7 @@ class Observed:
 
 
 @dataclass(frozen=True, repr=False)
-class Predicted:
+class PredictionArrays:
     """One ensemble's predictions of one task, with NaN in the rows that it did not score."""
 
     ensemble: str
@@ -40,7 +40,7 @@ class Predicted:
 
 
 @dataclass(frozen=True, repr=False)
-class Sample:
+class EvaluationSet:
     """Rows that have both an outcome and every ensemble's prediction."""
 
     task: Task
@@ -52,8 +52,8 @@ class Sample:
     def counts(self) -> list[int]:
         return np.bincount(self.labels, minlength=len(LABELS[self.task])).tolist()
 
-    def part(self, chosen: Mask) -> "Sample":
-        return Sample(self.task, self.rows[chosen], self.labels[chosen], self.patients[chosen])
+    def subset(self, chosen: Mask) -> "EvaluationSet":
+        return EvaluationSet(self.task, self.rows[chosen], self.labels[chosen], self.patients[chosen])
 
     def shortfall(self, least: int) -> str | None:
         """What is lacking, unless each class has at least this many patients."""
@@ -72,8 +72,10 @@ def number_patients(names: Sequence[str]) -> Labels:
     return np.array([known.get(name.strip(), len(known) + row) for row, name in enumerate(names)], dtype=np.int64)
 
 
-def draw_sample(task: Task, observed: Observed, predicted: Sequence[Predicted]) -> tuple[Sample, dict[str, int]]:
-    """The sample, and how many rows were left out for each reason."""
+def select_rows(
+    task: Task, observed: ObservedOutcomes, predicted: Sequence[PredictionArrays]
+) -> tuple[EvaluationSet, dict[str, int]]:
+    """The rows to judge a task on, and how many rows were left out for each reason."""
     labels, died = observed.labels[task], observed.labels.get(MORTALITY)
     reasons = {"not scored": ~np.all([own.scored for own in predicted], axis=0)}
     if task == STAY and died is not None:
@@ -84,4 +86,4 @@ def draw_sample(task: Task, observed: Observed, predicted: Sequence[Predicted]) 
         if (kept & applies).any():
             left_out[reason] = int((kept & applies).sum())
         kept &= ~applies
-    return Sample(task, np.arange(len(labels)), labels, observed.patients).part(kept), left_out
+    return EvaluationSet(task, np.arange(len(labels)), labels, observed.patients).subset(kept), left_out

@@ -6,9 +6,9 @@ from scipy.special import expit, logit
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 
-from clinexplore.cohort.sample import UNKNOWN, Observed, draw_sample, number_patients
+from clinexplore.cohort.evaluation_set import UNKNOWN, ObservedOutcomes, number_patients, select_rows
 from clinexplore.cohort.slices import group_by_length, group_rows, slice_task
-from clinexplore.cohort.task_evaluation import validate
+from clinexplore.cohort.task_evaluation import evaluate_task
 from clinexplore.stats.calibration import calibration_curve
 from clinexplore.stats.curves import cut
 from tests.cohorts import drawn, predicted
@@ -21,8 +21,8 @@ def near(value):
 
 
 def judge(task, labels, *ensembles, patients=None, **others):
-    observed = Observed({task: labels, **others}, np.arange(len(labels)) if patients is None else patients)
-    return validate(*draw_sample(task, observed, ensembles), ensembles)
+    observed = ObservedOutcomes({task: labels, **others}, np.arange(len(labels)) if patients is None else patients)
+    return evaluate_task(*select_rows(task, observed, ensembles), ensembles)
 
 
 def test_mortality_agrees_with_scikit_learn():
@@ -141,8 +141,8 @@ def test_a_value_that_could_identify_a_patient_is_not_named():
 
 def test_a_slice_is_judged_on_its_own_rows_or_says_that_it_is_too_small():
     died, scores = drawn(200, [0, -1])
-    sample, _ = draw_sample(MORTALITY, Observed({MORTALITY: died}, np.arange(200)), [predicted(scores)])
-    large, small = slice_task(sample, predicted(scores), {"large": list(range(194)), "small": list(range(194, 200))})
+    judged, _ = select_rows(MORTALITY, ObservedOutcomes({MORTALITY: died}, np.arange(200)), [predicted(scores)])
+    large, small = slice_task(judged, predicted(scores), {"large": list(range(194)), "small": list(range(194, 200))})
     assert large.auroc.value == near(metrics.roc_auc_score(died[:194], scores[:194, 1]))
     assert (small.notes, small.auroc) == (6, None)
     assert "it takes 5" in small.not_judged

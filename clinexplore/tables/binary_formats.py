@@ -12,7 +12,7 @@ from typing import Any
 
 from clinexplore.errors import InputError, quoted
 from clinexplore.tables.header import HEADER_WITHIN, Names, column_places, find_header, width
-from clinexplore.tables.rows import Record, Records, Table
+from clinexplore.tables.table import RawRow, RawRows, Table
 
 _PARQUET_ROWS = 64  # decoded at a time
 
@@ -44,11 +44,11 @@ def workbook_table(path: Path, names: Names) -> Table:
         )
     (header,) = fitting
 
-    def records() -> Records:
+    def records() -> RawRows:
         with _workbook(path) as book:
             for number, cells in islice(enumerate(_sheet_rows(book[header.source]), 1), header.index + 1, None):
                 if width(cells):
-                    yield Record(number, cells)
+                    yield RawRow(number, cells)
 
     remark = f"Of the workbook's {len(headers)} sheets, only {quoted(header.source)} is read."
     return Table(quoted(path), header.titles, records, header.remarks + (remark,) * (len(headers) > 1))
@@ -85,7 +85,7 @@ def parquet_table(path: Path) -> Table:
     with parquet_file(path) as file:
         titles = file.schema_arrow.names
 
-    def records() -> Records:
+    def records() -> RawRows:
         with parquet_file(path) as file:
             batches = file.iter_batches(_PARQUET_ROWS, use_threads=False)
             rows = (row for batch in batches for row in zip(*(c.to_pylist() for c in batch.columns), strict=True))
@@ -93,7 +93,7 @@ def parquet_table(path: Path) -> Table:
                 nested = [place for place, value in enumerate(values) if isinstance(value, list | dict)]
                 cells = ["" if place in nested else _as_text(value) for place, value in enumerate(values)]
                 if nested or width(cells):
-                    yield Record(number, cells, None, nested)
+                    yield RawRow(number, cells, None, nested)
 
     return Table(quoted(path), titles, records)
 
