@@ -18,7 +18,8 @@ from clinexplore.explain.explanation import METHODS
 from clinexplore.files import read_text
 from clinexplore.notes.note import POLICIES, read_note
 from clinexplore.privacy import switch_off_telemetry
-from clinexplore.views.terminal import prediction_text, similarity_text
+from clinexplore.views.note.terminal import prediction_text
+from clinexplore.views.similarity.terminal import similarity_text
 
 
 class Parser(argparse.ArgumentParser):

@@ -4,7 +4,7 @@ import argparse
 import sys
 from typing import Any
 
-from clinexplore.views.terminal import printable
+from clinexplore.views.wording import printable
 
 Commands = Any  # what `ArgumentParser.add_subparsers` returns
 ENSEMBLES = "open (the default), clinical, open-1, a hub name, an ensemble file, a run or a checkpoint"

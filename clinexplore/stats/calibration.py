@@ -10,7 +10,7 @@ from clinexplore.stats.metrics import Labels, Scores, Values, judged_classes
 
 CALIBRATION_BINS = 10
 LEAST_SCALE = 0.05
-_NOTES_A_BIN = 30  # in a plot; fewer give only noise
+_NOTES_PER_BIN = 30  # in a plot; fewer give only noise
 _Z = 1.96
 
 
@@ -43,7 +43,7 @@ def calibration_curve(died: Labels, risks: Values, patients: Labels) -> Calibrat
         fit = LogisticRegression(C=np.inf, tol=1e-8).fit(standard, died)
         design = np.column_stack([logits - logits.mean(), ones])
         slope = _wald(fit.coef_[0, 0] / logits.std(), design, fit.predict_proba(standard)[:, 1], died, patients)
-    bins = _bins(risks, min(CALIBRATION_BINS, max(2, len(died) // _NOTES_A_BIN)))
+    bins = _bins(risks, min(CALIBRATION_BINS, max(2, len(died) // _NOTES_PER_BIN)))
     groups = (bins == number for number in np.unique(bins))
     return CalibrationCurve([_bin(died[own], risks[own], patients[own]) for own in groups], intercept, slope)
 

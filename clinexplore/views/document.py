@@ -18,8 +18,8 @@ from clinexplore.views.wording import NOTICE
 Facts = list[tuple[str, str]]
 
 _FOLDER = Path(__file__).parent
-_TABS = ("note/result", "note/values", "similarity/similarity", "whatif/whatif", "cohort/cohort")
-STYLE_SHEETS = [_FOLDER / f"{name}.css" for name in ("page", *_TABS, "export")]  # the page's, in cascade order
+_SHEETS = ("page", "note/result", "note/values", "similarity/similarity", "whatif/whatif", "cohort/cohort")
+STYLE_SHEETS = [_FOLDER / f"{name}.css" for name in _SHEETS]  # the page's, in cascade order
 _LIBRARIES = ("torch", "transformers", "tokenizers", "peft", "numpy", "scikit-learn")
 _HEAD = Html(
     '<meta charset="utf-8">'

@@ -9,8 +9,8 @@ from clinexplore.views.document import bare_document, card
 from clinexplore.views.markup import Content, Html, tag
 from clinexplore.views.note.report import analysis
 from clinexplore.views.similarity.explorer import colour_key, panes, too_long
-from clinexplore.views.similarity.sentence_parts import cosine, quotation
-from clinexplore.views.similarity.still_heatmap import still_heatmap
+from clinexplore.views.similarity.heatmap import still_heatmap
+from clinexplore.views.similarity.sentences import cosine, quotation
 from clinexplore.views.wording import NOTICE
 
 # It runs in the notebook, since nothing may run in the frame. Where it is forbidden, the frame scrolls.
@@ -27,16 +27,16 @@ def show_prediction(prediction: Prediction) -> Html:
 def show_similarity(similarity: Similarity) -> Html:
     subject = Subject("note", (similarity.sentences,))
     # A result keeps its cosines and not its vectors, so the reading is given the matrix that it would work out.
-    reading = EncodedSubject(similarity.encoder, (Embedding(similarity.matrix[:, :0], similarity.truncated),))
-    vars(reading)["matrix"] = similarity.matrix
+    encoded = EncodedSubject(similarity.encoder, (Embedding(similarity.matrix[:, :0], similarity.truncated),))
+    vars(encoded)["matrix"] = similarity.matrix
     pairs = [
         tag("li", tag("div.versions", (quotation(subject, Place(0, at)) for at in pair)), tag("b", cosine(value)))
         for *pair, value in similarity.closest_pairs()
     ]
     title = f"Each sentence against every other, by {similarity.encoder}"
-    picture = tag("div", colour_key(reading), still_heatmap(subject, reading), too_long(subject, reading))
+    picture = tag("div", colour_key(encoded), still_heatmap(subject, encoded), too_long(subject, encoded))
     closest = tag("div", tag("h3", "The closest pairs"), tag("ol.listing", pairs)) if pairs else None
-    contents = card(title, tag("div.still", picture, closest), panes(Comparison(subject, (reading,))))
+    contents = card(title, tag("div.still", picture, closest), panes(Comparison(subject, (encoded,))))
     return _frame(title, tag("div", contents, id="similarity"))
 
 

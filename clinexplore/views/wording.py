@@ -85,3 +85,8 @@ def capitalised(words: str) -> str:
 
 def share(weight: float) -> str:
     return "<1%" if weight < 0.005 else f"{weight:.0%}"
+
+
+def printable(line: str) -> str:
+    """One line, with no character that could steer a terminal."""
+    return "".join(character if character.isprintable() else " " for character in line)

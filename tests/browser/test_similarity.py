@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from clinexplore import load_encoder
 from clinexplore.similarity.encoder import Encoder
-from clinexplore.views.similarity.sentence_parts import cosine
+from clinexplore.views.similarity.sentences import cosine
 from tests import tiny
 
 NOTE = (

@@ -8,10 +8,9 @@ from clinexplore import load_encoder
 from clinexplore.similarity.comparison import Comparison, EncodedSubject
 from clinexplore.similarity.subject import Place, one_note, sentence_pairs, two_notes
 from clinexplore.views.similarity.duplicates import duplicates
-from clinexplore.views.similarity.explorer import explorer
+from clinexplore.views.similarity.explorer import csv_headings, explorer
 from clinexplore.views.similarity.heatmap import blocks, heatmap
-from clinexplore.views.similarity.matrix_csv import csv_headings
-from clinexplore.views.similarity.nearest import nearest_to_place, nearest_to_typed
+from clinexplore.views.similarity.sentences import nearest_to_place, nearest_to_typed
 from tests import tiny
 from tests.views.test_views import HOSTILE, text_of
 

@@ -12,7 +12,7 @@ from clinexplore.views.note.bedside import values_card
 from clinexplore.views.note.coloured_note import coloured_note
 from clinexplore.views.note.report import NoteReport
 from clinexplore.views.note.summary import summary
-from clinexplore.views.terminal import prediction_text
+from clinexplore.views.note.terminal import prediction_text
 from clinexplore.views.whatif.panel import edit_answer
 from clinexplore.whatif.comparison import Comparison
 from clinexplore.whatif.draft import Draft

@@ -9,7 +9,7 @@ from clinexplore.views.models.cards import ensemble_card
 from clinexplore.views.note.coloured_note import coloured_note
 from clinexplore.views.note.lanes import lanes
 from clinexplore.views.note.summary import summary
-from clinexplore.views.terminal import prediction_text
+from clinexplore.views.note.terminal import prediction_text
 from tests import tiny
 
 HOSTILE = '<img src=x onerror="1"> ${6*7} {{x}}'

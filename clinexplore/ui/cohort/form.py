@@ -16,7 +16,7 @@ from clinexplore.tables.table import Table
 from clinexplore.ui.cohort.state import ROLES, usual_columns
 from clinexplore.ui.note.form import SECTION_CHOICES, ensemble_choices
 from clinexplore.views import messages, wording
-from clinexplore.views.cohort.phrases import shortened
+from clinexplore.views.cohort.plain_text import shortened
 from clinexplore.views.markup import join, tag
 
 NONE = -1  # in a list of columns

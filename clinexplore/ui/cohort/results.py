@@ -11,7 +11,7 @@ from clinexplore.ui.cohort.form import NONE
 from clinexplore.ui.cohort.state import Shown
 from clinexplore.ui.scripts import script
 from clinexplore.views import messages
-from clinexplore.views.cohort import phrases, results
+from clinexplore.views.cohort import plain_text, results
 from clinexplore.views.cohort.notes_table import notes_table
 from clinexplore.views.markup import Html, join, tag
 
@@ -69,7 +69,7 @@ class CohortResults:
         return {self.progress: messages.working(message)}
 
     def scoring(self, progress: Progress) -> Updates:
-        words = f"Scored {progress.done:,} of {progress.rows:,}{phrases.time_left(progress.seconds_left)}"
+        words = f"Scored {progress.done:,} of {progress.rows:,}{plain_text.time_left(progress.seconds_left)}"
         return {self.progress: messages.working(words, progress.done, progress.rows)}
 
     def ended(self, progress: Progress) -> Updates:
@@ -80,7 +80,7 @@ class CohortResults:
     def show(self, shown: Shown) -> Updates:
         evaluation, cohort = shown.evaluation, shown.job.cohort
         cut, columns = evaluation.operating_point(None), cohort.sliceable()
-        offered = [_BY_LENGTH, *((phrases.shortened(own), cohort.table.columns.index(own)) for own in columns)]
+        offered = [_BY_LENGTH, *((plain_text.shortened(own), cohort.table.columns.index(own)) for own in columns)]
         return {
             self.headline: results.headline(evaluation),
             self.mortality: results.mortality(evaluation),
@@ -90,7 +90,7 @@ class CohortResults:
             self.slice_by: gr.update(choices=offered, value=NONE),
             self.slices: results.slices(evaluation, shown.slices) if shown.slices else "",
             self.notes: self.page(shown, shown.order, shown.ascending, 0),
-            self.method: messages.aside(phrases.method(evaluation.by_patient)) if evaluation.tasks else "",
+            self.method: messages.aside(plain_text.method(evaluation.by_patient)) if evaluation.tasks else "",
         }
 
     def page(self, shown: Shown, order: str, ascending: bool, number: int) -> Html:

@@ -14,9 +14,9 @@ from clinexplore.ui.note.state import Shown
 from clinexplore.ui.scripts import script
 from clinexplore.views import messages, wording
 from clinexplore.views.markup import tag
+from clinexplore.views.note.checks import methods
 from clinexplore.views.note.coloured_note import coloured_note
 from clinexplore.views.note.lanes import lanes
-from clinexplore.views.note.methods import methods
 from clinexplore.views.note.summary import summary
 
 OUTCOMES = {"Death": Target(MORTALITY, LABELS[MORTALITY].index(DIED))} | {

@@ -20,7 +20,7 @@ from clinexplore.views import messages, wording
 from clinexplore.views.markup import join
 from clinexplore.views.similarity.duplicates import duplicates
 from clinexplore.views.similarity.explorer import explorer
-from clinexplore.views.similarity.nearest import nearest_to_place, nearest_to_typed
+from clinexplore.views.similarity.sentences import nearest_to_place, nearest_to_typed
 
 PLOTLY_JS = Path(plotly.__file__).parent / "package_data" / "plotly.min.js"
 _SCRIPTS = ("similarity/plots.js", "similarity/reader.js", "similarity/explorer.js")  # run as one

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from clinexplore.cohort.ranking import RankedNote, RankingPage
 from clinexplore.outcomes.tasks import LABELS, MORTALITY
 from clinexplore.views import wording
-from clinexplore.views.cohort.phrases import prediction, shortened
+from clinexplore.views.cohort.plain_text import prediction, shortened
 from clinexplore.views.markup import Content, Html, action, join, tag
 
 _OPENING = 100  # characters

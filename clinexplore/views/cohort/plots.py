@@ -7,17 +7,17 @@ from clinexplore.stats.calibration import CalibrationCurve
 from clinexplore.stats.curves import Curve
 from clinexplore.stats.intervals import decimal
 from clinexplore.views.chart import Axis, Point, Series, chart, round_ticks
-from clinexplore.views.cohort.phrases import rate
+from clinexplore.views.cohort.plain_text import rate
 from clinexplore.views.markup import Html, tag
 
 _UNIT = (0, 0.2, 0.4, 0.6, 0.8, 1)
 _DIAGONAL = (Point(0, 0), Point(1, 1))
 
 
-def mortality_plots(validation: TaskEvaluation, synthetic: bool) -> Html:
+def mortality_plots(result: TaskEvaluation, synthetic: bool) -> Html:
     """A saved picture leaves the page behind, so its title says if the cohort is synthetic."""
-    assert validation.base_rates
-    ensembles, base, mark = validation.ensembles, validation.base_rates[1], " (synthetic)" if synthetic else ""
+    assert result.base_rates
+    ensembles, base, mark = result.ensembles, result.base_rates[1], " (synthetic)" if synthetic else ""
     rocs = [_series(f"{own.ensemble}, AUROC {decimal(own.auroc.value)}", own.roc) for own in ensembles]
     recalls = [_series(f"{own.ensemble}, AUPRC {decimal(own.auprc.value)}", own.precision_recall) for own in ensembles]
     names = [own.ensemble + ("" if own.calibrated_on else " (scores)") for own in ensembles]
@@ -39,7 +39,7 @@ def mortality_plots(validation: TaskEvaluation, synthetic: bool) -> Html:
             f"The average precision is {ensembles[0].auprc.bracketed()}.",
         ),
         calibration_plot(f"Calibration{mark}", curves),
-        _decision_curve(f"Decision curve{mark}", validation, names, base),
+        _decision_curve(f"Decision curve{mark}", result, names, base),
     )
 
 
@@ -62,8 +62,8 @@ def calibration_plot(title: str, curves: Sequence[tuple[str, CalibrationCurve]])
     )
 
 
-def _decision_curve(title: str, validation: TaskEvaluation, names: Sequence[str], base: float) -> Html:
-    cuts = [own.thresholds or [] for own in validation.ensembles]
+def _decision_curve(title: str, result: TaskEvaluation, names: Sequence[str], base: float) -> Html:
+    cuts = [own.thresholds or [] for own in result.ensembles]
     useful = [cut.threshold for own in cuts for cut in own if cut.net_benefit > base / 20]
     better = [c.threshold for c in cuts[0] if c.net_benefit > max(0, c.net_benefit_of_flagging_all)]
     series = [

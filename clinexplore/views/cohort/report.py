@@ -5,7 +5,7 @@ import json
 from clinexplore.cohort.evaluation import CohortEvaluation
 from clinexplore.cohort.ranking import RankingPage
 from clinexplore.views import wording
-from clinexplore.views.cohort import phrases, results
+from clinexplore.views.cohort import plain_text, results
 from clinexplore.views.cohort.notes_table import notes_table
 from clinexplore.views.document import card, document, facts_card, model_facts, versions
 from clinexplore.views.markup import Html, tag
@@ -17,19 +17,19 @@ def cohort_report(
     evaluation: CohortEvaluation, threshold: float | None = None, notes: RankingPage | None = None
 ) -> Html:
     """Only `notes` can bring an id or a word of a note into it."""
-    cut = evaluation.operating_point(threshold)
+    point = evaluation.operating_point(threshold)
     settings = [
         *(fact for file in evaluation.files for fact in model_facts(file)),
         ("Sections read", evaluation.sections),
         ("Columns", "; ".join(f"{role}: {name}" for role, name in evaluation.columns.items())),
-        *([("Method", phrases.method(evaluation.by_patient))] if evaluation.tasks else []),
+        *([("Method", plain_text.method(evaluation.by_patient))] if evaluation.tasks else []),
     ]
     listed = notes and f"Notes: {len(notes.notes):,} of {wording.count(notes.rows, 'row')}"
     return document(
         "Cohort report",
         results.headline(evaluation),
         results.mortality(evaluation),
-        tag("section.card", results.threshold(evaluation, cut)) if cut else None,
+        tag("section.card", results.threshold(evaluation, point)) if point else None,
         results.stay(evaluation),
         (card(f"By {own.by}", results.slices(evaluation, own)) for own in evaluation.slices),
         card("Recalibrated to this cohort", results.recalibration(evaluation)) if evaluation.recalibration else None,

@@ -8,7 +8,7 @@ from clinexplore.cohort.slices import Slices
 from clinexplore.cohort.task_evaluation import TaskEvaluation
 from clinexplore.outcomes.tasks import MORTALITY, STAY, TITLES
 from clinexplore.stats.curves import OperatingPoint
-from clinexplore.views.cohort import phrases, tables
+from clinexplore.views.cohort import plain_text
 from clinexplore.views.cohort.plots import calibration_plot, mortality_plots
 from clinexplore.views.markup import Content, Html, fact_list, join, tag
 from clinexplore.views.models.cards import table
@@ -19,14 +19,14 @@ _NO_OUTCOMES = "No outcome that these models predict was given, so there is noth
 def headline(evaluation: CohortEvaluation) -> Html:
     warnings = (
         tag("div.warning", tag("strong", f"⚠ {title}"), tag("p", words), role="note")
-        for title, words in phrases.warnings(evaluation)
+        for title, words in plain_text.warnings(evaluation)
     )
-    cards = [_outcome(validation, evaluation.by_patient) for validation in evaluation.tasks.values()]
+    cards = [_outcome(result, evaluation.by_patient) for result in evaluation.tasks.values()]
     return tag(
         "div.cohort",
-        tag("p.warning.synthetic", phrases.SYNTHETIC) if evaluation.synthetic else None,
+        tag("p.warning.synthetic", plain_text.SYNTHETIC) if evaluation.synthetic else None,
         tag("div.outcomes", cards) if cards else None,
-        tag("div.account", (tag("p.aside", line) for line in phrases.account(evaluation))),
+        tag("div.account", (tag("p.aside", line) for line in plain_text.account(evaluation))),
         (tag("p.caveat", remark) for remark in evaluation.remarks),
         None if cards else tag("p.aside", _NO_OUTCOMES),
         warnings,
@@ -43,17 +43,18 @@ def mortality(evaluation: CohortEvaluation) -> Html:
         tag("h2", "Mortality in detail"),
         mortality_plots(own, evaluation.synthetic),
         None if all(one.calibrated_on for one in own.ensembles) else tag("p.caveat", scores),
-        fact_list(phrases.calibration_facts(own)),
+        fact_list(plain_text.calibration_facts(own)),
         _models(own),
     )
 
 
-def threshold(evaluation: CohortEvaluation, cut: OperatingPoint) -> Html:
+def threshold(evaluation: CohortEvaluation, point: OperatingPoint) -> Html:
     figures = (
         tag("div", tag("dt", name), tag("dd", tag("b", value), tag("small", counts)))
-        for name, value, counts in tables.cut_facts(cut)
+        for name, value, counts in plain_text.threshold_facts(point)
     )
-    return join(tag("h2", tables.cut_title(cut, evaluation.is_calibrated(MORTALITY))), tag("dl.cut", figures))
+    title = plain_text.threshold_title(point, evaluation.is_calibrated(MORTALITY))
+    return join(tag("h2", title), tag("dl.cut", figures))
 
 
 def stay(evaluation: CohortEvaluation) -> Html:
@@ -72,7 +73,7 @@ def slices(evaluation: CohortEvaluation, sliced: Slices) -> Html:
     return join(
         (
             tag("h3", TITLES[task]),
-            table(tables.slice_rows(sliced.by, task, own, evaluation.is_calibrated(task))),
+            table(plain_text.slice_rows(sliced.by, task, own, evaluation.is_calibrated(task))),
         )
         for task, own in sliced.tasks.items()
         if own
@@ -83,7 +84,8 @@ def recalibration(evaluation: CohortEvaluation) -> Html:
     assert evaluation.recalibration
     parts: list[Content] = []
     for task, fit in evaluation.recalibration.fits.items():
-        words = tag("div", tag("h3", TITLES[task]), tag("p", tables.refit_verdict(fit)), table(tables.refit_rows(fit)))
+        verdict, rows = plain_text.refit_verdict(fit), plain_text.refit_rows(fit)
+        words = tag("div", tag("h3", TITLES[task]), tag("p", verdict), table(rows))
         plot = None
         if fit.before.curve and fit.after.curve:
             before = "Before" if evaluation.is_calibrated(task) else "Before (scores)"
@@ -98,28 +100,28 @@ def recalibration(evaluation: CohortEvaluation) -> Html:
     return join(parts)
 
 
-def _outcome(validation: TaskEvaluation, by_patient: bool) -> Html:
-    figure, caution = None, phrases.caution(validation)
-    if validation.ensembles:
-        area = validation.ensembles[0].auroc
+def _outcome(result: TaskEvaluation, by_patient: bool) -> Html:
+    figure, caution = None, plain_text.caution(result)
+    if result.ensembles:
+        area = result.ensembles[0].auroc
         beside = f"AUROC, 95% interval {area.low:.2f} to {area.high:.2f}"
         figure = tag("p.figure", tag("b", f"{area.value:.2f}"), tag("span", beside))
     return tag(
         "section.card.outcome",
-        tag("h2", TITLES[validation.task], tag("span", " among survivors") if validation.task == STAY else None),
+        tag("h2", TITLES[result.task], tag("span", " among survivors") if result.task == STAY else None),
         figure,
         caution and tag("p.caveat", caution),
-        fact_list(phrases.facts(validation, by_patient), wide=False),
-        data_judged=validation.task,
+        fact_list(plain_text.facts(result, by_patient), wide=False),
+        data_judged=result.task,
     )
 
 
-def _models(validation: TaskEvaluation) -> Content:
-    return tag("h3", "Model by model"), table(tables.model_rows(validation))
+def _models(result: TaskEvaluation) -> Content:
+    return tag("h3", "Model by model"), table(plain_text.model_rows(result))
 
 
 def _confusion(confusion: Sequence[Sequence[int]]) -> Html:
-    (corner, *names), *rows = tables.confusion_rows(confusion)
+    (corner, *names), *rows = plain_text.confusion_rows(confusion)
     head = (
         tag("tr", tag("th", corner, rowspan=2, scope="col"), tag("th", "Predicted as likeliest", colspan=len(names))),
         tag("tr", (tag("th", name, scope="col") for name in names)),

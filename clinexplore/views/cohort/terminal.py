@@ -1,4 +1,4 @@
-"""A cohort's results as plain text."""
+"""What `clinexplore evaluate` prints."""
 
 from collections.abc import Iterator
 
@@ -6,38 +6,38 @@ from clinexplore.cohort.evaluation import CohortEvaluation
 from clinexplore.cohort.task_evaluation import TaskEvaluation
 from clinexplore.outcomes.tasks import MORTALITY, TITLES
 from clinexplore.views import wording
-from clinexplore.views.cohort import phrases, tables
+from clinexplore.views.cohort import plain_text
 from clinexplore.views.models.card_tables import Rows
-from clinexplore.views.terminal import printable
 
 
 def evaluation_text(evaluation: CohortEvaluation, threshold: float | None) -> str:
-    lines = [wording.NOTICE, *([phrases.SYNTHETIC] if evaluation.synthetic else []), *phrases.account(evaluation)]
+    lines = [wording.NOTICE, *([plain_text.SYNTHETIC] if evaluation.synthetic else []), *plain_text.account(evaluation)]
     lines += evaluation.remarks
-    lines += [f"Warning: {title}. {words}" for title, words in phrases.warnings(evaluation)]
-    for task, validation in evaluation.tasks.items():
+    lines += [f"Warning: {title}. {words}" for title, words in plain_text.warnings(evaluation)]
+    for task, result in evaluation.tasks.items():
         lines += ["", TITLES[task] + ("" if task == MORTALITY else ", among survivors")]
-        lines += [line and f"  {line}" for line in _task_lines(evaluation, validation, threshold)]
-    return "\n".join(map(printable, [*lines, "", phrases.method(evaluation.by_patient)]))
+        lines += [line and f"  {line}" for line in _task_lines(evaluation, result, threshold)]
+    return "\n".join(map(wording.printable, [*lines, "", plain_text.method(evaluation.by_patient)]))
 
 
-def _task_lines(evaluation: CohortEvaluation, validation: TaskEvaluation, threshold: float | None) -> Iterator[str]:
-    task, calibrated = validation.task, evaluation.is_calibrated(validation.task)
-    yield from (f"{name}: {fact}" for name, fact in phrases.facts(validation, evaluation.by_patient))
-    if caution := phrases.caution(validation):
+def _task_lines(evaluation: CohortEvaluation, result: TaskEvaluation, threshold: float | None) -> Iterator[str]:
+    task, calibrated = result.task, evaluation.is_calibrated(result.task)
+    yield from (f"{name}: {fact}" for name, fact in plain_text.facts(result, evaluation.by_patient))
+    if caution := plain_text.caution(result):
         yield caution
-    if validation.ensembles:
-        yield from ("", *_aligned(tables.model_rows(validation)), "")
-        yield from (f"{name}: {fact}" for name, fact in phrases.calibration_facts(validation))
-    if task == MORTALITY and (cut := evaluation.operating_point(threshold)):
-        yield from ("", f"{tables.cut_title(cut, calibrated)}:", *_aligned(list(map(list, tables.cut_facts(cut)))))
-    if validation.confusion:
-        yield from ("", "The likeliest stay is across:", *_aligned(tables.confusion_rows(validation.confusion)))
+    if result.ensembles:
+        yield from ("", *_aligned(plain_text.model_rows(result)), "")
+        yield from (f"{name}: {fact}" for name, fact in plain_text.calibration_facts(result))
+    if task == MORTALITY and (point := evaluation.operating_point(threshold)):
+        yield from ("", f"{plain_text.threshold_title(point, calibrated)}:")
+        yield from _aligned(list(map(list, plain_text.threshold_facts(point))))
+    if result.confusion:
+        yield from ("", "The likeliest stay is across:", *_aligned(plain_text.confusion_rows(result.confusion)))
     for sliced in evaluation.slices:
-        yield from ("", *_aligned(tables.slice_rows(sliced.by, task, sliced.tasks[task], calibrated)))
+        yield from ("", *_aligned(plain_text.slice_rows(sliced.by, task, sliced.tasks[task], calibrated)))
     if recalibration := evaluation.recalibration:
         if fit := recalibration.fits.get(task):
-            yield from ("", tables.refit_verdict(fit), *_aligned(tables.refit_rows(fit)))
+            yield from ("", plain_text.refit_verdict(fit), *_aligned(plain_text.refit_rows(fit)))
         else:
             yield from ("", f"Not recalibrated: {recalibration.not_fitted[task]}.")
 

@@ -32,7 +32,7 @@ def values_card(note: Note) -> Content:
         tag("h2", "Values read, and bedside scores"),
         tag("p.aside", words.WHICH_COUNTS, hint),
         for_adults,
-        tag("div.bedside-columns", tag("div", tag("ul.readings", _readings(note)), _unclear(note)), scores),
+        tag("div.bedside-columns", tag("div", tag("ul.readings", _values(note)), _unclear(note)), scores),
     )
 
 
@@ -52,15 +52,15 @@ def cited_spans(note: Note) -> tuple[Span, ...]:
     )
 
 
-def _readings(note: Note) -> Iterator[Html]:
+def _values(note: Note) -> Iterator[Html]:
     """The findings come between the vital signs and the labs."""
     used, order = note.measurements.used.values(), list(QUANTITIES)
-    yield from (_reading(note, one) for one in used if order.index(one.name) <= _AFTER_VITALS)
+    yield from (_value(note, one) for one in used if order.index(one.name) <= _AFTER_VITALS)
     yield from (_finding(note, finding) for finding in note.bedside.findings)
-    yield from (_reading(note, one) for one in used if order.index(one.name) > _AFTER_VITALS)
+    yield from (_value(note, one) for one in used if order.index(one.name) > _AFTER_VITALS)
 
 
-def _reading(note: Note, measurement: Measurement) -> Html:
+def _value(note: Note, measurement: Measurement) -> Html:
     found, side = note.measurements.found, measurement.abnormal
     others = [other for other in found if other.name == measurement.name and not other.used]
     if measurement.name == "age":

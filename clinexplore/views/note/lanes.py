@@ -12,7 +12,7 @@ from clinexplore.views.markup import Content, Html, action, tag
 
 _TITLE = "Chunk by chunk"
 _PALE, _DEEP = (240, 236, 250), (63, 29, 140)  # one hue, so lightness alone orders the scores
-_PIXELS_A_CHUNK = 64
+_PIXELS_PER_CHUNK = 64
 _NARROWEST_TITLE = 0.03  # of the note; a shorter section is named on hovering only
 
 
@@ -35,7 +35,7 @@ def lanes(prediction: Prediction, target: Target) -> Html:
     most = max(len(member.chunks) for member in result.members)
     return tag(
         "figure.picture",
-        tag("div.scroll", tag("div.lanes", heads, rows, style=f"min-width:{most * _PIXELS_A_CHUNK + 240}px")),
+        tag("div.scroll", tag("div.lanes", heads, rows, style=f"min-width:{most * _PIXELS_PER_CHUNK + 240}px")),
         tag("p.aside", _caption(result, target.label), _legend()),
         save_buttons(_TITLE),
         data_title=_TITLE,

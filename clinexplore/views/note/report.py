@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from clinexplore.explain.explanation import Target
+from clinexplore.notes.note import Note
 from clinexplore.outcomes.ensemble_file import EnsembleFile
 from clinexplore.outcomes.prediction import Prediction, TaskPrediction
 from clinexplore.outcomes.tasks import TITLES
 from clinexplore.views import wording
 from clinexplore.views.document import card, document, facts_card, model_facts, versions
 from clinexplore.views.markup import Content, Html, tag
+from clinexplore.views.note.checks import methods
 from clinexplore.views.note.coloured_note import coloured_note
 from clinexplore.views.note.lanes import lanes
-from clinexplore.views.note.methods import methods
-from clinexplore.views.note.redaction import without_text
 from clinexplore.views.note.summary import summary
 
 
@@ -115,3 +115,19 @@ def _outcome(result: TaskPrediction) -> str:
 
 def _tokens(number: int | None) -> str:
     return "each model's own" if number is None else wording.count(number, "token")
+
+
+def without_text(prediction: Prediction) -> Prediction:
+    """The prediction with the note's words taken out, so that no view made from it can show them.
+
+    Every offset still holds, in a text of spaces. A warning's message is fixed, and never quotes the note.
+    """
+    note = prediction.note
+    sections = tuple(replace(s, title=wording.capitalised(s.kind.replace("_", " "))) for s in note.sections)
+    blank = Note(" " * len(note.text), sections, note.left_out)
+    vars(blank)["bedside"] = replace(note.bedside, findings=(), paired=())  # the scores stay, and their values go
+    tasks = {
+        task: replace(result, explanation=result.explanation and replace(result.explanation, note=blank))
+        for task, result in prediction.tasks.items()
+    }
+    return Prediction(prediction.ensemble, blank, prediction.warnings, tasks)

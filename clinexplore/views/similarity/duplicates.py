@@ -8,7 +8,7 @@ from clinexplore.similarity.duplicates import Change, find_copy_forward, find_re
 from clinexplore.similarity.subject import Place
 from clinexplore.views import wording
 from clinexplore.views.markup import Content, Html, join, tag
-from clinexplore.views.similarity.sentence_parts import cosine, encoder_name, quotation, reference
+from clinexplore.views.similarity.sentences import cosine, encoder_name, quotation, reference
 
 _MOST_UNFOLDED = 30  # items of a list
 
@@ -82,8 +82,8 @@ def _change(comparison: Comparison, change: Change) -> Content:
         for place, partner, marks in zip(places, places[::-1], change.marks, strict=True)
     )
     cosines = (
-        tag("small", f"{encoder_name(reading)} ", tag("b", cosine(reading.matrix[change.first, change.second])))
-        for reading in comparison.readings
+        tag("small", f"{encoder_name(encoded)} ", tag("b", cosine(encoded.matrix[change.first, change.second])))
+        for encoded in comparison.readings
     )
     flags = (tag("span.badge", f"{flag} differs") for flag in change.flags)
     return tag("div.versions", versions), tag("div.flags", flags), tag("div.cosines", cosines)

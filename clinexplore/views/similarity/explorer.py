@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from clinexplore.similarity.comparison import Comparison, EncodedSubject
 from clinexplore.similarity.subject import Place, Subject
+from clinexplore.tables.writing import no_formula
 from clinexplore.views import wording
 from clinexplore.views.chart import save_buttons
 from clinexplore.views.markup import Content, Html, action, join, tag
 from clinexplore.views.similarity.heatmap import COLOURS, blocks, heatmap
-from clinexplore.views.similarity.matrix_csv import csv_headings
-from clinexplore.views.similarity.sentence_parts import SIDE_TITLES, cosine, encoder_name, reference
+from clinexplore.views.similarity.sentences import SIDE_TITLES, cosine, encoder_name, reference
 
 _TITLES = {
     "note": "Each sentence against every other",
@@ -27,7 +27,7 @@ def explorer(comparison: Comparison, synthetic: bool = False) -> str:
         {
             "markup": _markup(comparison, synthetic),
             "encoders": list(map(encoder_name, readings)),
-            "figures": [heatmap(subject, reading).to_dict() for reading in readings],
+            "figures": [heatmap(subject, encoded).to_dict() for encoded in readings],
             "headings": [csv_headings(subject, side) for side in range(len(subject.sides))],
         }
     )
@@ -45,7 +45,7 @@ def _markup(comparison: Comparison, synthetic: bool) -> Html:
             action(".link.unzoom", "unzoom", "Reset zoom"),
         ),
         tag("p.aside", " ".join(_guide(comparison))),
-        tag("div.panels", (_panel(subject, reading, number) for number, reading in enumerate(comparison.readings))),
+        tag("div.panels", (_panel(subject, encoded, number) for number, encoded in enumerate(comparison.readings))),
         tag("div.reader", tag("p.readout", role="status"), tag("div.panes", panes(comparison))),
     )
 
@@ -63,31 +63,31 @@ def _guide(comparison: Comparison) -> Iterator[str]:
     yield "Click a cell to find its sentences; drag to zoom."
 
 
-def _panel(subject: Subject, reading: EncodedSubject, number: int) -> Html:
-    name, pairs = encoder_name(reading), len(reading.matrix)
+def _panel(subject: Subject, encoded: EncodedSubject, number: int) -> Html:
+    name, pairs = encoder_name(encoded), len(encoded.matrix)
     title = f"Sentence similarity by {name}"
     csv = action(".link", "download", "CSV", data_panel=number, aria_label=f"Download the {name} matrix as CSV")
     return tag(
         "figure.panel",
-        tag("header", tag("h3", name, title=reading.encoder), colour_key(reading)),
+        tag("header", tag("h3", name, title=encoded.encoder), colour_key(encoded)),
         tag("div.frame", tag("div.plot", role="img", aria_label=f"Heatmap of {name}"), tag("i.cell"), tag("i.cursor")),
         tag("p.files", save_buttons(title), csv),
-        tag("p.aside.partners", f"A is nearest to its own B in {reading.partners_found} of {pairs} rows.")
+        tag("p.aside.partners", f"A is nearest to its own B in {encoded.partners_found} of {pairs} rows.")
         if subject.mode == "pairs" and pairs > 1
         else None,
-        too_long(subject, reading),
+        too_long(subject, encoded),
         data_title=title,
     )
 
 
-def colour_key(reading: EncodedSubject) -> Html:
-    low, high = map(cosine, reading.scale)
+def colour_key(encoded: EncodedSubject) -> Html:
+    low, high = map(cosine, encoded.scale)
     ramp = tag("i", style=f"background:linear-gradient(90deg,{','.join(COLOURS)})")
     return tag("p.scale", f"cosine {low} ", ramp, f" {high}")
 
 
-def too_long(subject: Subject, reading: EncodedSubject) -> Content:
-    places = reading.truncated
+def too_long(subject: Subject, encoded: EncodedSubject) -> Content:
+    places = encoded.truncated
     listed = ((" ", reference(subject, place)) for place in places[:_MOST_LISTED])
     more = f" and {len(places) - _MOST_LISTED:,} more, marked in the note" if len(places) > _MOST_LISTED else None
     return tag("p.caveat", "Too long for this encoder, which read only the start:", listed, more) if places else None
@@ -95,7 +95,7 @@ def too_long(subject: Subject, reading: EncodedSubject) -> Content:
 
 def panes(comparison: Comparison) -> Iterator[Html]:
     subject = comparison.subject
-    cut = {place for reading in comparison.readings for place in reading.truncated}
+    cut = {place for encoded in comparison.readings for place in encoded.truncated}
     for side, title in enumerate(SIDE_TITLES[subject.mode]):
         text = tag("div.passage", _passage(subject, side, cut), tabindex=0, role="region", aria_label=title)
         yield tag("section.pane", tag("h3", title) if len(subject.sides) > 1 else None, text)
@@ -115,3 +115,9 @@ def _passage(subject: Subject, side: int, cut: set[Place]) -> Iterator[Content]:
         )
         at = span.end
     yield sentences.text[at:].rstrip()
+
+
+def csv_headings(subject: Subject, side: int) -> list[str]:
+    """Quoted cells for a matrix's CSV file. The browser adds the values, so that no file lies on the server."""
+    texts = (f"[{subject.label(place)}] {subject.text(place)}" for place in subject.places(side))
+    return ['"' + no_formula(text).replace('"', '""') + '"' for text in texts]

@@ -1,20 +1,26 @@
-"""One encoder's sentence x sentence heatmap, as a plotly figure."""
+"""One encoder's sentence x sentence heatmap: a plotly figure for the page, and a still copy for a notebook."""
 
 import html
 import textwrap
+from base64 import b64encode
 from bisect import bisect_left
+from io import BytesIO
 from typing import Any, NamedTuple
 
+import numpy as np
 import plotly.graph_objects as go
+from PIL import Image
 
 from clinexplore.similarity.comparison import EncodedSubject
 from clinexplore.similarity.similarity import Sentences
 from clinexplore.similarity.subject import Subject
+from clinexplore.views.markup import Html, tag
 
 # ColorBrewer's YlGnBu. It darkens evenly, so it needs no colour vision, and dark is alike, as in the CRPT paper.
 COLOURS = ("#ffffd9", "#edf8b1", "#c7e9b4", "#7fcdbb", "#41b6c4", "#1d91c0", "#225ea8", "#253494", "#081d58")
 _MOST_TITLES = 26  # along an axis; more would overprint
 _MOST_WITH_VALUES = 8  # sentences of a note
+_SIDE, _BELOW, _LETTER = 380, 22, 7.4  # pixels
 
 
 class Block(NamedTuple):
@@ -25,20 +31,20 @@ class Block(NamedTuple):
     end: float
 
 
-def heatmap(subject: Subject, reading: EncodedSubject) -> go.Figure:
+def heatmap(subject: Subject, encoded: EncodedSubject) -> go.Figure:
     """It holds no sentence: the page draws the hover label, which quotes them and gives every encoder's value."""
-    rows, columns = reading.matrix.shape
+    rows, columns = encoded.matrix.shape
     with_values = subject.mode == "pairs" or max(rows, columns) <= _MOST_WITH_VALUES
     across, down = _axis(subject, len(subject.sides) - 1), _axis(subject, 0)
     if subject.mode == "note":  # the sections are named down the side already
         across |= _numbers(subject, 0)
     return go.Figure(
         go.Heatmap(
-            z=reading.matrix,
+            z=encoded.matrix,
             x0=1,
             y0=1,
-            zmin=reading.scale[0],
-            zmax=reading.scale[1],
+            zmin=encoded.scale[0],
+            zmax=encoded.scale[1],
             colorscale=COLOURS,
             showscale=False,
             texttemplate="%{z:.2f}" if with_values else None,
@@ -95,3 +101,47 @@ def _numbers(subject: Subject, side: int) -> dict[str, Any]:
     step = 1 if subject.mode == "pairs" else next(n for n in (1, 2, 5, 10, 20, 50, 100, 200) if len(places) <= 9 * n)
     shown = places[step - 1 :: step]
     return {"tickvals": [place.position + 1 for place in shown], "ticktext": list(map(subject.label, shown))}
+
+
+def still_heatmap(subject: Subject, encoded: EncodedSubject) -> Html:
+    """One note against itself, as inline SVG, for where no script may run."""
+    layout, count = heatmap(subject, encoded).layout, len(encoded.matrix)
+    left = round(_LETTER * max(map(len, layout.yaxis.ticktext))) + 10
+
+    def place(sentence: float) -> float:
+        return round((sentence - 0.5) / count * _SIDE, 1)
+
+    down = (
+        tag("text", html.unescape(words), x=left - 6, y=place(at) + 4, text_anchor="end")
+        for at, words in zip(layout.yaxis.tickvals, layout.yaxis.ticktext, strict=True)
+    )
+    across = (
+        tag("text", words, x=left + place(at), y=_SIDE + 15, text_anchor="middle")
+        for at, words in zip(layout.xaxis.tickvals, layout.xaxis.ticktext, strict=True)
+    )
+    sharp = "image-rendering:pixelated" if count <= _SIDE else None  # smaller cells are averaged, not skipped
+    cells = tag("image", href=_cells(encoded), x=0.5, y=0.5, width=count, height=count, style=sharp)
+    outlines = (
+        tag("path", d=s.path, stroke=s.line.color, stroke_width=s.line.width * count / _SIDE, fill="none")
+        for s in layout.shapes
+    )
+    return tag(
+        "svg",
+        tag("svg", cells, outlines, x=left, width=_SIDE, height=_SIDE, viewBox=f"0.5 0.5 {count} {count}"),
+        tag("g", down, across, fill="currentColor", font_size=11),
+        viewBox=f"0 0 {left + _SIDE + 10} {_SIDE + _BELOW}",
+        role="img",
+        aria_label=f"Heatmap of {encoded.encoder}. Darker is more alike.",
+    )
+
+
+def _cells(encoded: EncodedSubject) -> str:
+    """A picture with a pixel for each pair."""
+    low, high = encoded.scale
+    shades = (255 * (encoded.matrix - low) / (high - low)).clip(0, 255).round().astype(np.uint8)
+    stops = np.array([list(bytes.fromhex(colour[1:])) for colour in COLOURS])
+    ramp = [np.interp(range(256), np.linspace(0, 255, len(stops)), channel) for channel in stops.T]
+    picture, file = Image.fromarray(shades), BytesIO()
+    picture.putpalette(np.stack(ramp, axis=1).round().astype(np.uint8).tobytes())
+    picture.save(file, "PNG")
+    return f"data:image/png;base64,{b64encode(file.getvalue()).decode()}"

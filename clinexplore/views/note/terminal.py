@@ -1,7 +1,6 @@
-"""Results as plain text."""
+"""What `clinexplore predict` prints."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from clinexplore.explain.explanation import Explanation
 from clinexplore.notes.note import Note
@@ -10,14 +9,6 @@ from clinexplore.outcomes.prediction import Prediction, TaskPrediction
 from clinexplore.outcomes.tasks import MORTALITY, TITLES
 from clinexplore.views import wording
 from clinexplore.views.note import bedside_wording
-
-if TYPE_CHECKING:
-    from clinexplore.similarity.similarity import Similarity
-
-
-def printable(line: str) -> str:
-    """One line, with no character that could steer a terminal."""
-    return "".join(character if character.isprintable() else " " for character in line)
 
 
 def prediction_text(prediction: Prediction) -> str:
@@ -34,7 +25,7 @@ def prediction_text(prediction: Prediction) -> str:
         lines += ["", *_task_lines(result, caution)]
     if bedside_wording.has_values(note.measurements):
         lines += ["", *_value_lines(note), "", *_score_lines(note)]
-    return "\n".join(map(printable, lines))
+    return "\n".join(map(wording.printable, lines))
 
 
 def _task_lines(result: TaskPrediction, caution: tuple[str, str] | None) -> Iterator[str]:
@@ -95,14 +86,3 @@ def _explanation_lines(explanation: Explanation) -> Iterator[str]:
             yield f"    {amount:+.3f}  {phrase.of(explanation.note.text)}"
     yield f"    {explanation.formatting_total:+.3f}  (formatting)"
     yield f"  {wording.completeness(explanation)}"
-
-
-def similarity_text(similarity: "Similarity") -> str:
-    texts = similarity.sentences.texts
-    lines = [f"Encoder: {similarity.encoder}. {wording.count(len(texts), 'sentence')}; --json gives every cosine."]
-    lines += [
-        f"Sentence {i + 1} is longer than the encoder reads; only its start counts." for i in similarity.truncated
-    ]
-    for first, second, cosine in similarity.closest_pairs(10):
-        lines += ["", f"{cosine:5.2f}  {first + 1:>3}. {texts[first]}", f"{'':5}  {second + 1:>3}. {texts[second]}"]
-    return "\n".join(map(printable, lines))

@@ -1,0 +1,187 @@
+"""A cohort's results as sentences and as table rows, header first, for the page, the report and the terminal alike."""
+
+from collections.abc import Iterator, Sequence
+
+from clinexplore.cohort.evaluation import CohortEvaluation
+from clinexplore.cohort.recalibration import TaskRecalibration
+from clinexplore.cohort.slices import Slice
+from clinexplore.cohort.task_evaluation import EnsembleMetrics, TaskEvaluation
+from clinexplore.outcomes.tasks import LABELS, MORTALITY, STAY, Task
+from clinexplore.stats.calibration import CalibrationCurve
+from clinexplore.stats.curves import OperatingPoint
+from clinexplore.stats.intervals import decimal
+from clinexplore.views import wording
+from clinexplore.views.models.card_tables import Rows
+
+SYNTHETIC = "Synthetic example: the notes and outcomes are made up, so these figures say nothing about any model."
+_ENOUGH_EVENTS = 100
+
+
+def shortened(typed: str, most: int = 60) -> str:
+    words = " ".join(typed.split())
+    return wording.printable(words if len(words) <= most else f"{words[:most]}…")
+
+
+def rate(value: float) -> str:
+    """An observed share, which unlike a prediction can be exactly none or all."""
+    return f"{value:.0%}" if value in (0, 1) else wording.percent(value)
+
+
+def prediction(value: float, calibrated: bool) -> str:
+    return wording.percent(value) if calibrated else wording.score(value)
+
+
+def mean_prediction(value: float, calibrated: bool) -> str:
+    return f"mean {'risk' if calibrated else 'score'} {prediction(value, calibrated)}"
+
+
+def slope(curve: CalibrationCurve) -> str:
+    return (
+        curve.slope.bracketed(places=2)
+        if curve.slope
+        else "undefined: the scores are all equal, or part the two groups wholly"
+    )
+
+
+def time_left(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    amount, unit = (seconds, "second") if seconds < 90 else (seconds / 60, "minute")
+    return f", about {wording.count(max(round(amount), 1), unit)} left"
+
+
+def account(evaluation: CohortEvaluation) -> Iterator[str]:
+    """What became of every row."""
+    models = " and ".join(file.name or "" for file in evaluation.files)
+    yield f"Scored with {models}: {evaluation.scored:,} of {wording.count(evaluation.rows, 'row')}."
+    for reason, rows in evaluation.not_scored.items():
+        yield f"{wording.count(rows, 'row')} not scored: {reason}"
+
+
+def warnings(evaluation: CohortEvaluation) -> Iterator[tuple[str, str]]:
+    for code, rows in evaluation.warnings.items():
+        effect = " That can make the models look better than they are." if code == "outcome_stated" else ""
+        yield wording.WARNING_TITLES[code], f"In {wording.count(rows, 'note')}.{effect}"
+
+
+def facts(result: TaskEvaluation, by_patient: bool) -> Iterator[tuple[str, str]]:
+    patients = f" of {wording.count(result.patients, 'patient')}" if by_patient else ""
+    outcomes = ""
+    if result.task == MORTALITY and result.base_rates:
+        outcomes = f", with {wording.count(result.counts[1], 'death')} ({rate(result.base_rates[1])})"
+    yield "Judged on", f"{wording.count(result.notes, 'note')}{patients}{outcomes}."
+    if result.left_out:
+        yield "Left out", ", ".join(f"{rows:,} {reason}" for reason, rows in result.left_out.items()) + "."
+    if result.ensembles:
+        yield "Ensemble", f"{result.ensembles[0].ensemble}. {calibration_state(result.ensembles[0])}"
+
+
+def calibration_state(own: EnsembleMetrics) -> str:
+    return f"Calibrated on {own.calibrated_on}." if own.calibrated_on else "Not calibrated: it gives scores, not risks."
+
+
+def calibration_facts(result: TaskEvaluation) -> Iterator[tuple[str, str]]:
+    own = result.ensembles[0]
+    if own.calibration and result.base_rates:
+        mean = mean_prediction(own.mean_prediction[1], own.calibrated_on is not None)
+        yield "Overall", f"{wording.capitalised(mean)}; observed {rate(result.base_rates[1])}."
+        intercept = own.calibration.intercept.bracketed("+", 2)
+        yield "Intercept", f"{intercept}. Best at 0; below it, predictions are too high."
+        yield "Slope", f"{slope(own.calibration)}. Best at 1; below it, predictions are too extreme."
+    constant = decimal(result.brier_of_base_rates or 0)
+    yield "Brier score", f"{own.brier.bracketed()}. Lower is better; giving everyone the base rate scores {constant}."
+
+
+def caution(result: TaskEvaluation) -> str | None:
+    if result.not_judged:
+        return f"Too few to judge: {result.not_judged}."
+    if min(result.counts) >= _ENOUGH_EVENTS:
+        return None
+    return f"The rarest outcome has fewer than {_ENOUGH_EVENTS} notes, so these figures are rough."
+
+
+def method(by_patient: bool) -> str:
+    unit = "patients" if by_patient else "notes, each taken to be of a different patient"
+    return (
+        f"Brackets hold 95% intervals, by {unit}: from 1,000 bootstrap resamples, or for slope and intercept from "
+        "robust standard errors. Differences are paired. Stay's figures average each class against the rest."
+    )
+
+
+def model_rows(result: TaskEvaluation) -> Rows:
+    rows = [["Model", "AUROC", "Difference", "AUPRC", "Brier score"]]
+    first = result.ensembles[0].ensemble
+    for own in result.ensembles:
+        name = own.ensemble + ("" if own.calibrated_on else " (not calibrated)")
+        difference = f"{own.difference.bracketed('+')} from {first}" if own.difference else ""
+        rows.append([name, own.auroc.bracketed(), difference, own.auprc.bracketed(), own.brier.bracketed()])
+        parts = [*((f"{name} alone", part) for name, part in own.members.items()), ("first window", own.first_window)]
+        for name, part in parts:
+            if part:
+                difference = f"{part.difference.bracketed('+')} from {own.ensemble}"
+                rows.append([f"↳ {name}", part.auroc.bracketed(), difference, "", ""])
+    return rows if len(rows) > 2 else [[*row[:2], *row[3:]] for row in rows]
+
+
+def threshold_facts(point: OperatingPoint) -> list[tuple[str, str, str]]:
+    """Each figure's name, its value, and the counts behind it."""
+    hits, alarms, missed, cleared = (
+        point.true_positives,
+        point.false_positives,
+        point.false_negatives,
+        point.true_negatives,
+    )
+    figures = [
+        ("Sensitivity", point.sensitivity, f"{hits:,} of {hits + missed:,} who died are flagged"),
+        ("Specificity", point.specificity, f"{cleared:,} of {cleared + alarms:,} who survived are not"),
+        ("Positive predictive value", point.positive_predictive_value, f"{hits:,} of {hits + alarms:,} flagged died"),
+        (
+            "Negative predictive value",
+            point.negative_predictive_value,
+            f"{cleared:,} of {cleared + missed:,} not flagged survived",
+        ),
+    ]
+    return [(name, "undefined" if value is None else rate(value), counts) for name, value, counts in figures]
+
+
+def threshold_title(point: OperatingPoint, calibrated: bool) -> str:
+    threshold = f"a risk of {point.threshold:.0%}" if calibrated else f"a score of {point.threshold:.2f}"
+    return f"Flagging notes at {threshold} or more"
+
+
+def confusion_rows(confusion: Sequence[Sequence[int]]) -> Rows:
+    names = list(map(wording.class_name, LABELS[STAY]))
+    rows = ([name, *(f"{count:,}" for count in counts)] for name, counts in zip(names, confusion, strict=True))
+    return [["Observed", *names], *rows]
+
+
+def slice_rows(by: str, task: Task, slices: Sequence[Slice], calibrated: bool) -> Rows:
+    deaths = ["Died", "Mean risk" if calibrated else "Mean score"] if task == MORTALITY else []
+    rows = [[by, "Notes", *deaths, "AUROC"]]
+    for own in slices:
+        if deaths:
+            deaths = [f"{own.counts[1]:,} ({rate(own.base_rates[1])})", prediction(own.mean_prediction[1], calibrated)]
+        area = own.auroc.bracketed() if own.auroc else f"Too few to judge: {own.not_judged}"
+        rows.append([own.name, f"{own.notes:,}", *deaths, area])
+    return rows
+
+
+def refit_rows(fit: TaskRecalibration) -> Rows:
+    rows = [["Measure", "Before", "After, cross-validated"]]
+    after = f"{fit.after.brier.bracketed()}; change {fit.brier_change.bracketed('+')}"
+    rows.append(["Brier score", fit.before.brier.bracketed(), after])
+    if fit.before.curve and fit.after.curve:
+        curves = (fit.before.curve, fit.after.curve)
+        rows.append(["Intercept", *(curve.intercept.bracketed("+", 2) for curve in curves)])
+        rows.append(["Slope", *map(slope, curves)])
+    return rows
+
+
+def refit_verdict(fit: TaskRecalibration) -> str:
+    rates = fit.calibration.base_rates
+    verdict = "Any change in the Brier score is within chance."
+    if fit.brier_change.high < 0 or fit.brier_change.low > 0:
+        verdict = f"Recalibration {'improves' if fit.brier_change.high < 0 else 'worsens'} the Brier score."
+    if fit.uninformative:
+        verdict += " The scores hardly rank these patients, so the fit gives everyone about the base rate."
+    return f"New base rate: {' / '.join(map(rate, rates[len(rates) == 2 :]))}. {verdict}"
