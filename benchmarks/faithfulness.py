@@ -23,8 +23,8 @@ from scipy.stats import t as student
 
 from benchmarks.stock import stock_integrated_gradients, transformers_of
 from clinexplore import load_ensemble
+from clinexplore.explain import TOLERANCE
 from clinexplore.explain.checks import GAP_SHARES
-from clinexplore.explain.explanation import TOLERANCE
 from clinexplore.explain.integrated_gradients import IntegratedGradients
 from clinexplore.explain.relevance import Relevance
 from clinexplore.notes.note import Note, read_note

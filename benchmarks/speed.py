@@ -21,13 +21,12 @@ from benchmarks.stock import stock_integrated_gradients, stock_logits, transform
 from clinexplore import load_ensemble
 from clinexplore.assets import asset
 from clinexplore.explain.explainer import Explainer
-from clinexplore.explain.explanation import Target
-from clinexplore.loading.precision import has_bf16
-from clinexplore.loading.pretrained import best_device
+from clinexplore.loading.devices import best_device, has_bf16
 from clinexplore.notes.note import read_note
 from clinexplore.notes.spans import Span
 from clinexplore.outcomes.description import Description
 from clinexplore.outcomes.ensemble import Ensemble
+from clinexplore.outcomes.explanation import Target
 from clinexplore.outcomes.inputs.chunking import Chunk, Chunker
 from clinexplore.outcomes.inputs.windows import PAPER_OVERLAP, PAPER_WINDOW, Windows
 from clinexplore.outcomes.members.checkpoint import load_base, save_checkpoint
@@ -39,7 +38,7 @@ from clinexplore.outcomes.prediction import Prediction
 from clinexplore.outcomes.tasks import LABELS, MORTALITY
 
 BERT_BASE = "google-bert/bert-base-uncased"
-_SECONDS_A_NOTE = 60  # rounds are repeated, up to five, until this is spent
+_SECONDS_PER_NOTE = 60  # rounds are repeated, up to five, until this is spent
 
 
 def bert_base_pair(folder: Path) -> Ensemble:
@@ -129,7 +128,7 @@ def compare(ensemble: Ensemble, text: str) -> str:
         contenders["bf16"] = partial(predict, "bf16", in_bf16(ensemble))
     Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
     rounds: list[list[float]] = []
-    while len(rounds) < 5 and sum(map(sum, rounds)) < _SECONDS_A_NOTE:
+    while len(rounds) < 5 and sum(map(sum, rounds)) < _SECONDS_PER_NOTE:
         rounds.append([seconds(work) for work in contenders.values()])
     megabytes = int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
     stock, ours, death, both, *bf16 = map(median, zip(*rounds, strict=True))

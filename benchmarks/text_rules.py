@@ -4,9 +4,8 @@ import time
 
 from clinexplore.limits import limits
 from clinexplore.notes.note import read_note
-from clinexplore.notes.phrases import split_phrases
+from clinexplore.notes.phrases import split_phrases, split_words
 from clinexplore.notes.warnings import find_warnings
-from clinexplore.notes.words import split_words
 
 REPEATED = ("a", "1", " ", "\n", "_", "[**", "HPI: a\n", "no fever, ", "He is DNR and he died. ", "Discharge Date: 1. ")
 

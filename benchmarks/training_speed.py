@@ -21,16 +21,16 @@ from clinexplore.outcomes.ensemble_file import TaskEntry
 from clinexplore.outcomes.tasks import MORTALITY
 from training.data.cases import Case, certain
 from training.data.sources import LabelledNotes, Origin, read_source
+from training.grid.estimate import step_seconds
 from training.markdown import markdown_table
 from training.outcomes.commands import add_hardware_options, make_hardware
 from training.outcomes.examples import Example
 from training.outcomes.experiment import open_experiment
 from training.outcomes.learner import Learner
 from training.outcomes.recipe import Recipe
-from training.outcomes.speed import step_seconds
 from training.recipe import read_recipe
 
-PLAIN_NOTES_A_PASS = 18  # over all members, as in the paper
+PLAIN_NOTES_PER_PASS = 18  # over all members, as in the paper
 WORDS = "the patient has had a cough and fever for two days with pain in the left knee".split()
 
 
@@ -46,7 +46,7 @@ def synthetic(count: int = 1000) -> LabelledNotes:
 
 def plain_step_seconds(learner: Learner, device: torch.device, batches: Sequence[Sequence[Example]]) -> list[float]:
     optimizer = torch.optim.AdamW(learner.to(device).train().parameters(), lr=1e-5)
-    size, seconds = max(PLAIN_NOTES_A_PASS // len(learner.trainees), 1), []
+    size, seconds = max(PLAIN_NOTES_PER_PASS // len(learner.trainees), 1), []
     for batch in batches:
         start = time.perf_counter()
         for at in range(0, len(batch), size):

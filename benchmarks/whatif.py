@@ -8,13 +8,12 @@ from collections.abc import Callable
 from random import Random
 
 from clinexplore.assets import asset
-from clinexplore.notes.edits.changes import rewritten
-from clinexplore.notes.edits.difference import changes_between
+from clinexplore.notes.edits import changes_between, rewritten
 from clinexplore.notes.note import read_note
-from clinexplore.notes.passages import all_passages
 from clinexplore.notes.patient.ages import find_age, with_age
 from clinexplore.notes.patient.clashes import age_clashes, sex_clashes
 from clinexplore.notes.patient.sexes import find_swap
+from clinexplore.notes.rules import all_passages
 
 UNITS = {
     "an ICU note, repeated": asset("examples", "3-long-ICU-note.synthetic.txt").read_text(encoding="utf-8"),

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import timedelta
-from math import isfinite
+from math import inf, isfinite
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -22,8 +22,8 @@ from transformers import get_linear_schedule_with_warmup
 
 from clinexplore.errors import InputError
 from training.curves import Curve
-from training.stopping import History, Stopping, best_step
 
+History = Mapping[int, float]  # the watched figure at each step that was validated, in order
 Precision = Literal["auto", "fp32", "bf16", "fp16"]
 Passes = Callable[[list[Any]], list[list[Any]]]
 Item = TypeVar("Item")
@@ -32,6 +32,23 @@ Outcome = TypeVar("Outcome")
 _SCHEDULE_FILE = "schedule.pt"
 _HISTORY_FILE = "history.json"
 _LONGEST_WAIT = timedelta(hours=2)  # the other processes wait while the first fits a baseline or writes a report
+
+
+@dataclass(frozen=True)
+class Stopping:
+    watch: str  # the validation figure to raise
+    patience: int  # validations without a gain
+    least_gain: float = 0.0
+
+    def is_over(self, history: History) -> bool:
+        mark, stale = -inf, 0
+        for score in history.values():
+            mark, stale = (score, 0) if score > mark and score - mark >= self.least_gain else (mark, stale + 1)
+        return stale >= self.patience
+
+
+def best_step(history: History) -> int | None:
+    return max(history, key=history.__getitem__, default=None)
 
 
 @dataclass(frozen=True)

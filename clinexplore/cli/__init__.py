@@ -14,7 +14,7 @@ from clinexplore.cli.evaluate import add_evaluate
 from clinexplore.cli.hosting import add_hosting
 from clinexplore.cli.score import add_score
 from clinexplore.errors import InputError, error_location
-from clinexplore.explain.explanation import METHODS
+from clinexplore.explain import METHODS
 from clinexplore.files import read_text
 from clinexplore.notes.note import POLICIES, read_note
 from clinexplore.privacy import switch_off_telemetry

@@ -8,8 +8,14 @@ import numpy as np
 import tomli_w
 
 from clinexplore.cohort.evaluation_set import EvaluationSet, PredictionArrays
-from clinexplore.outcomes.ensemble_file import Calibration, EnsembleFile, MemberEntry, TaskEntry
-from clinexplore.outcomes.shipped_members import revision_of, shipped_members
+from clinexplore.outcomes.ensemble_file import (
+    Calibration,
+    EnsembleFile,
+    MemberEntry,
+    TaskEntry,
+    revision_of,
+    shipped_members,
+)
 from clinexplore.outcomes.tasks import MORTALITY, Task
 from clinexplore.stats.calibration import (
     LEAST_SCALE,

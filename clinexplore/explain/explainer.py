@@ -10,15 +10,14 @@ import torch
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from clinexplore.explain.checks import Work, finish
-from clinexplore.explain.explanation import RELEVANCE, Explanation, Target, check_method
+from clinexplore.explain import RELEVANCE, Work, check_method, finish
 from clinexplore.explain.integrated_gradients import IntegratedGradients
 from clinexplore.explain.relevance import Relevance
 from clinexplore.explain.votes import Votes
-from clinexplore.notes.phrases import split_phrases
+from clinexplore.notes.phrases import split_phrases, split_words
 from clinexplore.notes.spans import merge
-from clinexplore.notes.words import split_words
 from clinexplore.outcomes.ensemble import Ensemble
+from clinexplore.outcomes.explanation import Explanation, Target
 from clinexplore.outcomes.inputs.chunking import Chunk
 from clinexplore.outcomes.members.interface import Member, Method, TokenScores
 from clinexplore.outcomes.memory import ChunkMemory
@@ -76,8 +75,8 @@ class Explainer:
             passes.setdefault((key.member, key.chunk, self.methods[key.task].name), []).append(key)
         for done, keys in enumerate(passes.values()):
             member, chunk, _ = self._address(keys[0])
-            quantities = [partial(self._quantity, key) for key in keys]
-            for found in member.attribute(chunk, quantities, self.methods[keys[0].task]):
+            objectives = [partial(self._objective, key) for key in keys]
+            for found in member.attribute(chunk, objectives, self.methods[keys[0].task]):
                 for key, tokens in zip(keys, found, strict=True) if found else ():
                     self.memory.put(*self._address(key), tokens)
                     self._keep(key, tokens)
@@ -132,7 +131,7 @@ class Explainer:
         what: Any = (self.methods[key.task], key.task, key.label)
         return self.ensemble.members[key.member], self.votes.chunk(key), what
 
-    def _quantity(self, target: Target, by_task: dict[Task, torch.Tensor]) -> torch.Tensor:
+    def _objective(self, target: Target, by_task: dict[Task, torch.Tensor]) -> torch.Tensor:
         logits = by_task[target.task]
         if self.prediction.tasks[target.task].average == "probabilities":
             return logits.softmax(-1)[:, target.label]

@@ -12,28 +12,28 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from clinexplore.explain.explanation import RELEVANCE
+from clinexplore.explain import RELEVANCE
 from clinexplore.outcomes.inputs.chunking import Chunk
-from clinexplore.outcomes.members.interface import Attributing, Quantity, TokenScores
+from clinexplore.outcomes.members.interface import Attributing, Objective, TokenScores
 from clinexplore.outcomes.members.network import Function, Steps
 from clinexplore.outcomes.members.transformer import TransformerMember
 
 
 @dataclass(frozen=True)
 class Relevance:
-    """Gives what captum's InputXGradient gives under these rules, but shares one forward pass between quantities."""
+    """Gives what captum's InputXGradient gives under these rules, but shares one forward pass between objectives."""
 
     name: str = RELEVANCE
 
     @torch.enable_grad()
-    def attribute(self, member: TransformerMember, chunk: Chunk, quantities: Sequence[Quantity]) -> Attributing:
+    def attribute(self, member: TransformerMember, chunk: Chunk, objectives: Sequence[Objective]) -> Attributing:
         assert member.network is not None
         words = member.model.embed(torch.tensor(chunk.ids, device=member.device)).requires_grad_()
         logits = member.network(words, [len(words)], RULES)
         found = []
-        for number, quantity in enumerate(quantities, 1):
-            output = quantity(logits).sum()
-            (gradient,) = torch.autograd.grad(output, words, retain_graph=number < len(quantities))
+        for number, objective in enumerate(objectives, 1):
+            output = objective(logits).sum()
+            (gradient,) = torch.autograd.grad(output, words, retain_graph=number < len(objectives))
             # There is no baseline but an output of zero. Biases, positions and special tokens keep a part of it.
             found.append(TokenScores((gradient * words)[chunk.content].sum(-1).tolist(), output.item()))
         yield found

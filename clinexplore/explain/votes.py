@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import torch
 
-from clinexplore.explain.explanation import Target
 from clinexplore.outcomes.aggregation import calibrate, chunk_shares, pool, shares
 from clinexplore.outcomes.ensemble import Ensemble
+from clinexplore.outcomes.explanation import Target
 from clinexplore.outcomes.inputs.chunking import Chunk
 from clinexplore.outcomes.memory import ChunkMemory
 from clinexplore.outcomes.prediction import MemberPrediction, Prediction

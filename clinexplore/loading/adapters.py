@@ -1,15 +1,26 @@
-"""Save and load a LoRA adapter, in PEFT's own file layout."""
+"""LoRA adapters: add one to train, and save and load it in PEFT's own file layout."""
 
 import json
 from pathlib import Path
 from typing import Any
 
 from safetensors.torch import load_file, save_file
+from torch import nn
 
 from clinexplore.errors import ModelError
 
 ADAPTER_FILE = "adapter_model.safetensors"
 ADAPTER_SETTINGS_FILE = "adapter_config.json"
+
+
+def add_adapter(encoder: Any, layers: int, rank: int) -> Any:
+    """LoRA on every linear map of the top layers. The backward pass stops below them, which saves time."""
+    from peft import LoraConfig, get_peft_model
+
+    depth = encoder.config.num_hidden_layers
+    top = {str(layer) for layer in range(depth - layers, depth)}
+    targets = [n for n, m in encoder.named_modules() if isinstance(m, nn.Linear) and top & set(n.split("."))]
+    return get_peft_model(encoder, LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=targets))
 
 
 def save_adapter(adapted: Any, base: str, folder: Path) -> None:

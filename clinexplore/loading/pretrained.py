@@ -18,12 +18,6 @@ from clinexplore.errors import InputError, ModelError, first_line, shortage
 _DAMAGED = re.compile(r"PytorchStreamReader|\[Errno 22\]|Unrecognized processing class")  # weights, twice; a tokenizer
 
 
-def best_device() -> torch.device:
-    if torch.cuda.is_available():
-        return torch.device("cuda")
-    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
-
-
 @contextmanager
 def loading(name: str) -> Iterator[None]:
     """Keep the library's load reports off the terminal, and turn whatever a damaged file raises into one line."""

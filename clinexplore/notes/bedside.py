@@ -9,20 +9,23 @@ import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from math import inf
 from typing import Any
 
-from clinexplore.notes.findings import CONSCIOUSNESS, OXYGEN, Finding, find_findings
 from clinexplore.notes.measurements import Measurement
 from clinexplore.notes.note import Note
+from clinexplore.notes.rules import Passage, Rule, compile_rule, inapplicable, matches, split_passages, table
+from clinexplore.notes.spans import Span
 from clinexplore.notes.warnings import ADULT
 
+OXYGEN, CONSCIOUSNESS = "supplemental_oxygen", "altered_consciousness"
 NEWS2, QSOFA, SHOCK_INDEX = "NEWS2", "qSOFA", "shock index"
 GRAVE_FROM = {NEWS2: 7, QSOFA: 2, SHOCK_INDEX: 1.0}
 
 # For each input, its bands from the lowest up: the band's highest value, and its points.
-Table = dict[str, list[tuple[float, int]]]
-_NEWS2: Table = {
+_Bands = dict[str, list[tuple[float, int]]]
+_NEWS2: _Bands = {
     "respiratory_rate": [(8, 3), (11, 1), (20, 0), (24, 2), (inf, 3)],
     "spo2": [(91, 3), (93, 2), (95, 1), (inf, 0)],
     OXYGEN: [(0, 0), (inf, 2)],
@@ -31,7 +34,7 @@ _NEWS2: Table = {
     "gcs": [(14, 3), (inf, 0)],
     "temperature": [(35.0, 3), (36.0, 1), (38.0, 0), (39.0, 1), (inf, 2)],
 }
-_QSOFA: Table = {
+_QSOFA: _Bands = {
     "respiratory_rate": [(21, 0), (inf, 1)],
     "systolic_bp": [(100, 1), (inf, 0)],
     "gcs": [(14, 1), (inf, 0)],
@@ -43,7 +46,45 @@ _SENTENCE_END = re.compile(r"[.;]\s|\n")
 
 
 @dataclass(frozen=True)
-class Score:
+class Finding:
+    """Oxygen or consciousness, which notes give in words. The rules are in `bedside.toml`."""
+
+    name: str
+    present: bool  # False for room air, and for a patient who is alert
+    span: Span
+
+
+def find_findings(note: Note) -> tuple[Finding, ...]:
+    """At most one of each name. As with values the abnormal counts, and of its mentions the last."""
+    passages = list(split_passages(note, note.sentences))
+    discounted = bytearray(len(note.text))
+    for start, end in inapplicable(note):
+        discounted[start:end] = b"\1" * (end - start)
+    counting = []
+    for name in (OXYGEN, CONSCIOUSNESS):
+        found = (one for one in _mentions(name, passages, note.text) if not discounted[one.span.start])
+        counting += sorted(found, key=lambda one: (one.present, one.span))[-1:]
+    return tuple(counting)
+
+
+def _mentions(name: str, passages: list[Passage], text: str) -> Iterator[Finding]:
+    for present, rule in _rules(name):
+        for passage in passages:
+            for match in matches(rule, passage, text):
+                yield Finding(name, present, passage.span(match))
+
+
+@cache
+def _rules(name: str) -> list[tuple[bool, Rule]]:
+    shared = table("bedside")["every_rule"]
+    return [
+        (fields["present"], compile_rule(fields | {key: [*shared[key], *fields.get(key, [])] for key in shared}))
+        for fields in table("bedside")[name]
+    ]
+
+
+@dataclass(frozen=True)
+class BedsideScore:
     name: str
     value: float | None  # None with too few inputs. A missing one counts as normal, so this is then a lower bound
     missing: tuple[str, ...]  # "gcs" stands for consciousness, however it is given
@@ -59,18 +100,18 @@ class Score:
 
 @dataclass(frozen=True)
 class BedsideScores:
-    news2: Score
-    qsofa: Score
-    shock_index: Score
+    news2: BedsideScore
+    qsofa: BedsideScore
+    shock_index: BedsideScore
     findings: tuple[Finding, ...] = ()  # the inputs that the note gives in words
     paired: tuple[Measurement, ...] = ()  # the shock index's heart rate and pressure, if they are of one set of vitals
     of_a_child: bool = False  # the tables are for adults
 
-    def __iter__(self) -> Iterator[Score]:
+    def __iter__(self) -> Iterator[BedsideScore]:
         return iter((self.news2, self.qsofa, self.shock_index))
 
     @property
-    def grave(self) -> list[Score]:
+    def grave(self) -> list[BedsideScore]:
         return [] if self.of_a_child else [score for score in self if score.is_grave]
 
 
@@ -103,14 +144,14 @@ def bedside_scores(note: Note) -> BedsideScores:
     return replace(scores, shock_index=shock_index, findings=findings, paired=paired)
 
 
-def _from_table(name: str, table: Table, values: Mapping[str, float]) -> Score:
+def _from_table(name: str, table: _Bands, values: Mapping[str, float]) -> BedsideScore:
     points = {
         key: next(points for highest, points in bands if _as_charted(key, values[key]) <= highest)
         for key, bands in table.items()
         if key in values
     }
     total = sum(points.values()) if len(points) >= _FEWEST_INPUTS[name] else None
-    return Score(name, total, tuple(key for key in table if key not in points), points)
+    return BedsideScore(name, total, tuple(key for key in table if key not in points), points)
 
 
 def _as_charted(name: str, value: float) -> float:
@@ -118,11 +159,11 @@ def _as_charted(name: str, value: float) -> float:
     return round(value, 1 if name == "temperature" else 0)
 
 
-def _shock_index(values: Mapping[str, float]) -> Score:
+def _shock_index(values: Mapping[str, float]) -> BedsideScore:
     missing = tuple(name for name in _SHOCK_INPUTS if name not in values)
     if missing or values["systolic_bp"] <= 0:
-        return Score(SHOCK_INDEX, None, missing)
-    return Score(SHOCK_INDEX, round(values["heart_rate"] / values["systolic_bp"], 2), ())
+        return BedsideScore(SHOCK_INDEX, None, missing)
+    return BedsideScore(SHOCK_INDEX, round(values["heart_rate"] / values["systolic_bp"], 2), ())
 
 
 def _sets_of_vitals(note: Note) -> list[tuple[Measurement, ...]]:

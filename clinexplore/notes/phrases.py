@@ -1,18 +1,26 @@
-"""Group words into short phrases that mean the same when quoted alone.
+"""The note's own words, whatever a tokenizer makes of them, and the short phrases that they form.
 
-A phrase is an unbroken quote. It keeps its negation ("denies chills or fever") and a value
-keeps its name ("lactate 6.1").
+A phrase is an unbroken quote that means the same when read alone. It keeps its negation ("denies chills or fever"),
+and a value keeps its name ("lactate 6.1").
 """
 
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from clinexplore.notes.lexicon import PLACEHOLDER
 from clinexplore.notes.note import Note
 from clinexplore.notes.spans import Span
-from clinexplore.notes.words import Word
 
+_LETTERS = r"(?:[^\W_]|[\u0300-\u036f])+"
+# "88/50", "6.1", "s/p", "78-year-old" and "<90" are one word each. "Lactate-6.1" is too, which keeps a value's name.
+_WORD = re.compile(
+    rf"(?P<placeholder>{PLACEHOLDER})"
+    rf"|(?P<word>(?:[<>≤≥](?=\d))?{_LETTERS}(?:(?:[/'’&-]|(?<=\d)[.,:](?=\d)|(?<=\b\w)\.(?=\w\b)){_LETTERS})*[%+⁺]?)"
+    r"|(?P<mark>[^\s\ufeff])(?P=mark)*"
+)
 _NEGATION = re.compile(
     r"(?<![\w/-])(?:(?:no|not|never|without|w/o|denie[sd]|deny(?:ing)?|negative(?=\s+for)|neg(?=\s+for)|free(?=\s+of)"
     r"|absence(?=\s+of)|neither|nil|\w+n['’]t|ruled(?=\s+out\s+for))(?![\w/-]))",
@@ -43,6 +51,20 @@ _UNIT = re.compile(
     re.I,
 )
 _LONG, _LONGEST = 4, 9  # words
+
+
+class Word(NamedTuple):
+    span: Span
+    is_formatting: bool  # a placeholder, a separator, punctuation or part of a heading
+
+
+def split_words(note: Note) -> list[Word]:
+    """Every character that is read, white space apart, lies in exactly one word."""
+    return [
+        Word(Span(*match.span()), match["word"] is None or match.start() < section.body)
+        for section in note.read_sections
+        for match in _WORD.finditer(note.text, section.start, section.end)
+    ]
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import sentencex
 
-from clinexplore.notes.formatting import PLACEHOLDER
+from clinexplore.notes.lexicon import PLACEHOLDER
 from clinexplore.notes.sections import Section
 from clinexplore.notes.spans import Span
 

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from clinexplore.notes.formatting import PLACEHOLDER
+from clinexplore.notes.lexicon import PLACEHOLDER
 from clinexplore.notes.note import Note
-from clinexplore.notes.passages import Passage, matches, split_passages
-from clinexplore.notes.rules import age_rule, phrase_rules, table, whole_words
+from clinexplore.notes.rules import Passage, age_rule, matches, phrase_rules, split_passages, table, whole_words
 from clinexplore.notes.sections import BENCHMARK_KINDS
 from clinexplore.notes.spans import Span
 

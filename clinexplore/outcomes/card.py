@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
 
 from clinexplore.errors import InputError, first_line
 from clinexplore.outcomes.description import (
@@ -9,11 +12,38 @@ from clinexplore.outcomes.description import (
     RESULTS,
     AdditiveDescription,
     Description,
-    Result,
+    OutcomeResult,
     read_description,
 )
 from clinexplore.outcomes.ensemble_file import EnsembleFile, MemberEntry
-from clinexplore.outcomes.measured import CHECKS_FILE, Checks
+from clinexplore.stats.intervals import Interval
+
+CHECKS_FILE = "checks.json"
+LEAST_RISE, MOST_DRIFT = 0.2, 0.4  # in the log-odds of death
+
+Expected = Literal["rise", "hold"]
+
+
+class RankAgreement(BaseModel):
+    source: str
+    split: str
+    notes: int
+    spearman: Interval  # with a language model's estimates of the risk of death
+
+
+class Behaviour(BaseModel):
+    expected: Expected
+    split: str
+    edits: int
+    failed: list[str]  # their names
+
+
+class Checks(BaseModel):
+    """`checks.json`, beside an ensemble's results: how it does on text that has no outcomes."""
+
+    format: Literal[1] = 1
+    agreements: list[RankAgreement] = []
+    behaviours: list[Behaviour] = []
 
 
 @dataclass(frozen=True)
@@ -26,7 +56,7 @@ class MemberCard:
 class Card:
     file: EnsembleFile
     members: list[MemberCard]
-    results: list[Result]
+    results: list[OutcomeResult]
     checks: Checks
 
 

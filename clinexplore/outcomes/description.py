@@ -28,7 +28,7 @@ class DataSource(BaseModel):
     notes_used: int
 
 
-class Result(BaseModel):
+class OutcomeResult(BaseModel):
     source: str
     split: str
     task: Task
@@ -45,7 +45,7 @@ class Result(BaseModel):
     news2_auroc: Interval | None = None
 
 
-RESULTS = TypeAdapter(list[Result])
+RESULTS = TypeAdapter(list[OutcomeResult])
 
 
 class Base(NamedTuple):
@@ -63,7 +63,7 @@ class Checkpoint(BaseModel):
     trained_on: str
     licence: str | None = None
     data: list[DataSource] = []
-    results: list[Result] = []
+    results: list[OutcomeResult] = []
 
     @property
     def needed_base(self) -> Base | None:

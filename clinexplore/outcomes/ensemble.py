@@ -5,16 +5,21 @@ from dataclasses import dataclass, replace
 
 import torch
 
-from clinexplore.errors import InputError
-from clinexplore.explain.explanation import check_method
+from clinexplore.errors import InputError, ModelError
+from clinexplore.explain import check_method
+from clinexplore.loading.devices import best_device, use_bf16
+from clinexplore.loading.hub import fetch
+from clinexplore.loading.pretrained import loading
 from clinexplore.notes.note import Note, read_note, whole_note
 from clinexplore.notes.warnings import OUT_OF_SCOPE, NoteWarning, find_warnings
 from clinexplore.outcomes.aggregation import calibrate, chunk_shares, pool, shares
-from clinexplore.outcomes.ensemble_file import EnsembleFile, TaskEntry
+from clinexplore.outcomes.description import DESCRIPTION_FILE, AdditiveDescription, read_description
+from clinexplore.outcomes.ensemble_file import EnsembleFile, MemberEntry, TaskEntry
 from clinexplore.outcomes.inputs.chunking import Chunk
 from clinexplore.outcomes.inputs.windows import Windows
+from clinexplore.outcomes.members.additive import load_additive
 from clinexplore.outcomes.members.interface import Member
-from clinexplore.outcomes.members.loading import load_member
+from clinexplore.outcomes.members.transformer import load_transformer
 from clinexplore.outcomes.memory import ChunkMemory
 from clinexplore.outcomes.prediction import ChunkPrediction, MemberPrediction, Prediction, Probabilities, TaskPrediction
 from clinexplore.outcomes.tasks import LABELS, Task
@@ -30,7 +35,7 @@ class _Plan:
 
 
 @dataclass(frozen=True)
-class _Reading(_Plan):
+class _MemberOutputs(_Plan):
     logits: dict[Task, torch.Tensor]  # (chunks, classes)
     attention: torch.Tensor | None
 
@@ -75,15 +80,15 @@ class Ensemble:
                 plans[i] = self._plan(note, None, None)
             except InputError as refusal:
                 results[i] = refusal
-        for i, readings in zip(plans, _read(list(plans.values())), strict=True):
-            results[i] = self._prediction(notes[i], readings)
+        for i, outputs in zip(plans, _read(list(plans.values())), strict=True):
+            results[i] = self._prediction(notes[i], outputs)
         return [results[i] for i in range(len(notes))]
 
     def predict_texts(self, texts: Sequence[str], tasks: Sequence[Task]) -> list[dict[Task, TaskPrediction]]:
         """For scoring a split: every section is read, the texts share batches, and no warning is sought."""
         members = [member for member in self.members.values() if not set(member.tasks).isdisjoint(tasks)]
         plans = [[_Plan(m, m.windows, m.chunks(note, m.windows)) for m in members] for note in map(whole_note, texts)]
-        return [{task: self._combine(task, readings) for task in tasks} for readings in _read(plans)]
+        return [{task: self._combine(task, outputs) for task in tasks} for outputs in _read(plans)]
 
     def setup(self, task: Task) -> str:
         """All that a calibration depends on, in words. A calibration saves this, and lapses if it changes."""
@@ -99,44 +104,42 @@ class Ensemble:
         windows = [(member, member.windows_with(window, overlap)) for member in self.members.values()]
         return [_Plan(member, own, member.chunks(note, own)) for member, own in windows]
 
-    def _prediction(self, note: Note, readings: Sequence[_Reading]) -> Prediction:
-        tasks = {task: self._combine(task, readings) for task in self.tasks}
-        return Prediction(self.name, note, (*find_warnings(note), *_unread(note, readings)), tasks)
+    def _prediction(self, note: Note, outputs: Sequence[_MemberOutputs]) -> Prediction:
+        tasks = {task: self._combine(task, outputs) for task in self.tasks}
+        return Prediction(self.name, note, (*find_warnings(note), *_unread(note, outputs)), tasks)
 
-    def _combine(self, task: Task, readings: Sequence[_Reading]) -> TaskPrediction:
+    def _combine(self, task: Task, outputs: Sequence[_MemberOutputs]) -> TaskPrediction:
         average, entry = self.file.average, self.file.tasks.get(task, TaskEntry())
-        readings = [reading for reading in readings if task in reading.member.tasks]
-        weights = shares([reading.member.weight for reading in readings])
+        outputs = [output for output in outputs if task in output.member.tasks]
+        weights = shares([output.member.weight for output in outputs])
 
         def vote(logits: Sequence[torch.Tensor]) -> torch.Tensor:
             return pool(torch.stack(list(logits)), weights, average)
 
         members, member_logits = [], []
-        for reading, weight in zip(readings, weights, strict=True):
-            chunk_weights = chunk_shares(reading.chunks, self.file.chunk_weights, reading.attention).tolist()
-            logits = pool(reading.logits[task], chunk_weights, average)
+        for output, weight in zip(outputs, weights, strict=True):
+            chunk_weights = chunk_shares(output.chunks, self.file.chunk_weights, output.attention).tolist()
+            logits = pool(output.logits[task], chunk_weights, average)
             chunks = tuple(
                 ChunkPrediction(chunk.spans, chunk.tokens, share, _probabilities(row))
-                for chunk, share, row in zip(reading.chunks, chunk_weights, reading.logits[task], strict=True)
+                for chunk, share, row in zip(output.chunks, chunk_weights, output.logits[task], strict=True)
             )
-            member = reading.member
+            member = output.member
             members.append(
-                MemberPrediction(
-                    member.name, weight, member.trained_on, reading.windows, _probabilities(logits), chunks
-                )
+                MemberPrediction(member.name, weight, member.trained_on, output.windows, _probabilities(logits), chunks)
             )
             member_logits.append(logits)
 
         shared: tuple[ChunkPrediction, ...] = ()
         if len(members) > 1 and len({tuple((c.spans, c.weight) for c in member.chunks) for member in members}) == 1:
             shared = tuple(
-                replace(chunk, probabilities=_probabilities(vote([reading.logits[task][i] for reading in readings])))
+                replace(chunk, probabilities=_probabilities(vote([output.logits[task][i] for output in outputs])))
                 for i, chunk in enumerate(members[0].chunks)
             )
         calibration = entry.calibration
         if calibration and (
             calibration.fitted_with not in (None, self.setup(task))
-            or any(reading.windows != reading.member.windows for reading in readings)
+            or any(output.windows != output.member.windows for output in outputs)
         ):
             calibration = None
         raw = vote(member_logits)
@@ -144,7 +147,7 @@ class Ensemble:
             task=task,
             probabilities=_probabilities(calibrate(raw, calibration) if calibration else raw),
             raw_probabilities=_probabilities(raw),
-            first_window=_probabilities(vote([reading.logits[task][0] for reading in readings])),
+            first_window=_probabilities(vote([output.logits[task][0] for output in outputs])),
             average=average,
             calibration=calibration,
             calibration_lapsed=calibration is not entry.calibration,
@@ -155,27 +158,39 @@ class Ensemble:
         )
 
 
-def _read(notes: Sequence[Sequence[_Plan]], memory: ChunkMemory | None = None) -> list[list[_Reading]]:
+def _read(notes: Sequence[Sequence[_Plan]], memory: ChunkMemory | None = None) -> list[list[_MemberOutputs]]:
     """Run each member once, over the chunks of all the notes."""
-    readings: list[list[_Reading]] = [[] for _ in notes]
+    outputs: list[list[_MemberOutputs]] = [[] for _ in notes]
     for plans in zip(*notes, strict=True):
         member, chunks = plans[0].member, [chunk for plan in plans for chunk in plan.chunks]
         logits, attention = member.predict(chunks) if memory is None else memory.predict(member, chunks)
         start = 0
-        for own, plan in zip(readings, plans, strict=True):
+        for own, plan in zip(outputs, plans, strict=True):
             rows = slice(start, start := start + len(plan.chunks))
             parts = {task: values[rows] for task, values in logits.items()}
             own.append(
-                _Reading(member, plan.windows, plan.chunks, parts, None if attention is None else attention[rows])
+                _MemberOutputs(member, plan.windows, plan.chunks, parts, None if attention is None else attention[rows])
             )
-    return readings
+    return outputs
 
 
-def _unread(note: Note, readings: Sequence[_Reading]) -> Iterator[NoteWarning]:
-    if names := [r.member.name for r in readings if r.chunks[-1].spans[-1].end < note.read[-1].end]:
+def _unread(note: Note, outputs: Sequence[_MemberOutputs]) -> Iterator[NoteWarning]:
+    if names := [o.member.name for o in outputs if o.chunks[-1].spans[-1].end < note.read[-1].end]:
         message = f"Only the first window of this note was read by {', '.join(names)}. The rest was passed over."
         yield NoteWarning(OUT_OF_SCOPE, message, None)
 
 
 def _probabilities(logits: torch.Tensor) -> Probabilities:
     return tuple(logits.softmax(-1).tolist())
+
+
+def load_member(entry: MemberEntry) -> Member:
+    bf16 = use_bf16(best_device())
+    folder = fetch(entry.model, entry.revision)
+    with loading(entry.title):
+        description = read_description(folder) if (folder / DESCRIPTION_FILE).is_file() else None
+        if description and (entry.died is not None or entry.stay is not None):
+            raise ModelError("this checkpoint names its own labels, so `died` and `stay` do not apply.")
+        if isinstance(description, AdditiveDescription):
+            return load_additive(folder, description, entry)
+        return load_transformer(folder, description, entry, bf16)

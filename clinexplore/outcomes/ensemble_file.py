@@ -3,6 +3,7 @@
 import os
 import tomllib
 from collections import Counter
+from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -12,8 +13,8 @@ from clinexplore.assets import asset
 from clinexplore.errors import InputError, invalid_fields, quoted
 from clinexplore.files import read_text
 from clinexplore.loading.sources import locate
+from clinexplore.outcomes.description import DESCRIPTION_FILE
 from clinexplore.outcomes.inputs.windows import Windows
-from clinexplore.outcomes.shipped_members import PREFIX, revision_of, shipped_members
 from clinexplore.outcomes.tasks import LABELS, Task
 
 ENSEMBLE_FILE = "ensemble.toml"
@@ -21,15 +22,16 @@ SHIPPED = ("open", "clinical", "open-1")
 
 Average = Literal["logits", "probabilities"]
 ChunkWeights = Literal["equal", "new_tokens", "attention"]
+_PREFIX = "shipped:"
 
 
-class Table(BaseModel):
+class TomlTable(BaseModel):
     """A table of a file that people edit, where a misspelt key is an error and not a silent default."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class MemberEntry(Table):
+class MemberEntry(TomlTable):
     model: str = Field(min_length=1)
     name: str | None = None
     revision: str | None = None
@@ -55,7 +57,7 @@ class MemberEntry(Table):
         return self.name or Path(self.model).name or self.model
 
 
-class Calibration(Table):
+class Calibration(TomlTable):
     """probabilities = softmax(scale * log(raw probabilities) + offsets)"""
 
     population: str
@@ -65,13 +67,13 @@ class Calibration(Table):
     fitted_with: str | None = None  # the averaging, weights and windows that it holds for; see `Ensemble.setup`
 
 
-class TaskEntry(Table):
+class TaskEntry(TomlTable):
     population: str | None = None
     caveat: str | None = None
     calibration: Calibration | None = None
 
 
-class EnsembleFile(Table):
+class EnsembleFile(TomlTable):
     format: Literal[1] = 1
     name: str | None = None
     description: str | None = None
@@ -130,7 +132,7 @@ def _read(path: Path) -> EnsembleFile:
 
 
 def _folder_or_hub_name(model: str, relative_to: Path) -> str:
-    if not model.startswith(PREFIX) or os.path.isdir(relative_to / model):
+    if not model.startswith(_PREFIX) or os.path.isdir(relative_to / model):
         return locate(model, relative_to)
     shipped = shipped_members()
     if model not in shipped:
@@ -149,3 +151,14 @@ def _tasks(file: EnsembleFile) -> dict[Task, TaskEntry]:
                     caveat = " ".join(filter(None, (tasks[task].caveat, dropped)))
                     tasks[task] = tasks[task].model_copy(update={"calibration": None, "caveat": caveat})
     return tasks
+
+
+def shipped_members() -> dict[str, str]:
+    """Each shipped checkpoint's folder, under a name that holds wherever it is installed: shipped:open/minilm."""
+    folders = sorted(path.parent for path in asset("ensembles").glob(f"*/*/{DESCRIPTION_FILE}"))
+    return {f"{_PREFIX}{folder.parent.name}/{folder.name}": str(folder.resolve()) for folder in folders}
+
+
+def revision_of(folder: str) -> str:
+    """Any retraining changes the heads."""
+    return sha256(Path(folder, "heads.safetensors").read_bytes()).hexdigest()[:12]

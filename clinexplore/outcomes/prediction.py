@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from clinexplore.explain.explanation import Explanation
 from clinexplore.notes.note import Note
 from clinexplore.notes.spans import Span
 from clinexplore.notes.warnings import NoteWarning
 from clinexplore.outcomes.ensemble_file import Average, Calibration
+from clinexplore.outcomes.explanation import Explanation
 from clinexplore.outcomes.inputs.windows import Windows
 from clinexplore.outcomes.tasks import DIED, LABELS, MORTALITY, Task
 

@@ -10,14 +10,13 @@ import gradio as gr
 from gradio.context import Context
 
 from clinexplore.errors import InputError
-from clinexplore.explain.checks import finish
-from clinexplore.explain.explanation import METHODS, check_method
+from clinexplore.explain import METHODS, check_method, finish
 from clinexplore.notes.note import read_note
 from clinexplore.outcomes.prediction import Prediction
 from clinexplore.server.handlers import EVENT
 from clinexplore.server.model_pool import ModelPool
 from clinexplore.server.pacing import in_turns
-from clinexplore.similarity.embedding import Embedding, Memory
+from clinexplore.similarity.embedding import Embedding, EmbeddingMemory
 from clinexplore.similarity.names import find_encoder
 from clinexplore.similarity.similarity import Similarity, find_sentences
 
@@ -91,7 +90,7 @@ def _compared(shelf: ModelPool, position: int, text: str | list[str]) -> Similar
         with shelf.turn:
             return encoder.embed(batch)
 
-    steps: Generator[Any, None, Embedding] = Memory().embed(sentences.texts, encode)
+    steps: Generator[Any, None, Embedding] = EmbeddingMemory().embed(sentences.texts, encode)
     embedding = finish(steps)
     return Similarity(encoder.name, sentences, embedding.cosines(embedding), embedding.truncated)
 

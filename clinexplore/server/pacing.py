@@ -2,13 +2,13 @@
 
 from time import monotonic
 
-from clinexplore.explain.checks import Result, Work
+from clinexplore.explain import Returned, Work
 from clinexplore.server.model_pool import ModelPool
 
 _SECONDS_BETWEEN_UPDATES = 0.2
 
 
-def in_turns(shelf: ModelPool, work: Work[Result]) -> Work[Result]:
+def in_turns(shelf: ModelPool, work: Work[Returned]) -> Work[Returned]:
     """Each step holds the models. The first step's progress is passed on, and then a few a second."""
     due = 0.0
     while True:

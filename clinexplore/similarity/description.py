@@ -39,7 +39,7 @@ class Choice(BaseModel):
     paper: str
 
 
-class Score(BaseModel):
+class EncoderResult(BaseModel):
     data: str
     split: str
     measure: str
@@ -62,7 +62,7 @@ class EncoderDescription(BaseModel):
     limits: list[str] = []
     recipe: list[Choice] = []
     data: list[CorpusFacts] = []
-    results: list[Score] = []
+    results: list[EncoderResult] = []
 
     @classmethod
     def read(cls, folder: Path) -> "EncoderDescription":

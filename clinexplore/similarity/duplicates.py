@@ -11,8 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from clinexplore.similarity.differences import Mark, differences
-from clinexplore.similarity.terms import Kind, Term, split_terms
+from clinexplore.similarity.terms import Kind, Mark, Term, differences, split_terms
 
 ALIKE = 0.6  # the Dice overlap of two sentences' topics, from which one is a version of the other
 _FLAGS: tuple[Kind, ...] = ("negation", "number")
@@ -21,7 +20,7 @@ Split = Sequence[Sequence[Term]]  # the terms of each sentence
 
 
 @dataclass(frozen=True)
-class Change:
+class ChangedSentence:
     first: int
     second: int
     marks: tuple[list[Mark], list[Mark]]
@@ -37,7 +36,7 @@ class Change:
 class Repeats:
     """Within one note."""
 
-    changed: list[Change]  # each sentence with the earlier one most like it
+    changed: list[ChangedSentence]  # each sentence with the earlier one most like it
     repeated: list[list[int]]  # groups that are the same word for word
 
 
@@ -46,7 +45,7 @@ class CopyForward:
     """Each later sentence is copied, changed or new. An earlier one is dropped if none comes from it."""
 
     copied: list[tuple[int, int]]
-    changed: list[Change]
+    changed: list[ChangedSentence]
     new: list[int]
     dropped: list[int]
 
@@ -103,9 +102,9 @@ def _identical(sentences: Split, sections: Sequence[str] = ()) -> dict[tuple[str
     return groups
 
 
-def _changes(pairs: list[tuple[int, int]], firsts: Split, seconds: Split) -> list[Change]:
+def _changes(pairs: list[tuple[int, int]], firsts: Split, seconds: Split) -> list[ChangedSentence]:
     """Those in a negation or a number come first."""
-    changes = [Change(i, j, differences(firsts[i], seconds[j])) for i, j in pairs]
+    changes = [ChangedSentence(i, j, differences(firsts[i], seconds[j])) for i, j in pairs]
     return sorted(changes, key=lambda change: not change.flags)
 
 

@@ -19,7 +19,7 @@ class Embedding:
         return (self.vectors @ other.vectors.T).clip(-1, 1)
 
 
-class Memory:
+class EmbeddingMemory:
     """What one encoder made of one visitor's latest sentences."""
 
     def __init__(self) -> None:

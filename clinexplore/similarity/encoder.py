@@ -1,13 +1,30 @@
-"""Compare sentences by the cosine of their sentence-transformers vectors."""
+"""Load an encoder, as it was saved or from an adapter over its base, and compare sentences by their cosines."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from shutil import copytree
+from tempfile import TemporaryDirectory
 
 import numpy as np
+import torch
+from safetensors.torch import load_file
+from sentence_transformers import SentenceTransformer
+from sentence_transformers.sentence_transformer.modules import Dense, Pooling, Transformer
 
+from clinexplore.errors import ModelError
+from clinexplore.loading.adapters import ADAPTER_FILE, merge_adapter
+from clinexplore.loading.devices import best_device
+from clinexplore.loading.hub import fetch
+from clinexplore.loading.pretrained import loading
+from clinexplore.loading.sources import locate
+from clinexplore.similarity.description import DESCRIPTION_FILE, EncoderDescription
 from clinexplore.similarity.embedding import Embedding
-from clinexplore.similarity.models import load_model
 from clinexplore.similarity.names import EncoderSource
 from clinexplore.similarity.similarity import Sentences, Similarity, find_sentences
+
+PROJECTION_FILE = "projection.safetensors"
 
 
 class Encoder:
@@ -30,3 +47,55 @@ class Encoder:
         lengths = map(len, self.model.tokenizer(texts, verbose=False)["input_ids"])
         limit = self.model.max_seq_length
         return Embedding(vectors, tuple(i for i, length in enumerate(lengths) if limit and length > limit))
+
+
+def load_model(source: EncoderSource) -> SentenceTransformer:
+    folder = fetch(source.model, source.revision)
+    with loading(source.name):
+        if (folder / DESCRIPTION_FILE).exists() and (folder / ADAPTER_FILE).exists():
+            description = EncoderDescription.read(folder)
+            base = fetch(locate(description.base, folder), description.revision)
+            model = assemble(base, description, load_file(folder / PROJECTION_FILE))
+            merge_adapter(model[0].auto_model, folder)
+            return model.to(best_device()).eval()
+        if not any((folder / name).exists() for name in ("modules.json", "config.json", "adapter_config.json")):
+            raise ModelError("it is neither a finished pretraining run nor a model's folder.")
+        return SentenceTransformer(
+            str(folder),
+            device=str(best_device()),
+            local_files_only=True,
+            trust_remote_code=False,
+            model_kwargs={"dtype": "float32"},
+            processor_kwargs={"split_special_tokens": True},
+        )
+
+
+def assemble(base: Path, description: EncoderDescription, projection: dict[str, torch.Tensor]) -> SentenceTransformer:
+    """The base, its pooling, and the paper's tanh layer where one was trained."""
+    casing = {} if description.lowercase is None else {"do_lower_case": description.lowercase}
+    with _with_model_type(base) as folder:
+        words = Transformer(
+            str(folder),
+            max_seq_length=description.max_tokens,
+            model_kwargs={"dtype": "float32"},
+            processor_kwargs={"split_special_tokens": True, **casing},
+        )
+    width = words.get_embedding_dimension()
+    modules: list[torch.nn.Module] = [words, Pooling(width, pooling_mode=description.pooling)]
+    if projection:
+        weight, bias = projection["weight"], projection["bias"]
+        modules.append(Dense(width, width, activation_function=torch.nn.Tanh(), init_weight=weight, init_bias=bias))
+    return SentenceTransformer(modules=modules, device="cpu")
+
+
+@contextmanager
+def _with_model_type(base: Path) -> Iterator[Path]:
+    """Early BERT checkpoints name no model type, and sentence-transformers takes nothing but a folder that does."""
+    settings = json.loads((base / "config.json").read_bytes())
+    if "model_type" in settings:
+        yield base
+        return
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        copy = copytree(base, Path(scratch) / "base")
+        (copy / "config.json").write_text(json.dumps(settings | {"model_type": "bert"}), encoding="utf-8")
+        yield copy

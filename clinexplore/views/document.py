@@ -9,8 +9,7 @@ from pathlib import Path, PureWindowsPath
 from clinexplore import __version__
 from clinexplore.outcomes.card import MemberCard, read_card
 from clinexplore.outcomes.description import Description
-from clinexplore.outcomes.ensemble_file import EnsembleFile
-from clinexplore.outcomes.shipped_members import revision_of
+from clinexplore.outcomes.ensemble_file import EnsembleFile, revision_of
 from clinexplore.views.markup import Content, Html, fact_list, join, tag
 from clinexplore.views.models.card_tables import ADDITIVE, tuning
 from clinexplore.views.wording import NOTICE

@@ -1,10 +1,9 @@
 """How a result shows itself in Jupyter: as a document in a frame, so that no style passes in or out."""
 
 from clinexplore.outcomes.prediction import Prediction
-from clinexplore.similarity.comparison import Comparison, EncodedSubject
 from clinexplore.similarity.embedding import Embedding
 from clinexplore.similarity.similarity import Similarity
-from clinexplore.similarity.subject import Place, Subject
+from clinexplore.similarity.subject import EncodedSubject, EncoderComparison, Place, Subject
 from clinexplore.views.document import bare_document, card
 from clinexplore.views.markup import Content, Html, tag
 from clinexplore.views.note.report import analysis
@@ -36,7 +35,7 @@ def show_similarity(similarity: Similarity) -> Html:
     title = f"Each sentence against every other, by {similarity.encoder}"
     picture = tag("div", colour_key(encoded), still_heatmap(subject, encoded), too_long(subject, encoded))
     closest = tag("div", tag("h3", "The closest pairs"), tag("ol.listing", pairs)) if pairs else None
-    contents = card(title, tag("div.still", picture, closest), panes(Comparison(subject, (encoded,))))
+    contents = card(title, tag("div.still", picture, closest), panes(EncoderComparison(subject, (encoded,))))
     return _frame(title, tag("div", contents, id="similarity"))
 
 

@@ -1,6 +1,7 @@
 """How numbers and outcomes are put into words, on the page and in the terminal alike."""
 
-from clinexplore.explain.explanation import INTEGRATED_GRADIENTS, RELEVANCE, TOLERANCE, Explanation
+from clinexplore.explain import INTEGRATED_GRADIENTS, RELEVANCE, TOLERANCE
+from clinexplore.outcomes.explanation import Explanation
 from clinexplore.outcomes.prediction import TaskPrediction
 from clinexplore.outcomes.tasks import DIED
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
-from clinexplore.notes.edits.changes import Change, Shift
+from clinexplore.notes.edits import Change, Shift
 from clinexplore.notes.note import Note
 from clinexplore.notes.warnings import NoteWarning
 from clinexplore.outcomes.prediction import ChunkPrediction, MemberPrediction, Prediction

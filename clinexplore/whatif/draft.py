@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from clinexplore.errors import InputError
-from clinexplore.notes.edits.changes import Change, Shift, rewritten
-from clinexplore.notes.edits.difference import changes_between
+from clinexplore.notes.edits import Change, Shift, changes_between, rewritten
 from clinexplore.notes.measurements import Measurement, with_value
 from clinexplore.notes.note import Note, read_note
 from clinexplore.notes.sections import OTHER, Section

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from clinexplore.notes.edits.changes import Change, rewritten
+from clinexplore.notes.edits import Change, rewritten
 from clinexplore.notes.note import Note
-from clinexplore.notes.passages import all_passages
 from clinexplore.notes.patient.ages import Age, find_age, with_age
 from clinexplore.notes.patient.clashes import AgeClash, age_clashes, sex_clashes
 from clinexplore.notes.patient.sexes import Swap, find_swap
+from clinexplore.notes.rules import all_passages
 from clinexplore.notes.spans import Span
 from clinexplore.notes.warnings import ADULT
 from clinexplore.outcomes.prediction import Prediction, TaskPrediction

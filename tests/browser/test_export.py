@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from clinexplore import load_ensemble
 from clinexplore.explain.explainer import Explainer
-from clinexplore.explain.explanation import Target
+from clinexplore.outcomes.explanation import Target
 from clinexplore.ui.note.export import NoteExport
 from clinexplore.ui.note.state import NoteState, Request, Settings, Shown
 from clinexplore.views.chart import Axis, Point, Series, chart

@@ -1,13 +1,12 @@
 import pytest
 
 from clinexplore import InputError, load_ensemble
-from clinexplore.explain.checks import finish
-from clinexplore.explain.deletion import deletion_curves
+from clinexplore.explain import finish
+from clinexplore.explain.checks import deletion_curves, occlude
 from clinexplore.explain.explainer import Explainer
-from clinexplore.explain.explanation import Target
-from clinexplore.explain.occlusion import occlude
 from clinexplore.explain.relevance import Relevance
 from clinexplore.notes.note import read_note
+from clinexplore.outcomes.explanation import Target
 from clinexplore.outcomes.members.transformer import TransformerMember
 from clinexplore.views.note import checks
 from tests import tiny

@@ -10,10 +10,11 @@ from captum.attr import LayerIntegratedGradients
 from transformers import AutoModelForSequenceClassification
 
 from clinexplore import InputError, load_ensemble
+from clinexplore.explain import METHODS
 from clinexplore.explain.explainer import Explainer
-from clinexplore.explain.explanation import METHODS, Target
 from clinexplore.explain.integrated_gradients import IntegratedGradients
 from clinexplore.notes.note import read_note
+from clinexplore.outcomes.explanation import Target
 from clinexplore.outcomes.members.interface import TokenScores
 from clinexplore.outcomes.members.network import Network
 from clinexplore.outcomes.memory import ChunkMemory

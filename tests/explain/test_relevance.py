@@ -7,7 +7,7 @@ from captum.attr import InputXGradient
 
 from clinexplore import InputError, load_ensemble
 from clinexplore.explain.relevance import RULES
-from clinexplore.loading import precision
+from clinexplore.loading import devices
 from clinexplore.notes.note import read_note
 from clinexplore.outcomes.inputs.windows import Windows
 from clinexplore.outcomes.members.architectures import find_network
@@ -106,10 +106,10 @@ def test_an_architecture_without_rules_gets_integrated_gradients(tmp_path, run, 
 def test_reduced_precision_needs_both_the_request_and_the_hardware(run, monkeypatch):
     def predicted(setting, hardware):
         monkeypatch.setenv("CLINEXPLORE_PRECISION", setting)
-        monkeypatch.setattr(precision, "has_bf16", lambda device: hardware)
+        monkeypatch.setattr(devices, "has_bf16", lambda device: hardware)
         return load_ensemble(run).predict(tiny.filler(50), explain=True).tasks["mortality"].probabilities
 
-    assert precision.has_bf16(torch.device("cpu")) in (True, False)
+    assert devices.has_bf16(torch.device("cpu")) in (True, False)
     full = predicted("", True)
     assert predicted("reduced", False) == full != predicted("Reduced", True) == pytest.approx(full, abs=0.01)
     with pytest.raises(InputError, match="full or reduced"):

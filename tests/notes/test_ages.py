@@ -1,10 +1,10 @@
 import pytest
 
-from clinexplore.notes.edits.changes import applied
+from clinexplore.notes.edits import applied
 from clinexplore.notes.note import read_note
-from clinexplore.notes.passages import all_passages
 from clinexplore.notes.patient.ages import find_age, with_age
 from clinexplore.notes.patient.clashes import age_clashes
+from clinexplore.notes.rules import all_passages
 
 
 def age_of(text):

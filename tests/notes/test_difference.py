@@ -4,9 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clinexplore.notes.edits.alignment import common
-from clinexplore.notes.edits.changes import Change, Shift, applied
-from clinexplore.notes.edits.difference import changes_between
+from clinexplore.notes.edits import Change, Shift, applied, changes_between, common
 from clinexplore.notes.spans import Span
 
 texts = st.lists(st.sampled_from(["a", "fever", "no", "82/46", ".", ". ", " ", " ", "\n", "\r\n", "é"])).map("".join)

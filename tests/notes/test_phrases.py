@@ -1,8 +1,7 @@
 import pytest
 
 from clinexplore.notes.note import read_note
-from clinexplore.notes.phrases import split_phrases
-from clinexplore.notes.words import split_words
+from clinexplore.notes.phrases import split_phrases, split_words
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,10 @@ from hypothesis import strategies as st
 
 from clinexplore import load_ensemble
 from clinexplore.explain.explainer import Explainer
-from clinexplore.explain.explanation import Target
 from clinexplore.limits import limits
 from clinexplore.notes.note import read_note
-from clinexplore.notes.phrases import split_phrases
-from clinexplore.notes.words import split_words
+from clinexplore.notes.phrases import split_phrases, split_words
+from clinexplore.outcomes.explanation import Target
 
 PIECES = [
     "HPI:",

@@ -2,12 +2,12 @@ import re
 
 import pytest
 
-from clinexplore.notes.edits.changes import applied
+from clinexplore.notes.edits import applied
 from clinexplore.notes.note import read_note
-from clinexplore.notes.passages import all_passages
 from clinexplore.notes.patient.ages import find_age
 from clinexplore.notes.patient.clashes import sex_clashes
 from clinexplore.notes.patient.sexes import find_swap
+from clinexplore.notes.rules import all_passages
 
 _CHOICE = re.compile(r"<(\w+)\|(\w+)>")
 

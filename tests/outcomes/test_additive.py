@@ -7,9 +7,9 @@ from scipy.special import logit
 from clinexplore import load_ensemble
 from clinexplore.assets import asset
 from clinexplore.errors import ModelError
-from clinexplore.notes.context import inapplicable
 from clinexplore.notes.measurements import QUANTITIES
 from clinexplore.notes.note import read_note
+from clinexplore.notes.rules import inapplicable
 from clinexplore.outcomes.inputs.rewriting import Rewriter
 from clinexplore.outcomes.members.terms import find_mentions, is_ramp
 from clinexplore.outcomes.memory import ChunkMemory

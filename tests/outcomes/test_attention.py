@@ -4,13 +4,12 @@ import torch
 from scipy.special import softmax
 
 from clinexplore import load_ensemble
-from clinexplore.explain.checks import finish
-from clinexplore.explain.deletion import deletion_curves
+from clinexplore.explain import finish
+from clinexplore.explain.checks import deletion_curves, occlude
 from clinexplore.explain.explainer import Explainer
-from clinexplore.explain.explanation import Target
-from clinexplore.explain.occlusion import occlude
 from clinexplore.notes.note import read_note
-from clinexplore.outcomes.members.differences import add_differences, save_differences
+from clinexplore.outcomes.explanation import Target
+from clinexplore.outcomes.members.checkpoint import add_differences, save_differences
 from tests import tiny
 
 LONG = f"70-year-old man. {tiny.filler(90)}. Lactate 9.0. {tiny.filler(70, 1)}."

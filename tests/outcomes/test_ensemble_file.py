@@ -1,8 +1,7 @@
 import pytest
 
 from clinexplore import InputError
-from clinexplore.outcomes.ensemble_file import find_ensemble
-from clinexplore.outcomes.shipped_members import revision_of
+from clinexplore.outcomes.ensemble_file import find_ensemble, revision_of
 
 MEMBER = '[[members]]\nmodel = "owner/model"\n'
 

@@ -17,7 +17,7 @@ import pytest
 import torch
 
 from clinexplore.cli import main
-from clinexplore.explain.checks import finish
+from clinexplore.explain import finish
 from clinexplore.limits import limits
 from clinexplore.notes.note import read_note
 from clinexplore.outcomes.ensemble_file import find_ensemble

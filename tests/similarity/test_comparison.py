@@ -3,9 +3,8 @@ import pytest
 
 from clinexplore import InputError
 from clinexplore.similarity import embedding
-from clinexplore.similarity.comparison import EncodedSubject
-from clinexplore.similarity.embedding import Embedding, Memory
-from clinexplore.similarity.subject import Place, sentence_pairs, two_notes, typed_sentence
+from clinexplore.similarity.embedding import Embedding, EmbeddingMemory
+from clinexplore.similarity.subject import EncodedSubject, Place, sentence_pairs, two_notes, typed_sentence
 
 
 def at(*degrees):
@@ -61,7 +60,7 @@ def test_refusals(read, texts, cause):
 def test_memory_encodes_a_sentence_once_and_forgets_the_oldest(monkeypatch):
     monkeypatch.setattr(embedding, "BATCH", 2)
     monkeypatch.setattr(embedding, "REMEMBERED", 4)
-    memory, seen = Memory(), []
+    memory, seen = EmbeddingMemory(), []
 
     def encode(batch):
         seen.extend(batch)

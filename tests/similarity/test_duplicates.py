@@ -4,10 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clinexplore.similarity.differences import differences
 from clinexplore.similarity.duplicates import find_copy_forward, find_repeats
 from clinexplore.similarity.similarity import find_sentences
-from clinexplore.similarity.terms import split_terms
+from clinexplore.similarity.terms import differences, split_terms
 
 
 def marked(first, second):

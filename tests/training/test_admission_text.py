@@ -4,9 +4,8 @@ from datetime import timedelta
 
 import pytest
 
-from training.prepare.admission_text import admission_text, benchmark_sections, product_sections
+from training.prepare.admission_text import admission_text, benchmark_sections, product_sections, without_stated_death
 from training.prepare.admissions import stay_class
-from training.prepare.death_filter import without_stated_death
 
 NAMES = "complaint illness history medication allergies exam family social".split()
 END = "\n\nPertinent Results:\nnone"

@@ -5,8 +5,7 @@ import re
 import pytest
 
 from clinexplore import load_encoder
-from clinexplore.similarity.comparison import Comparison, EncodedSubject
-from clinexplore.similarity.subject import Place, one_note, sentence_pairs, two_notes
+from clinexplore.similarity.subject import EncodedSubject, EncoderComparison, Place, one_note, sentence_pairs, two_notes
 from clinexplore.views.similarity.duplicates import duplicates
 from clinexplore.views.similarity.explorer import csv_headings, explorer
 from clinexplore.views.similarity.heatmap import blocks, heatmap
@@ -21,7 +20,9 @@ def encoder(base):
 
 
 def compared(encoder, subject, name="tiny"):
-    return Comparison(subject, (EncodedSubject(name, tuple(encoder.embed(side.texts) for side in subject.sides)),))
+    return EncoderComparison(
+        subject, (EncodedSubject(name, tuple(encoder.embed(side.texts) for side in subject.sides)),)
+    )
 
 
 def test_a_note_and_an_encoders_name_stay_text(encoder):

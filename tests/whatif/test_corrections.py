@@ -1,7 +1,7 @@
 import pytest
 
 from clinexplore.errors import InputError
-from clinexplore.notes.edits.changes import applied
+from clinexplore.notes.edits import applied
 from clinexplore.notes.note import read_note
 from clinexplore.whatif.draft import Draft
 

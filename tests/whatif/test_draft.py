@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from clinexplore.assets import asset
 from clinexplore.errors import InputError
-from clinexplore.notes.edits.changes import applied
+from clinexplore.notes.edits import applied
 from clinexplore.notes.note import read_note
 from clinexplore.whatif.draft import Draft
 

@@ -21,15 +21,15 @@ from clinexplore.loading.hub import fetch
 from clinexplore.loading.pretrained import loading
 from clinexplore.outcomes.members.checkpoint import load_base
 from clinexplore.similarity.description import DESCRIPTION_FILE
-from clinexplore.similarity.models import load_model
+from clinexplore.similarity.encoder import load_model
 from clinexplore.similarity.names import EncoderSource
-from training.bases import own_pooling
 from training.blue.examples import Examples, read_examples
 from training.blue.learner import Item, Learner
 from training.blue.recipe import Recipe
 from training.blue.scoring import Mistake, score, worst_mistakes
 from training.data.blue import Kind
 from training.digests import digest_of
+from training.encoders import own_pooling
 from training.loop import Plan, drop_states, fit, make_accelerator
 from training.runs import WORK, check_run, start_run
 

@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from training.blue.examples import Examples
 from training.data.blue import Example
-from training.padding import Tokens, hidden_states, pooled
+from training.encoders import Tokens, hidden_states, pooled
 
 _PREDICTED_AT_ONCE = 128
 

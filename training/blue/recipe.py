@@ -4,12 +4,12 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from clinexplore.outcomes.ensemble_file import Table
+from clinexplore.outcomes.ensemble_file import TomlTable
 from training.data.blue import Kind
 from training.loop import Precision
 
 
-class Task(Table):
+class Task(TomlTable):
     title: str
     path: str  # its folder, from the data folder
     stand_in: bool = False  # not the paper's data set, so not to be compared with its figure
@@ -21,7 +21,7 @@ class Task(Table):
     batch_size: int = Field(default=32, ge=1)
 
 
-class Recipe(Table):
+class Recipe(TomlTable):
     split: Literal["dev", "test"] = "test"  # the one that is scored
     max_tokens: int = Field(default=128, ge=8)
     lowercase: bool | None = None  # as each tokenizer says if absent; one with no settings, as BioBERT's, lower-cases

@@ -54,7 +54,7 @@ def _probe(options: Namespace) -> None:
     from clinexplore.similarity.names import find_encoder
 
     others = {name: find_encoder(name) for name in options.encoder or ()}
-    from clinexplore.similarity.models import load_model
+    from clinexplore.similarity.encoder import load_model
     from clinexplore.views.models.encoder_tables import result_rows
     from training.crpt.evaluate import comparison, evaluate, hold_out
     from training.markdown import markdown_table

@@ -9,15 +9,15 @@ from typing import Literal, NamedTuple, cast
 from sentence_transformers import SentenceTransformer
 
 from clinexplore.errors import InputError
+from clinexplore.loading.devices import best_device
 from clinexplore.loading.hub import fetch
-from clinexplore.loading.pretrained import best_device, loading
-from clinexplore.similarity.description import EncoderDescription, Score
-from clinexplore.similarity.models import assemble, load_model
+from clinexplore.loading.pretrained import loading
+from clinexplore.similarity.description import EncoderDescription, EncoderResult
+from clinexplore.similarity.encoder import assemble, load_model
 from clinexplore.similarity.names import find_encoder
 from clinexplore.stats.metrics import interval
 from training.blue.examples import read_split
-from training.crpt.corpus.record import check_corpora
-from training.crpt.corpus.splitting import open_corpus
+from training.crpt.corpus.splitting import check_corpora, open_corpus
 from training.crpt.export import write_description
 from training.crpt.probes import Pool, Vector, correlations, draw_pools, score_pools
 from training.crpt.recipe import Recipe
@@ -86,7 +86,7 @@ def evaluate(run: Path, held_out: HeldOut, split: HeldOutSplit) -> EncoderDescri
     description = EncoderDescription.read(run)
     own, base = held_out.score(load_model(find_encoder(run))), held_out.score(base_of(description))
     description.results = [score for score in description.results if score.split != split] + [
-        Score(
+        EncoderResult(
             **probe._asdict(),
             split=split,
             encoder=interval(own[probe]),

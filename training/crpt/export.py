@@ -8,7 +8,7 @@ from safetensors.torch import save_file
 from clinexplore.loading.adapters import save_adapter
 from clinexplore.loading.pretrained import loading
 from clinexplore.similarity.description import EncoderDescription
-from clinexplore.similarity.models import PROJECTION_FILE, assemble
+from clinexplore.similarity.encoder import PROJECTION_FILE, assemble
 from training.crpt.card import write_card
 from training.crpt.learner import Learner
 

@@ -9,17 +9,16 @@ from torch import nn
 from torch.nn import functional
 
 from clinexplore.errors import ModelError
+from clinexplore.loading.adapters import add_adapter
 from clinexplore.loading.hub import fetch
 from clinexplore.loading.pretrained import loading
 from clinexplore.loading.sources import locate
 from clinexplore.outcomes.members.checkpoint import load_base
-from training.adapters import add_adapter
-from training.bases import own_pooling
 from training.crpt import heads, losses
 from training.crpt.corpus.triplets import Triplet
 from training.crpt.masking import UNSCORED, Masked, Masker
 from training.crpt.recipe import Recipe
-from training.padding import hidden_states, pooled
+from training.encoders import hidden_states, own_pooling, pooled
 
 _EMBEDDED_AT_ONCE = 256
 

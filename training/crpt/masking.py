@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from training.crpt.corpus.arrays import Sentence
 from training.crpt.recipe import Masking
-from training.padding import Tokens
+from training.encoders import Tokens
 
 UNSCORED = -100
 

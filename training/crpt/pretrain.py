@@ -13,8 +13,7 @@ from accelerate.utils import set_seed
 from clinexplore.errors import InputError
 from clinexplore.similarity.description import DESCRIPTION_FILE
 from training.crpt.card import describe
-from training.crpt.corpus.record import check_corpora, record_corpora
-from training.crpt.corpus.splitting import Corpus, open_corpus
+from training.crpt.corpus.splitting import Corpus, check_corpora, open_corpus, record_corpora
 from training.crpt.corpus.triplets import Triplets
 from training.crpt.export import export
 from training.crpt.learner import Learner, WordLearner

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from clinexplore.outcomes.ensemble_file import Table
+from clinexplore.outcomes.ensemble_file import TomlTable
 from training.data.concepts import CLINICAL_TYPES
 from training.loop import Precision
 
@@ -13,7 +13,7 @@ Kind = Literal["section", "patient", "type"]  # what a negative has another of
 Masking = Literal["token", "word", "concept"]
 
 
-class Model(Table):
+class Model(TomlTable):
     base: str
     revision: str | None = None
     lowercase: bool | None = None
@@ -24,13 +24,13 @@ class Model(Table):
     dropout: bool = True
 
 
-class Exclude(Table):
+class Exclude(TomlTable):
     file: str
     by: Literal["patient", "id"]
     splits: tuple[str, ...] = ()  # only the rows of a table that have one of these in their `split` column
 
 
-class CorpusRecipe(Table):
+class CorpusRecipe(TomlTable):
     title: str
     path: str  # from the data folder
     format: Literal["table", "folder", "mimic", "pubmed"] = "table"
@@ -50,7 +50,7 @@ class CorpusRecipe(Table):
         return not (self.test_only or self.rehearsal)
 
 
-class Stage(Table):
+class Stage(TomlTable):
     sources: tuple[CorpusRecipe, ...] = Field(min_length=1)
     negatives: dict[Kind, float] = Field(default={"section": 0.5, "patient": 0.5})
     steps: int = Field(default=200_000, ge=1)
@@ -69,7 +69,7 @@ class Stage(Table):
         return self
 
 
-class Splitting(Table):
+class Splitting(TomlTable):
     """How notes become a corpus."""
 
     validation: float = Field(default=0.02, gt=0, lt=0.5)  # shares of the patients
@@ -79,7 +79,7 @@ class Splitting(Table):
     semantic_types: tuple[str, ...] = CLINICAL_TYPES  # of UMLS
 
 
-class Loss(Table):
+class Loss(TomlTable):
     objective: Literal["contrastive", "next_sentence"] = "contrastive"
     masking: Masking = "word"
     mask_rate: float = Field(default=0.15, ge=0, lt=1)
@@ -92,7 +92,7 @@ class Loss(Table):
     rehearsal: float = Field(default=10.0, gt=0)  # the weight of giving rehearsed sentences the base's vectors
 
 
-class Optimisation(Table):
+class Optimisation(TomlTable):
     batch_size: int = Field(default=128, ge=2)  # anchors a step, over all processes
     anchors_a_pass: int | None = Field(default=None, ge=2)  # to save memory, by accumulating gradients
     rate: float = Field(default=5e-5, gt=0)
@@ -105,7 +105,7 @@ class Optimisation(Table):
     validate_every: int = Field(default=5000, ge=1)
 
 
-class Probes(Table):
+class Probes(TomlTable):
     pool: int = Field(default=500, gt=10)  # the next sentence is sought among this many
     pools: int = Field(default=4, ge=1)  # at most, for each source
     biosses: str | None = None  # its folder, from the data folder

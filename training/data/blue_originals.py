@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from clinexplore.errors import InputError
-from clinexplore.notes.formatting import PLACEHOLDER
+from clinexplore.notes.lexicon import PLACEHOLDER
 from clinexplore.notes.sections import split_sections
 from clinexplore.notes.sentences import split_sentences
 from clinexplore.tables.text_files import text_lines

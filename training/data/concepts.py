@@ -19,7 +19,7 @@ _LONGEST_ACRONYM = 4  # letters; "ALL" and "AS" are concepts, "all" and "as" are
 _COLUMNS = {"concept": ("concept_id", "cui", "concept", "id", "code"), "term": ("term", "name", "str", "synonym")}
 
 
-class Mention(NamedTuple):
+class ConceptMention(NamedTuple):
     concept: int
     start: int
     end: int
@@ -42,7 +42,7 @@ class Concepts:
             if number not in (known := self.phrases.get(phrase, ())):
                 self.phrases[phrase] = (*known, number)
 
-    def find(self, text: str) -> Iterator[Mention]:
+    def find(self, text: str) -> Iterator[ConceptMention]:
         """The longest term at each place, from left to right, once for each concept that it names."""
         words = list(_WORD.finditer(text))
         at = 0
@@ -54,7 +54,7 @@ class Concepts:
                     break
                 if self.phrases[phrase]:
                     found, last = self.phrases[phrase], end
-            yield from (Mention(concept, words[at].start(), words[last].end()) for concept in found)
+            yield from (ConceptMention(concept, words[at].start(), words[last].end()) for concept in found)
             at = last + 1
 
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from clinexplore.errors import InputError, quoted
 from clinexplore.notes.note import check_text
-from clinexplore.outcomes.ensemble_file import Table
+from clinexplore.outcomes.ensemble_file import TomlTable
 from clinexplore.outcomes.tasks import MORTALITY, STAY, Task
 from clinexplore.tables.columns import USUAL, DeathColumn
 from clinexplore.tables.header import bare_header
@@ -18,7 +18,7 @@ from training.data.open_sets.open_cases import split_of
 from training.data.tables import numbered_rows, plain_number
 
 
-class ColumnNames(Table):
+class ColumnNames(TomlTable):
     """The headers of a table that does not use the usual ones."""
 
     text: str | None = None

@@ -1,18 +1,20 @@
 """The dry run: hours from a few timed steps on this hardware, and disk from the models' sizes. It writes nothing."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 from statistics import mean
 
 from training.grid.plan import GridPlan, Run
+from training.loop import take_step
 from training.markdown import markdown_table, plain
+from training.outcomes.examples import Example
 from training.outcomes.experiment import Experiment
 from training.outcomes.learner import Learner
-from training.outcomes.recipe import Stage
+from training.outcomes.recipe import Optimisation, Stage
 from training.outcomes.run import missing_stages
-from training.outcomes.speed import step_seconds
-from training.outcomes.train import Hardware
+from training.outcomes.train import Hardware, make_plan
 
 _SAMPLE = 100  # notes that give the mean length
 _CPU_BATCH = 8  # notes a timed step; the paper's batch would take a CPU many minutes
@@ -97,3 +99,19 @@ def _cells(costs: Sequence[_Cost]) -> list[str]:
 
 def _size(count: int) -> str:
     return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:,.1f} MB"
+
+
+def step_seconds(
+    hardware: Hardware, learner: Learner, settings: Optimisation, batches: Sequence[Sequence[Example]]
+) -> list[float]:
+    """One for each batch; the first includes warming up. A step ends by reading its loss, so a GPU is waited for."""
+    accelerator, plan = hardware.accelerator, make_plan(settings, len(batches), learner)
+    prepared, optimizer = accelerator.prepare(learner, learner.to(accelerator.device).optimizer(settings))
+    prepared.train()
+    seconds = []
+    for batch in batches:
+        start = time.perf_counter()
+        take_step(accelerator, prepared, optimizer, plan, batch)
+        seconds.append(time.perf_counter() - start)
+    accelerator.free_memory()
+    return seconds

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from clinexplore.errors import InputError, invalid_fields
-from clinexplore.outcomes.ensemble_file import Table
+from clinexplore.outcomes.ensemble_file import TomlTable
 from clinexplore.outcomes.tasks import Task
 from training.outcomes.recipe import FOLDER_NAME, Recipe
 from training.recipe import merged
@@ -13,7 +13,7 @@ from training.recipe import merged
 TFIDF = "tfidf"  # the row that every report has
 
 
-class Row(Table):
+class Row(TomlTable):
     title: str
     members: list[str] = Field(min_length=1)
     set: dict[str, Any] = Field(default_factory=dict)  # recipe settings

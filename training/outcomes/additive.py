@@ -13,7 +13,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from clinexplore.notes.note import whole_note
 from clinexplore.outcomes.inputs.rewriting import Rewriter
-from clinexplore.outcomes.members.terms import Mention, TermReader, find_mentions, is_ramp, is_value
+from clinexplore.outcomes.members.terms import TermMention, TermReader, find_mentions, is_ramp, is_value
 from clinexplore.outcomes.tasks import LABELS, MORTALITY, STAY, Task
 from training.data.cases import Case
 from training.data.shorthand import read_grades
@@ -25,7 +25,7 @@ _TEACHER_PENALTY = 3.0
 # What a member's ramps are drawn towards. Among many deranged values, the data alone would give some no weight at all.
 _USUAL_RAMP: dict[Task, float] = {MORTALITY: 0.22, STAY: 0.03}
 
-Mentions = Sequence[Sequence[Mention]]  # for each case
+Mentions = Sequence[Sequence[TermMention]]  # for each case
 
 
 def fit_additive(

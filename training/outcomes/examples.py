@@ -12,7 +12,7 @@ from clinexplore.outcomes.tasks import MORTALITY
 from training.data.cases import Case
 from training.outcomes.recipe import SourceRecipe
 
-_BATCHES_A_POOL = 32
+_BATCHES_PER_POOL = 32
 _DEATH_BOOST = 4  # how much likelier a death is to be drawn than a survival, less one
 
 
@@ -31,8 +31,8 @@ def in_batches(examples: list[Example], size: int, random: Random, like_lengths:
     random.shuffle(examples)
     whole = len(examples) - len(examples) % size
     batches = []
-    for start in range(0, whole, size * _BATCHES_A_POOL):
-        pool = examples[start : min(start + size * _BATCHES_A_POOL, whole)]
+    for start in range(0, whole, size * _BATCHES_PER_POOL):
+        pool = examples[start : min(start + size * _BATCHES_PER_POOL, whole)]
         if like_lengths:
             pool.sort(key=lambda item: item.tokens)
         batches += [pool[at : at + size] for at in range(0, len(pool), size)]
@@ -41,7 +41,7 @@ def in_batches(examples: list[Example], size: int, random: Random, like_lengths:
 
 
 def in_passes(examples: Sequence[Example], budget: int) -> list[list[Example]]:
-    """Notes of like length together, at most `budget` tokens a pass. A note that has more goes alone."""
+    """Notes of like length together, at most `budget` tokens per pass. A note that has more goes alone."""
     passes: list[list[Example]] = []
     room = 0
     for item in sorted(examples, key=lambda item: -item.tokens):

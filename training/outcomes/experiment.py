@@ -1,21 +1,21 @@
-"""A recipe with its data, checked before any training."""
+"""A recipe with its data: completed from what the data says of itself, and checked before any training."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 
 from clinexplore.errors import InputError
 from clinexplore.files import write_whole
-from clinexplore.outcomes.tasks import LABELS, TITLES
+from clinexplore.outcomes.ensemble_file import TaskEntry
+from clinexplore.outcomes.tasks import LABELS, MORTALITY, STAY, TITLES, Task
 from training.data.cases import Case
 from training.data.judged import with_judgements
 from training.data.labelled import ColumnNames
 from training.data.open_sets.hindsight import hindsight_cases
 from training.data.sources import LabelledNotes, read_source
 from training.outcomes.additive import with_value_estimates
-from training.outcomes.provenance import ITSELF, completed
 from training.outcomes.recipe import Recipe, SourceRecipe, Stage
 from training.prepare.splits import SPLITS
 from training.runs import check_run
@@ -24,6 +24,15 @@ DATA_FILE = "data.json"
 SPLIT_NAMES = {"train": "training", "val": "validation", "test": "test"}
 
 Reader = Callable[[Path, str, ColumnNames], LabelledNotes]
+ITSELF = "."
+PHYSIONET_TERMS = "It was trained on MIMIC, so PhysioNet's terms restrict sharing the weights, as they do the notes."
+
+_OUTCOMES: dict[Task, str] = {MORTALITY: "death in hospital", STAY: "days until discharge alive"}
+_MIMIC_TITLES = {"mimic3": "MIMIC-III", "mimic4": "MIMIC-IV"}
+_MIMIC_LIMITS = (
+    "It learnt from the admission sections of one hospital's discharge summaries, which are written afterwards.",
+    "It read only the benchmark's eight sections. Choose the sections 'benchmark' to give it the like.",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,3 +126,40 @@ def open_experiment(recipe: Recipe, data: Path, read: Reader = read_source) -> E
     names = [entry.name for entry in recipe.sources] or [ITSELF]
     sources = {name: read(data, name, recipe.columns) for name in names}
     return Experiment(completed(recipe, data, sources), data, sources)
+
+
+def completed(recipe: Recipe, data: Path, sources: Mapping[str, LabelledNotes]) -> Recipe:
+    """Fills in what a recipe leaves to its data. Doing so twice changes nothing, so a run's copy can be run again."""
+    first = next(iter(sources.values()))
+    entries = recipe.sources or [_described(data, first)]
+    notes = entries[0].title if recipe.sources or first.origin.sections else f"notes of {entries[0].title}"
+    tasks = recipe.tasks or {task: TaskEntry(population=f"{notes}, {_OUTCOMES[task]}") for task in first.tasks}
+    licence, limits = recipe.licence, recipe.limits
+    if first.origin.sections:
+        limits += _MIMIC_LIMITS
+    if any(source.origin.is_mimic for source in sources.values()) and PHYSIONET_TERMS not in (licence or ""):
+        licence = f"{PHYSIONET_TERMS} Otherwise: {licence}" if licence else PHYSIONET_TERMS
+        limits += (PHYSIONET_TERMS,)
+    return recipe.model_copy(
+        update={
+            "sources": entries,
+            "tasks": tasks,
+            "trained_on": recipe.trained_on or ", ".join([notes, *(entry.title for entry in entries[1:])]),
+            "calibrated_on": recipe.calibrated_on or notes,
+            "licence": licence,
+            "limits": tuple(dict.fromkeys(limits)),
+        }
+    )
+
+
+def _described(data: Path, source: LabelledNotes) -> SourceRecipe:
+    if title := _MIMIC_TITLES.get(source.origin.source):
+        return SourceRecipe(
+            name=ITSELF,
+            title=f"{title} admission notes",
+            licence="PhysioNet's, for credentialed users",
+            credit="Johnson and colleagues, MIT; PhysioNet. The tasks are those of van Aken and colleagues (2021)",
+            labels="recorded outcomes",
+        )
+    unknown = "not stated"
+    return SourceRecipe(name=ITSELF, title=data.resolve().name, licence=unknown, credit=unknown, labels=unknown)

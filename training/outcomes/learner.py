@@ -1,17 +1,27 @@
-"""The members of one stage, averaged as the product averages them, with one loss on the result."""
+"""The members of one stage, averaged as the product averages them, with one loss on the result and its validation."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from statistics import mean
 
+import numpy as np
 import torch
+from accelerate import Accelerator
+from scipy.special import softmax
 from torch import nn
 
 from clinexplore.outcomes.aggregation import pool, shares
 from clinexplore.outcomes.tasks import Task
+from clinexplore.stats.metrics import Labels, Scores, auroc
 from training.data.cases import Case
+from training.loop import each_once
 from training.outcomes.distillation import OUTCOME_WEIGHTS, estimate_loss, estimates_of, targets_of
 from training.outcomes.examples import Example, in_passes
 from training.outcomes.recipe import Optimisation, Recipe, Stage
 from training.outcomes.trainee import Trainee
+
+WATCHED = "auroc"
+
+Validated = dict[Task, tuple[Labels, Scores]]  # the scores are logits
 
 
 class Learner(nn.Module):
@@ -68,3 +78,26 @@ class Learner(nn.Module):
                 if trained := [parameter for parameter in part.parameters() if parameter.requires_grad]:
                     groups.append({"params": trained, "lr": rate, "weight_decay": decay})
         return torch.optim.AdamW(groups, fused=True)
+
+
+@torch.no_grad()
+def validate(accelerator: Accelerator, learner: Learner, examples: Sequence[Example]) -> Validated:
+    def score(own: Sequence[Example]) -> list[dict[Task, list[float]]]:
+        rows = {task: logits.tolist() for task, logits in learner.logits(own).items()}
+        return [{task: rows[task][i] for task in rows} for i in range(len(own))]
+
+    was_training = learner.training
+    learner.eval()
+    found = each_once(accelerator, examples, score)
+    learner.train(was_training)
+    scored = {}
+    for task in learner.tasks:
+        known = [(item.case, logits) for item, logits in zip(examples, found, strict=True) if task in item.case.targets]
+        scored[task] = np.array([case.label(task) for case, _ in known]), np.array([row[task] for _, row in known])
+    return scored
+
+
+def aurocs(scored: Mapping[Task, tuple[Labels, Scores]]) -> dict[str, float]:
+    """Their mean, which early stopping watches, and each task's if there are several."""
+    areas = {f"{WATCHED}_{task}": auroc(labels, softmax(logits, axis=1)) for task, (labels, logits) in scored.items()}
+    return {WATCHED: mean(areas.values())} | (areas if len(areas) > 1 else {})

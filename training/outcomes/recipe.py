@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from clinexplore.outcomes.description import Pooling
-from clinexplore.outcomes.ensemble_file import Average, ChunkWeights, Table, TaskEntry
+from clinexplore.outcomes.ensemble_file import Average, ChunkWeights, TaskEntry, TomlTable
 from clinexplore.outcomes.inputs.rewriting import Rewriter
 from clinexplore.outcomes.inputs.windows import PAPER_OVERLAP, PAPER_WINDOW, Windows
 from clinexplore.outcomes.tasks import MORTALITY, STAY, Task
@@ -18,7 +18,7 @@ FOLDER_NAME = r"^\w[\w .+-]*$"
 _SUFFIXES: dict[Task, str] = {MORTALITY: "-mortality", STAY: "-stay"}
 
 
-class SourceRecipe(Table):
+class SourceRecipe(TomlTable):
     name: str  # a folder or a table under --data, or "." for --data itself
     title: str
     licence: str
@@ -30,7 +30,7 @@ class SourceRecipe(Table):
     repeats: int = Field(default=1, ge=1)  # how often an epoch has each note that is drawn
 
 
-class MemberRecipe(Table):
+class MemberRecipe(TomlTable):
     name: str = Field(pattern=FOLDER_NAME)
     base: str
     revision: str | None = None
@@ -62,7 +62,7 @@ class MemberRecipe(Table):
         return Windows(self.window, self.overlap, self.first_window_only)
 
 
-class AdditiveRecipe(Table):
+class AdditiveRecipe(TomlTable):
     name: str = Field(pattern=FOLDER_NAME)
     weight: float = Field(default=1.0, gt=0)  # each transformer's is 1
     epochs: int = Field(default=1, ge=1)  # each is drawn and edited anew, and all are fitted at once
@@ -71,7 +71,7 @@ class AdditiveRecipe(Table):
     value_penalty: float = Field(default=100.0, gt=0)
 
 
-class Optimisation(Table):
+class Optimisation(TomlTable):
     epochs: int = Field(default=1, ge=1)
     share: float = Field(default=1.0, gt=0, le=1)  # of an epoch's notes that a transformer is given
     patience: int | None = Field(default=None, ge=1)  # epochs without a gain in validation AUROC; then keep the best
@@ -111,7 +111,7 @@ class Stage:
         return "+".join(member.name for member in self.members)
 
 
-class Recipe(Table):
+class Recipe(TomlTable):
     """What is left out of `trained_on`, `calibrated_on`, `licence`, `tasks` and `sources` is taken from the data."""
 
     name: str

@@ -11,7 +11,7 @@ from accelerate import Accelerator
 
 from clinexplore.errors import InputError
 from clinexplore.files import write_whole
-from clinexplore.notes.formatting import PLACEHOLDER
+from clinexplore.notes.lexicon import PLACEHOLDER
 from clinexplore.outcomes.description import DESCRIPTION_FILE
 from clinexplore.outcomes.ensemble import Ensemble
 from clinexplore.outcomes.ensemble_file import ENSEMBLE_FILE, Calibration, EnsembleFile, MemberEntry

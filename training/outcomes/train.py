@@ -22,18 +22,16 @@ from clinexplore.outcomes.members.model import OutcomeModel
 from clinexplore.outcomes.tasks import LABELS
 from clinexplore.stats.calibration import fit_calibration
 from training.data.cases import Case
-from training.loop import Plan, drop_states, fit, has_state
+from training.loop import Plan, Stopping, drop_states, fit, has_state
 from training.outcomes.additive import fit_additive
 from training.outcomes.augmentation.splice import splice
 from training.outcomes.augmentation.steadying import steadying_examples
 from training.outcomes.augmentation.words import augment
 from training.outcomes.examples import Example, draw, in_batches
 from training.outcomes.experiment import Experiment
-from training.outcomes.learner import Learner
+from training.outcomes.learner import WATCHED, Learner, Validated, aurocs, validate
 from training.outcomes.recipe import AdditiveRecipe, MemberRecipe, Optimisation, Stage
-from training.outcomes.validation import WATCHED, Validated, aurocs, validate
 from training.runs import WORK
-from training.stopping import Stopping
 
 Batches = list[list[Example]]
 
@@ -66,7 +64,7 @@ def train_stage(hardware: Hardware, experiment: Experiment, stage: Stage, run: P
             fit(accelerator, learner, optimizer, plan, lambda at: batches(at // steps)[at % steps], work, figures)
         except torch.OutOfMemoryError:
             raise InputError(
-                f"The GPU ran out of memory. Repeat the command with --tokens-per-pass below {hardware.tokens_per_pass}."
+                f"The GPU ran out of memory. Run it again with --tokens-per-pass below {hardware.tokens_per_pass}."
             ) from None
         learner.eval()
 

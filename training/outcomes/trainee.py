@@ -18,6 +18,7 @@ from torch import nn
 from torch.utils.checkpoint import checkpoint
 
 from clinexplore.errors import InputError, quoted
+from clinexplore.loading.adapters import add_adapter
 from clinexplore.loading.pretrained import loading
 from clinexplore.loading.sources import locate
 from clinexplore.notes.note import whole_note
@@ -30,7 +31,6 @@ from clinexplore.outcomes.members.model import OutcomeModel
 from clinexplore.outcomes.members.network import PLAIN, Network, Pooled
 from clinexplore.outcomes.members.transformer import longest_window
 from clinexplore.outcomes.tasks import LABELS, Task
-from training.adapters import add_adapter
 from training.data.cases import Case
 from training.outcomes.distillation import as_logits, estimates_of
 from training.outcomes.recipe import MemberRecipe, Recipe

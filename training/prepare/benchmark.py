@@ -20,13 +20,17 @@ from clinexplore.outcomes.tasks import MORTALITY, STAY, Task
 from training.data.mimic import MIMIC3_NOTES, MIMIC4_NOTES, read_notes
 from training.data.tables import find_table
 from training.prepare.account import ADMISSION_STEPS, NOTE_STEPS, Account
-from training.prepare.admission_text import admission_text, benchmark_sections, product_sections, with_empty_blank_lines
+from training.prepare.admission_text import (
+    admission_text,
+    benchmark_sections,
+    product_sections,
+    with_empty_blank_lines,
+    without_stated_death,
+)
 from training.prepare.admissions import Admission, read_admissions
-from training.prepare.death_filter import without_stated_death
 from training.prepare.output import whole_files
 from training.prepare.splits import SPLITS, has_published_counts, listed_splits, seeded_splits
-from training.prepare.spool import Place, Spool
-from training.prepare.summaries import Summary, gather_summaries
+from training.prepare.summaries import Extent, Spool, Summary, gather_summaries
 
 PREPARATION_FILE = "preparation.json"
 PATIENTS_FILE = "patients.csv"
@@ -40,7 +44,7 @@ LABEL_COLUMNS: dict[Task, str] = {MORTALITY: "hospital_expire_flag", STAY: "los_
 class Row(NamedTuple):
     admission: str
     patient: str
-    place: Place
+    extent: Extent
     label: int
 
 
@@ -119,7 +123,7 @@ def _admission_texts(
 ) -> Iterator[tuple[str, str, str]]:
     """Each admission that both tasks start from: its id, its patient and its text."""
     for admission, notes in tqdm(summaries.items(), desc="Sections", unit=" admissions"):
-        text = admission_text(find_sections("\n\n".join(spool.text(note.place) for note in notes)))
+        text = admission_text(find_sections("\n\n".join(spool.text(note.extent) for note in notes)))
         if text is None:
             account.admissions["no_history"] += 1
         elif _patient(notes) not in splits:
@@ -137,15 +141,15 @@ def _label(
 ) -> Rows:
     rows: Rows = defaultdict(list)
     for key, patient, text in texts:
-        admission, split, place = admissions[key], splits[patient], spool.keep(text)
+        admission, split, extent = admissions[key], splits[patient], spool.keep(text)
         account.tasks[MORTALITY]["read"] += 1
         if admission.died is None:
             account.tasks[MORTALITY]["no_label"] += 1
         elif (cleaned := without_stated_death(text)) is None:
             account.tasks[MORTALITY]["death_stated"] += 1
         else:
-            cleaned_place = place if cleaned == text else spool.keep(cleaned)
-            rows[MORTALITY, split].append(Row(key, patient, cleaned_place, admission.died))
+            cleaned_extent = extent if cleaned == text else spool.keep(cleaned)
+            rows[MORTALITY, split].append(Row(key, patient, cleaned_extent, admission.died))
 
         account.tasks[STAY]["read"] += 1
         if admission.died:
@@ -153,7 +157,7 @@ def _label(
         elif admission.died is None or admission.stay_class is None:
             account.tasks[STAY]["no_label"] += 1
         else:
-            rows[STAY, split].append(Row(key, patient, place, admission.stay_class))
+            rows[STAY, split].append(Row(key, patient, extent, admission.stay_class))
     account.labels.update((task, split, row.label) for (task, split), found in rows.items() for row in found)
     return rows
 
@@ -177,7 +181,7 @@ def _write_rows(rows: Rows, spool: Spool, seed: int, paths: Mapping[str, Path]) 
         found = rows.get((task, split), [])
         # The draw of pandas' `sample(frac=1, random_state=seed)`, which the benchmark applies to rising ids.
         shuffled = [found[index] for index in np.random.RandomState(seed).permutation(len(found))]
-        cells = ((row.admission, spool.text(row.place), row.label) for row in shuffled)
+        cells = ((row.admission, spool.text(row.extent), row.label) for row in shuffled)
         _write_csv(paths[name], ("id", "text", LABEL_COLUMNS[task]), cells)
     patients = {row.admission: row.patient for found in rows.values() for row in found}
     _write_csv(paths[PATIENTS_FILE], ("id", "patient"), sorted(patients.items(), key=lambda pair: int(pair[0])))

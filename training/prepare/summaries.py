@@ -1,15 +1,35 @@
 """Gather each admission's discharge summaries, in order and without duplicates."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from hashlib import sha256
+from typing import IO, NamedTuple
 
 from training.data.mimic import DISCHARGE_SUMMARY, MimicNote
 from training.prepare.account import Account
 from training.prepare.admissions import Admission, read_time
-from training.prepare.spool import Place, Spool
+
+
+class Extent(NamedTuple):
+    offset: int
+    size: int
+
+
+class Spool:
+    """Texts kept on disk until they are needed, so that memory holds only their extents."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+
+    def keep(self, text: str) -> Extent:
+        return Extent(self._file.seek(0, os.SEEK_END), self._file.write(text.encode()))
+
+    def text(self, extent: Extent) -> str:
+        self._file.seek(extent.offset)
+        return self._file.read(extent.size).decode()
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -18,7 +38,7 @@ class Summary:
     admission: str
     patient: str
     addendum: bool
-    place: Place
+    extent: Extent
 
 
 def gather_summaries(
@@ -42,7 +62,7 @@ def gather_summaries(
             latest[digest] = Summary(date, note.admission, patient, note.addendum, spool.keep(note.text))
 
     gathered = defaultdict(list)
-    for summary in sorted(latest.values(), key=lambda summary: (summary.date, summary.place)):
+    for summary in sorted(latest.values(), key=lambda summary: (summary.date, summary.extent)):
         gathered[summary.admission].append(summary)
     reported = [key for key, summaries in gathered.items() if not all(summary.addendum for summary in summaries)]
     newborn = sum(admission.newborn for admission in admissions.values())

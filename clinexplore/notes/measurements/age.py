@@ -2,8 +2,8 @@
 
 from clinexplore.notes.measurements.results import Measurement, Notation
 from clinexplore.notes.note import Note
-from clinexplore.notes.passages import all_passages
 from clinexplore.notes.patient.ages import AgeMention, find_age
+from clinexplore.notes.rules import all_passages
 from clinexplore.notes.spans import Span
 
 

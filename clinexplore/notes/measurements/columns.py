@@ -11,13 +11,13 @@ from clinexplore.notes.spans import Span
 _FEWEST_LABELS = 3
 
 
-class _Heading(NamedTuple):
+class _ColumnTitle(NamedTuple):
     key: str
     unit: Unit | None  # that of "Temp (°F)"
 
 
 def column_values(text: str) -> Iterator[Mention]:
-    header: list[_Heading | None] = []
+    header: list[_ColumnTitle | None] = []
     for line in pattern("columns", "line").finditer(text):
         if pattern("columns", "rule").fullmatch(line[0]):
             continue
@@ -29,17 +29,17 @@ def column_values(text: str) -> Iterator[Mention]:
             header = header if sum(map(bool, header)) >= _FEWEST_LABELS else []
 
 
-def _heading(text: str, cell: Span) -> _Heading | None:
+def _heading(text: str, cell: Span) -> _ColumnTitle | None:
     label = next(find_labels(cell.of(text)), None)
     if not label or label.start or label.key == "other" or parts_of(label.key):
         return None
     if not (rest := pattern("columns", "after_label").fullmatch(text, cell.start + label.end, cell.end)):
         return None
     unit = match_unit(text, rest.start("unit"), label.key) if rest["unit"] else None
-    return _Heading(label.key, unit[0] if unit else None)
+    return _ColumnTitle(label.key, unit[0] if unit else None)
 
 
-def _row(text: str, cells: list[Span], header: list[_Heading | None]) -> list[Mention]:
+def _row(text: str, cells: list[Span], header: list[_ColumnTitle | None]) -> list[Mention]:
     mentions = []
     for cell, heading in zip(cells, header, strict=True):
         if heading and (values := read_value(text, cell.start, heading.key)):

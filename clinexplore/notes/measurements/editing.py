@@ -1,7 +1,7 @@
 """Write another value in the place of one that was read."""
 
 from clinexplore.errors import InputError
-from clinexplore.notes.edits.changes import Change
+from clinexplore.notes.edits import Change
 from clinexplore.notes.measurements.labels import units_of
 from clinexplore.notes.measurements.quantities import QUANTITIES
 from clinexplore.notes.measurements.results import Measurement, Notation

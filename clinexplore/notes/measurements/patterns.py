@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from clinexplore.notes.formatting import PLACEHOLDER
+from clinexplore.notes.lexicon import PLACEHOLDER
 from clinexplore.notes.note import Note
 
 _PLAIN = str.maketrans(

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from clinexplore.notes.edits.changes import Change, in_case_of
-from clinexplore.notes.formatting import PLACEHOLDER
-from clinexplore.notes.passages import Passage, matches
-from clinexplore.notes.rules import Rule, compile_rule, table
+from clinexplore.notes.edits import Change, in_case_of
+from clinexplore.notes.lexicon import PLACEHOLDER
+from clinexplore.notes.rules import Passage, Rule, compile_rule, matches, table
 from clinexplore.notes.spans import Span
 
 _TENS = dict(enumerate("twenty thirty forty fifty sixty seventy eighty ninety".split(), 2))

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from clinexplore.notes.passages import Passage, matches
 from clinexplore.notes.patient.pronouns import Sex
-from clinexplore.notes.rules import Rule, compile_rule, table
+from clinexplore.notes.rules import Passage, Rule, compile_rule, matches, table
 from clinexplore.notes.spans import Span
 
 _NO_LIMIT = 200

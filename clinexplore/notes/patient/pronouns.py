@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Literal, NamedTuple
 
-from clinexplore.notes.passages import Passage
-from clinexplore.notes.rules import just_after, just_before, table, whole_words
+from clinexplore.notes.rules import Passage, just_after, just_before, table, whole_words
 from clinexplore.notes.spans import Span
 
 Sex = Literal["male", "female"]

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from clinexplore.notes.edits.changes import Change, in_case_of
-from clinexplore.notes.passages import Passage, matches
+from clinexplore.notes.edits import Change, in_case_of
 from clinexplore.notes.patient.ages import Age, AgeMention
 from clinexplore.notes.patient.pronouns import Pronoun, Sex, find_pronouns
-from clinexplore.notes.rules import Rule, compile_rule, just_after, table
+from clinexplore.notes.rules import Passage, Rule, compile_rule, just_after, matches, table
 from clinexplore.notes.spans import Span
 
 SEXES: tuple[Sex, Sex] = ("male", "female")
@@ -36,7 +35,7 @@ class Swap:
     doubtful: tuple[Span, ...]  # words of that sex that stay, since they may be another person's
 
 
-class _Word(NamedTuple):
+class _SexWord(NamedTuple):
     span: Span
     sex: Sex
 
@@ -65,7 +64,7 @@ def find_swap(text: str, passages: Sequence[Passage], age: Age) -> Swap | None:
     return Swap(sex, changes, tuple(pronoun.span for pronoun in pronouns[sex] if not pronoun.swapped))
 
 
-def _likelier(words: Sequence[_Word], pronouns: dict[Sex, list[Pronoun]]) -> Sex | None:
+def _likelier(words: Sequence[_SexWord], pronouns: dict[Sex, list[Pronoun]]) -> Sex | None:
     """Where no word stands beside the age, one sex must have twice the other's evidence."""
     male, female = (
         2 * sum(word.sex == sex for word in words) + sum(bool(pronoun.swapped) for pronoun in pronouns[sex])
@@ -74,20 +73,20 @@ def _likelier(words: Sequence[_Word], pronouns: dict[Sex, list[Pronoun]]) -> Sex
     return None if male == female else "male" if male >= 2 * female else "female" if female >= 2 * male else None
 
 
-def _beside(text: str, ages: Sequence[AgeMention]) -> Iterator[_Word]:
+def _beside(text: str, ages: Sequence[AgeMention]) -> Iterator[_SexWord]:
     for age in ages:
         match = _LETTER.match(text, age.number.end) or _NOUN.match(text, age.span.end)
         if match and not (match.re is _NOUN and _STRANGER.match(text, match.end())):
             yield _word(text, Span(*match.span("word")))
 
 
-def _found(kind: str, text: str, passages: Sequence[Passage]) -> Iterator[_Word]:
+def _found(kind: str, text: str, passages: Sequence[Passage]) -> Iterator[_SexWord]:
     for passage in passages:
         for match in matches(_rule(kind), passage, text):
             yield _word(text, passage.span(match, "word" if match["word"] else "shouted"))
 
 
-def _titles(text: str, passages: Sequence[Passage]) -> Iterator[_Word]:
+def _titles(text: str, passages: Sequence[Passage]) -> Iterator[_SexWord]:
     """Those that go with the same name as the first of their sex: "Mr. John Lee", then "Mr. Lee"."""
     named = just_after(table("patient")["sex"]["title"]["name"])
     first: dict[Sex, list[str]] = {}
@@ -103,8 +102,8 @@ def _any(kind: str, passage: Passage) -> Iterator[re.Match[str]]:
     return _rule(kind).pattern.finditer(passage.text)
 
 
-def _word(text: str, span: Span) -> _Word:
-    return _Word(span, "male" if span.of(text).lower() in table("patient")["sex"]["words"]["male"] else "female")
+def _word(text: str, span: Span) -> _SexWord:
+    return _SexWord(span, "male" if span.of(text).lower() in table("patient")["sex"]["words"]["male"] else "female")
 
 
 @cache

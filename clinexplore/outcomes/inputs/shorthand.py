@@ -10,7 +10,7 @@ from functools import cached_property
 
 from pydantic import BaseModel, ConfigDict
 
-from clinexplore.notes.formatting import PLACEHOLDER, SEPARATOR
+from clinexplore.notes.lexicon import PLACEHOLDER, SEPARATOR
 from clinexplore.notes.spans import Span
 
 _YEARS_OLD = r"(?i:[\s-]{0,2}(?:y\s?/\s?o|y\.?o\.?|(?:yrs?|years?)\.?[\s-]{1,2}old))"

@@ -15,7 +15,7 @@ from clinexplore.outcomes.ensemble_file import MemberEntry
 from clinexplore.outcomes.inputs.chunking import Chunk
 from clinexplore.outcomes.inputs.windows import Windows
 from clinexplore.outcomes.members.checkpoint import HEADS_FILE, check_tasks, read_heads, read_rewriter, write_rewriter
-from clinexplore.outcomes.members.interface import Attributing, MemberFacts, Method, Quantity, TokenScores
+from clinexplore.outcomes.members.interface import Attributing, MemberFacts, Method, Objective, TokenScores
 from clinexplore.outcomes.members.network import Outputs
 from clinexplore.outcomes.members.terms import TermChunk, TermReader
 from clinexplore.outcomes.tasks import Task
@@ -46,10 +46,10 @@ class AdditiveMember:
             {task: torch.stack([p[task] for p in parts]) + self.heads[f"{task}.bias"] for task in self.tasks}
         )
 
-    def attribute(self, chunk: Chunk, quantities: Sequence[Quantity], method: Method) -> Attributing:
+    def attribute(self, chunk: Chunk, objectives: Sequence[Objective], method: Method) -> Attributing:
         parts = {task: self._parts(chunk, task) for task in self.tasks}
         biases = {task: self.heads[f"{task}.bias"] for task in self.tasks}
-        yield [_attribute(quantity, parts, biases) for quantity in quantities]
+        yield [_attribute(objective, parts, biases) for objective in objectives]
 
     def describe(self) -> MemberFacts:
         return MemberFacts(cpu_parameters=0, has_relevance_rules=True)
@@ -61,13 +61,13 @@ class AdditiveMember:
 
 
 @torch.enable_grad()
-def _attribute(quantity: Quantity, parts: dict[Task, torch.Tensor], biases: dict[Task, torch.Tensor]) -> TokenScores:
-    """Each part times the quantity's mean slope from an empty note to this one. For log-odds the slope is constant."""
+def _attribute(objective: Objective, parts: dict[Task, torch.Tensor], biases: dict[Task, torch.Tensor]) -> TokenScores:
+    """Each part times the objective's mean slope from an empty note to this one. For log-odds the slope is constant."""
     nodes, weights = (torch.from_numpy(array) for array in leggauss(_NODES))
     switches = torch.ones(len(next(iter(parts.values()))), dtype=torch.float64, requires_grad=True)
 
     def along(path: torch.Tensor) -> torch.Tensor:
-        return quantity({task: biases[task] + path[:, None] * (switches @ parts[task]) for task in parts})
+        return objective({task: biases[task] + path[:, None] * (switches @ parts[task]) for task in parts})
 
     path = (nodes + 1) / 2
     (scores,) = torch.autograd.grad((along(path) * weights / (2 * path)).sum(), switches)

@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from safetensors.torch import load_file, save_file
+from torch import nn
 from transformers import AutoModel, PreTrainedTokenizerBase
 
 from clinexplore.errors import ModelError
@@ -18,7 +19,6 @@ from clinexplore.outcomes.inputs.chunking import Chunker
 from clinexplore.outcomes.inputs.grades import Grades
 from clinexplore.outcomes.inputs.rewriting import Rewriter
 from clinexplore.outcomes.inputs.shorthand import Shorthand
-from clinexplore.outcomes.members.differences import add_differences, save_differences
 from clinexplore.outcomes.members.model import OutcomeModel
 from clinexplore.outcomes.tasks import LABELS, Task
 
@@ -26,6 +26,8 @@ HEADS_FILE = "heads.safetensors"
 SHORTHAND_FILE = "shorthand.json"
 GRADES_FILE = "grades.json"
 _SCORER = "attention.weight"
+DIFFERENCES_FILE = "differences.safetensors"
+_STEP = ".step"
 
 
 def load_base(
@@ -112,3 +114,24 @@ def read_rewriter(folder: Path, description: Checkpoint) -> Rewriter:
         Shorthand.model_validate_json((folder / SHORTHAND_FILE).read_bytes()) if description.shorthand else None,
         Grades.model_validate_json((folder / GRADES_FILE).read_bytes()) if description.grades else None,
     )
+
+
+@torch.no_grad()
+def save_differences(trained: nn.Module, base: nn.Module, folder: Path) -> None:
+    """At one byte per weight. The differences are small, so rounding each row to 255 levels loses next to nothing."""
+    saved: dict[str, torch.Tensor] = {}
+    for name, weights in trained.named_parameters():
+        if weights.requires_grad:
+            difference = weights.cpu() - base.get_parameter(name)
+            step = difference.abs().amax(-1, keepdim=True).clamp(min=1e-12) / 127
+            saved |= {name: (difference / step).round().to(torch.int8), name + _STEP: step}
+    save_file(saved, folder / DIFFERENCES_FILE)
+
+
+@torch.no_grad()
+def add_differences(base: nn.Module, folder: Path) -> None:
+    saved, weights = load_file(folder / DIFFERENCES_FILE), dict(base.named_parameters())
+    for name in (name for name in saved if not name.endswith(_STEP)):
+        if name not in weights or weights[name].shape != saved[name].shape:
+            raise ModelError("its weights do not fit its base model.")
+        weights[name].add_(saved[name] * saved[name + _STEP])

@@ -15,16 +15,16 @@ if TYPE_CHECKING:
     from clinexplore.outcomes.members.transformer import TransformerMember
 
 # Each task's logits, (batch, classes), to the one number that is explained, (batch,).
-Quantity = Callable[[dict[Task, torch.Tensor]], torch.Tensor]
+Objective = Callable[[dict[Task, torch.Tensor]], torch.Tensor]
 
 
 class TokenScores(NamedTuple):
     scores: list[float]  # one for each row of the chunk's `offsets`
-    change: float  # the quantity at the chunk, less the quantity at the method's baseline
+    change: float  # the objective at the chunk, less the objective at the method's baseline
     steps: int = 1  # gradients taken
 
 
-Attributing = Iterator[list[TokenScores] | None]  # ends with the scores for each quantity
+Attributing = Iterator[list[TokenScores] | None]  # ends with the scores for each objective
 
 
 class Method(Protocol):
@@ -33,7 +33,7 @@ class Method(Protocol):
     @property
     def name(self) -> str: ...
 
-    def attribute(self, member: "TransformerMember", chunk: Chunk, quantities: Sequence[Quantity]) -> Attributing:
+    def attribute(self, member: "TransformerMember", chunk: Chunk, objectives: Sequence[Objective]) -> Attributing:
         """A slow method yields None after each short step, so that it can be stopped or made to wait."""
 
 
@@ -66,7 +66,7 @@ class Member(Hashable, Protocol):
     def predict(self, chunks: Sequence[Chunk]) -> Outputs:
         """In float64, on the CPU."""
 
-    def attribute(self, chunk: Chunk, quantities: Sequence[Quantity], method: Method) -> Attributing:
+    def attribute(self, chunk: Chunk, objectives: Sequence[Objective], method: Method) -> Attributing:
         """A member that can attribute exactly has no use for `method`."""
 
     def describe(self) -> MemberFacts: ...

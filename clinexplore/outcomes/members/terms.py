@@ -8,8 +8,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from clinexplore.notes.context import inapplicable
 from clinexplore.notes.note import Note
+from clinexplore.notes.rules import inapplicable
 from clinexplore.notes.spans import Span, merge
 from clinexplore.outcomes.inputs.chunking import Chunk
 from clinexplore.outcomes.inputs.rewriting import Rewriter
@@ -18,7 +18,7 @@ _WORD = re.compile(r"[^\W\d_]{2,}|[.,;:()\d]")
 _USUAL_WORDS, _FEWEST_WORDS, _DAMPING = 100, 20, 0.35  # distinct words and pairs in a note
 
 
-class Mention(NamedTuple):
+class TermMention(NamedTuple):
     term: str  # "mottled", "cardiac arrest", or for a value one of its ramps, such as "lactate>4"
     span: Span
     amount: float = 1.0
@@ -70,7 +70,7 @@ class TermReader:
     def chunk(self, note: Note) -> TermChunk:
         return self.known(list(find_mentions(note, self.rewriter)), note.read)
 
-    def known(self, mentions: Sequence[Mention], read: tuple[Span, ...] = ()) -> TermChunk:
+    def known(self, mentions: Sequence[TermMention], read: tuple[Span, ...] = ()) -> TermChunk:
         mentions = [mention for mention in mentions if mention.term in self._ids]
         return TermChunk(
             ids=[self._ids[mention.term] for mention in mentions],
@@ -83,28 +83,28 @@ class TermReader:
         )
 
 
-def find_mentions(note: Note, rewriter: Rewriter) -> Iterator[Mention]:
+def find_mentions(note: Note, rewriter: Rewriter) -> Iterator[TermMention]:
     """A value is read as a number alone, never as words, so that a worse value cannot lower the score."""
     skipped = [*inapplicable(note), *(Span(section.start, section.body) for section in note.read_sections)]
     if grades := rewriter.grades:
         skipped += [measurement.span for measurement in note.measurements.found]
         for name, measurement in note.measurements.used.items():
             for term, amount in grades.ramps(name, measurement.value):
-                yield Mention(term, measurement.span, amount)
+                yield TermMention(term, measurement.span, amount)
     yield from _words(note, replace(rewriter, grades=None), merge(skipped))
 
 
-def _words(note: Note, rewriter: Rewriter, skipped: Sequence[Span]) -> Iterator[Mention]:
+def _words(note: Note, rewriter: Rewriter, skipped: Sequence[Span]) -> Iterator[TermMention]:
     text, origins = rewriter.rewrite(note.text, note.read)
     is_skipped = np.zeros(len(note.text) + 1, dtype=bool)
     for start, end in skipped:
         is_skipped[start:end] = True
-    previous: Mention | None = None
+    previous: TermMention | None = None
     for match in _WORD.finditer(text):
         span = Span(int(origins[match.start(), 0]), int(origins[match.end() - 1, 1]))
-        word = Mention(match[0].lower(), span) if match[0].isalpha() and not is_skipped[span.start] else None
+        word = TermMention(match[0].lower(), span) if match[0].isalpha() and not is_skipped[span.start] else None
         if word:
             yield word
         if word and previous:
-            yield Mention(f"{previous.term} {word.term}", Span(previous.span.start, span.end))
+            yield TermMention(f"{previous.term} {word.term}", Span(previous.span.start, span.end))
         previous = word

@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 
 from clinexplore.errors import InputError, ModelError
-from clinexplore.loading.pretrained import best_device
+from clinexplore.loading.devices import best_device
 from clinexplore.notes.note import Note
 from clinexplore.outcomes.description import Description
 from clinexplore.outcomes.ensemble_file import MemberEntry
@@ -17,7 +17,7 @@ from clinexplore.outcomes.inputs.windows import PAPER_OVERLAP, PAPER_WINDOW, Win
 from clinexplore.outcomes.members.architectures import find_network
 from clinexplore.outcomes.members.checkpoint import check_tasks, load_checkpoint
 from clinexplore.outcomes.members.classifier import Classifier, load_classifier
-from clinexplore.outcomes.members.interface import Attributing, MemberFacts, Method, Quantity
+from clinexplore.outcomes.members.interface import Attributing, MemberFacts, Method, Objective
 from clinexplore.outcomes.members.model import OutcomeModel
 from clinexplore.outcomes.members.network import Network, Outputs
 from clinexplore.outcomes.tasks import Task
@@ -80,8 +80,8 @@ class TransformerMember:
         logits = {task: in_order([output.logits[task] for output in outputs]) for task in self.tasks}
         return Outputs(logits, in_order(attention) if attention else None)
 
-    def attribute(self, chunk: Chunk, quantities: Sequence[Quantity], method: Method) -> Attributing:
-        return method.attribute(self, chunk, quantities)
+    def attribute(self, chunk: Chunk, objectives: Sequence[Objective], method: Method) -> Attributing:
+        return method.attribute(self, chunk, objectives)
 
     def describe(self) -> MemberFacts:
         on_cpu = sum(weights.numel() for weights in self.model.parameters() if weights.is_cpu)

@@ -9,10 +9,9 @@ import tomli_w
 
 from clinexplore.assets import asset
 from clinexplore.loading.sources import locate
-from clinexplore.outcomes.card import read_card
+from clinexplore.outcomes.card import CHECKS_FILE, Checks, read_card
 from clinexplore.outcomes.description import DESCRIPTION_FILE
 from clinexplore.outcomes.ensemble_file import ENSEMBLE_FILE, EnsembleFile
-from clinexplore.outcomes.measured import CHECKS_FILE, Checks
 from clinexplore.server.space.origins import mimic_restriction, restriction
 
 HOSTS_OWN = "ensemble"  # the folder, on the Space

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import gradio as gr
 
-from clinexplore.explain.checks import DeletionCurves, Unit, Work
-from clinexplore.explain.explanation import Target
+from clinexplore.explain import Work
+from clinexplore.explain.checks import DeletionCurves, OcclusionUnit, deletion_curves, occlude
+from clinexplore.outcomes.explanation import Target
 from clinexplore.server.handlers import Updates, showing
 from clinexplore.server.model_pool import ModelPool
 from clinexplore.server.pacing import in_turns
@@ -17,7 +18,7 @@ from clinexplore.views.note import checks
 if TYPE_CHECKING:
     from clinexplore.explain.explainer import Explainer
 
-_OFFERS: dict[str, Unit | None] = {
+_OFFERS: dict[str, OcclusionUnit | None] = {
     "Check this explanation": None,
     "Without each sentence": "sentence",
     "Without each section": "section",
@@ -34,7 +35,7 @@ class NoteChecks:
                 self.stop = gr.Button("Stop the check", size="sm", scale=0, min_width=130, elem_id="stop-check")
             self.methods = gr.HTML()
 
-    def run(self, shelf: ModelPool, shown: Shown, unit: Unit | None) -> Iterator[Updates]:
+    def run(self, shelf: ModelPool, shown: Shown, unit: OcclusionUnit | None) -> Iterator[Updates]:
         """With no unit, the check is the deletion curves."""
 
         def progress(steps: tuple[int, int]) -> Updates:
@@ -53,8 +54,5 @@ class NoteChecks:
         return {self.found: ""}
 
 
-def _work(explainer: "Explainer", target: Target, unit: Unit | None) -> Work[Any]:
-    from clinexplore.explain.deletion import deletion_curves
-    from clinexplore.explain.occlusion import occlude
-
+def _work(explainer: "Explainer", target: Target, unit: OcclusionUnit | None) -> Work[Any]:
     return occlude(explainer, target, unit) if unit else deletion_curves(explainer, target)

@@ -6,7 +6,8 @@ sheet shows each part according to what it holds.
 
 import gradio as gr
 
-from clinexplore.explain.explanation import INTEGRATED_GRADIENTS, RELEVANCE, Target
+from clinexplore.explain import INTEGRATED_GRADIENTS, RELEVANCE
+from clinexplore.outcomes.explanation import Target
 from clinexplore.outcomes.tasks import DIED, LABELS, MORTALITY, STAY
 from clinexplore.server.handlers import Updates
 from clinexplore.ui.note.checks import NoteChecks

@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from clinexplore.errors import InputError
-from clinexplore.explain.explanation import RELEVANCE, Target
+from clinexplore.explain import RELEVANCE
 from clinexplore.notes.note import Note, read_note
+from clinexplore.outcomes.explanation import Target
 from clinexplore.outcomes.memory import ChunkMemory
 from clinexplore.outcomes.prediction import Prediction
 

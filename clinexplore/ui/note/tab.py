@@ -9,9 +9,10 @@ from typing import Any
 import gradio as gr
 
 from clinexplore.errors import InputError
-from clinexplore.explain.checks import Unit
-from clinexplore.explain.explanation import Target, check_method
+from clinexplore.explain import check_method
+from clinexplore.explain.checks import OcclusionUnit
 from clinexplore.notes.note import Note
+from clinexplore.outcomes.explanation import Target
 from clinexplore.outcomes.inputs.windows import Windows
 from clinexplore.server.handlers import EVENT, Updates, guarded, showing, until_superseded
 from clinexplore.server.model_pool import ModelPool
@@ -100,7 +101,7 @@ class NoteTab:
         visit.shown = replace(shown, explainer=visit.explainer(shown.explainer.ensemble, shown.prediction))
         return self._show(visit, shown.target)
 
-    def check(self, unit: Unit | None, visit: NoteState) -> Iterator[Updates]:
+    def check(self, unit: OcclusionUnit | None, visit: NoteState) -> Iterator[Updates]:
         return self._until_superseded(visit, self._check(visit.result(), unit))
 
     def stop(self, visit: NoteState) -> Iterator[Updates]:
@@ -161,7 +162,7 @@ class NoteTab:
         yield results.explanation(shown)
         return True
 
-    def _check(self, shown: Shown, unit: Unit | None) -> Iterator[Updates]:
+    def _check(self, shown: Shown, unit: OcclusionUnit | None) -> Iterator[Updates]:
         """A check takes over from a running explanation. Only the deletion curves need that to be finished."""
         checks = self.results.checks
         if unit:

@@ -2,8 +2,8 @@
 
 from contextlib import suppress
 
-from clinexplore.explain.explanation import Target
 from clinexplore.notes.note import read_note
+from clinexplore.outcomes.explanation import Target
 from clinexplore.server.model_pool import ModelPool
 from clinexplore.server.pacing import in_turns
 from clinexplore.ui.note.form import examples

@@ -11,9 +11,8 @@ import plotly
 from clinexplore.errors import InputError, ModelError
 from clinexplore.server.handlers import EVENT, PRIVATE, Updates, guarded, showing, until_superseded
 from clinexplore.server.model_pool import ModelPool
-from clinexplore.similarity.comparison import Comparison, EncodedSubject
-from clinexplore.similarity.embedding import Embedding, Memory
-from clinexplore.similarity.subject import Place, typed_sentence
+from clinexplore.similarity.embedding import Embedding, EmbeddingMemory
+from clinexplore.similarity.subject import EncodedSubject, EncoderComparison, Place, typed_sentence
 from clinexplore.ui.scripts import script
 from clinexplore.ui.similarity.form import Asked, SimilarityForm, example
 from clinexplore.views import messages, wording
@@ -28,7 +27,7 @@ _GONE = "This comparison is no longer on the server. Press Compare again."
 
 
 class Compared(NamedTuple):
-    comparison: Comparison
+    comparison: EncoderComparison
     encoders: list[int]  # on the shelf, one for each reading
 
 
@@ -38,7 +37,7 @@ class Exploration:
 
     shown: Compared | None = None
     followed: str = ""  # the Note tab's text, as it was last brought over
-    memories: dict[int, Memory] = field(default_factory=dict)
+    memories: dict[int, EmbeddingMemory] = field(default_factory=dict)
     latest: int = 0
 
     def result(self) -> Compared:
@@ -146,7 +145,7 @@ class SimilarityTab:
         if not readings:
             yield self._only(join(problems))
             return
-        comparison = Comparison(subject, tuple(readings.values()))
+        comparison = EncoderComparison(subject, tuple(readings.values()))
         views = {self.explorer: explorer(comparison, asked.is_example), self.duplicates: duplicates(comparison)}
         if visit.latest == mine:
             visit.shown = Compared(comparison, list(readings))
@@ -161,7 +160,7 @@ class SimilarityTab:
             with self.shelf.turn:
                 return encoder.embed(batch)
 
-        steps = visit.memories.setdefault(position, Memory()).embed(texts, encode)
+        steps = visit.memories.setdefault(position, EmbeddingMemory()).embed(texts, encode)
         return showing(steps, lambda left: show(f"{encoder.name} has {wording.count(left, 'sentence')} left to read…"))
 
     def _working(self, message: str) -> Updates:

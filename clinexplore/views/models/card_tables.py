@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from clinexplore.outcomes.card import Card, MemberCard
-from clinexplore.outcomes.description import AdditiveDescription, Checkpoint, Description, Result
-from clinexplore.outcomes.measured import LEAST_RISE, MOST_DRIFT, Checks
+from clinexplore.outcomes.card import LEAST_RISE, MOST_DRIFT, Card, Checks, MemberCard
+from clinexplore.outcomes.description import AdditiveDescription, Checkpoint, Description, OutcomeResult
 from clinexplore.outcomes.tasks import LABELS, MORTALITY, TITLES, Task
 from clinexplore.views import wording
 
@@ -35,7 +34,7 @@ _CHUNK_WEIGHTS = {
 _POOLING = {"mean": "mean-pooled", "cls": "pooled at [CLS]", "attention": "pooled by attention"}
 
 
-def result_rows(results: Sequence[Result]) -> dict[str, Rows]:
+def result_rows(results: Sequence[OutcomeResult]) -> dict[str, Rows]:
     """A table for each split that was scored, the test split first."""
     tables: dict[str, Rows] = {}
     for result in sorted(results, key=lambda r: (r.split != "test", r.task != MORTALITY)):
@@ -54,7 +53,7 @@ def result_rows(results: Sequence[Result]) -> dict[str, Rows]:
     return tables
 
 
-def event_rows(results: Sequence[Result], split: str) -> Rows:
+def event_rows(results: Sequence[OutcomeResult], split: str) -> Rows:
     """Only the header, for results that lack these figures."""
     return [
         ["Event", "Source", "AUROC", "Age alone", "NEWS2", "Slope", "Intercept"],

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from clinexplore.outcomes.card import Card, MemberCard
-from clinexplore.outcomes.description import Result
+from clinexplore.outcomes.description import OutcomeResult
 from clinexplore.similarity.description import EncoderDescription
 from clinexplore.similarity.names import CRPT, find_encoder
 from clinexplore.views.markup import Content, Html, fact_list, tag
@@ -77,7 +77,7 @@ def _member(member: MemberCard) -> Html:
     )
 
 
-def _results(results: Sequence[Result]) -> Content:
+def _results(results: Sequence[OutcomeResult]) -> Content:
     split, rows = next(iter(result_rows(results).items()))
     return tag("h3", f"Results on the {split} splits"), table(rows), tag("p.aside", RESULTS_METHOD)
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from clinexplore.notes.bedside import GRAVE_FROM, BedsideScores, Score
-from clinexplore.notes.findings import Finding
+from clinexplore.notes.bedside import GRAVE_FROM, BedsideScore, BedsideScores, Finding
 from clinexplore.notes.measurements import QUANTITIES, Measurement, Measurements
 from clinexplore.notes.note import Note
 from clinexplore.notes.spans import Span, merge
@@ -130,7 +129,7 @@ def _finder(note: Note, span: Span, content: Content) -> Html:
     )
 
 
-def _score(score: Score, scores: BedsideScores, measurements: Measurements) -> Html:
+def _score(score: BedsideScore, scores: BedsideScores, measurements: Measurements) -> Html:
     grave, workings, gaps = (
         score in scores.grave,
         words.workings(score, scores),

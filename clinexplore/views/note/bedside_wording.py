@@ -1,7 +1,14 @@
 """The values that were read and the bedside scores in words, for the page and the terminal alike."""
 
-from clinexplore.notes.bedside import GRAVE_FROM, SHOCK_INDEX, BedsideScores, Score
-from clinexplore.notes.findings import CONSCIOUSNESS, OXYGEN, Finding
+from clinexplore.notes.bedside import (
+    CONSCIOUSNESS,
+    GRAVE_FROM,
+    OXYGEN,
+    SHOCK_INDEX,
+    BedsideScore,
+    BedsideScores,
+    Finding,
+)
 from clinexplore.notes.measurements import QUANTITIES, Measurement, Measurements
 from clinexplore.notes.note import Note
 from clinexplore.notes.spans import Span
@@ -59,25 +66,25 @@ def state(finding: Finding) -> str:
     return _STATES[finding.name][finding.present]
 
 
-def score_title(score: Score) -> str:
+def score_title(score: BedsideScore) -> str:
     return wording.capitalised(score.name) if score.name == SHOCK_INDEX else score.name
 
 
-def score_value(score: Score) -> str:
+def score_value(score: BedsideScore) -> str:
     if score.value is None:
         return "–"
     return f"{score.value:.2f}" if score.name == SHOCK_INDEX else f"{score.value:g}"
 
 
-def score_amount(score: Score) -> str:
+def score_amount(score: BedsideScore) -> str:
     return f"at least {score_value(score)}" if score.missing and score.value is not None else score_value(score)
 
 
-def grave_from(score: Score) -> str:
+def grave_from(score: BedsideScore) -> str:
     return f"{GRAVE_FROM[score.name]} or more"
 
 
-def workings(score: Score, scores: BedsideScores) -> str | None:
+def workings(score: BedsideScore, scores: BedsideScores) -> str | None:
     """What the score is made of."""
     if score.value is None:
         return None
@@ -88,7 +95,7 @@ def workings(score: Score, scores: BedsideScores) -> str | None:
     return f"Points: {', '.join(parts)}.".replace(_INPUTS[OXYGEN], "oxygen") if parts else None
 
 
-def gaps(score: Score, scores: BedsideScores, measurements: Measurements) -> str | None:
+def gaps(score: BedsideScore, scores: BedsideScores, measurements: Measurements) -> str | None:
     if score.missing:
         return f"Missing: {', '.join(map(_input, score.missing))}."
     if score.name == SHOCK_INDEX and measurements.found and not scores.paired:

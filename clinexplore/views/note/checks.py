@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from clinexplore.explain import INTEGRATED_GRADIENTS, RELEVANCE, TOLERANCE
 from clinexplore.explain.checks import DELETED_SHARES, GAP_SHARES, Absence, DeletionCurves, Occlusion
-from clinexplore.explain.explanation import INTEGRATED_GRADIENTS, RELEVANCE, TOLERANCE, Explanation
+from clinexplore.outcomes.explanation import Explanation
 from clinexplore.outcomes.prediction import Prediction
 from clinexplore.views import wording
 from clinexplore.views.chart import Axis, Point, Series, chart, round_ticks

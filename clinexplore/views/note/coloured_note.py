@@ -4,9 +4,10 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from clinexplore.explain.explanation import INTEGRATED_GRADIENTS, Explanation
+from clinexplore.explain import INTEGRATED_GRADIENTS
 from clinexplore.notes.phrases import Phrase
 from clinexplore.notes.spans import Span, clip
+from clinexplore.outcomes.explanation import Explanation
 from clinexplore.outcomes.prediction import Prediction
 from clinexplore.views import wording
 from clinexplore.views.markup import Content, Html, action, tag

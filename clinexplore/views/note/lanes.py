@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from math import sqrt
 
-from clinexplore.explain.explanation import Target
 from clinexplore.notes.note import Note
+from clinexplore.outcomes.explanation import Target
 from clinexplore.outcomes.prediction import ChunkPrediction, Prediction, TaskPrediction
 from clinexplore.views import wording
 from clinexplore.views.chart import save_buttons

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 
-from clinexplore.explain.explanation import Target
 from clinexplore.notes.note import Note
 from clinexplore.outcomes.ensemble_file import EnsembleFile
+from clinexplore.outcomes.explanation import Target
 from clinexplore.outcomes.prediction import Prediction, TaskPrediction
 from clinexplore.outcomes.tasks import TITLES
 from clinexplore.views import wording

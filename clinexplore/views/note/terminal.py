@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from clinexplore.explain.explanation import Explanation
 from clinexplore.notes.note import Note
 from clinexplore.notes.spans import Span
+from clinexplore.outcomes.explanation import Explanation
 from clinexplore.outcomes.prediction import Prediction, TaskPrediction
 from clinexplore.outcomes.tasks import MORTALITY, TITLES
 from clinexplore.views import wording

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from clinexplore.similarity.comparison import Comparison
-from clinexplore.similarity.differences import Mark
-from clinexplore.similarity.duplicates import Change, find_copy_forward, find_repeats
-from clinexplore.similarity.subject import Place
+from clinexplore.similarity.duplicates import ChangedSentence, find_copy_forward, find_repeats
+from clinexplore.similarity.subject import EncoderComparison, Place
+from clinexplore.similarity.terms import Mark
 from clinexplore.views import wording
 from clinexplore.views.markup import Content, Html, join, tag
 from clinexplore.views.similarity.sentences import cosine, encoder_name, quotation, reference
@@ -13,14 +12,14 @@ from clinexplore.views.similarity.sentences import cosine, encoder_name, quotati
 _MOST_UNFOLDED = 30  # items of a list
 
 
-def duplicates(comparison: Comparison) -> Html:
+def duplicates(comparison: EncoderComparison) -> Html:
     """Empty for sentence pairs, and for a note that repeats nothing."""
     if comparison.subject.mode == "pairs":
         return join()
     return _repeats(comparison) if comparison.subject.mode == "note" else _copy_forward(comparison)
 
 
-def _repeats(comparison: Comparison) -> Html:
+def _repeats(comparison: EncoderComparison) -> Html:
     subject = comparison.subject
     found = find_repeats(subject.sides[0].texts)
     if not found.changed and not found.repeated:
@@ -37,7 +36,7 @@ def _repeats(comparison: Comparison) -> Html:
     )
 
 
-def _copy_forward(comparison: Comparison) -> Html:
+def _copy_forward(comparison: EncoderComparison) -> Html:
     subject = comparison.subject
     earlier, later = (side.texts for side in subject.sides)
     found = find_copy_forward(earlier, later, [side.section_names for side in subject.sides])
@@ -53,7 +52,7 @@ def _copy_forward(comparison: Comparison) -> Html:
     )
 
 
-def _guide(changes: list[Change]) -> Html:
+def _guide(changes: list[ChangedSentence]) -> Html:
     key = (
         " Marks show a difference in ",
         (tag("mark.number", "a number or unit"), ", in ", tag("mark.negation", "negation"), " or in "),
@@ -74,7 +73,7 @@ def _group(name: str, title: str, items: Sequence[Content], folded: bool = False
     )
 
 
-def _change(comparison: Comparison, change: Change) -> Content:
+def _change(comparison: EncoderComparison, change: ChangedSentence) -> Content:
     subject = comparison.subject
     places = Place(0, change.first), Place(len(subject.sides) - 1, change.second)
     versions = (

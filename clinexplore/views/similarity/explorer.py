@@ -3,8 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from clinexplore.similarity.comparison import Comparison, EncodedSubject
-from clinexplore.similarity.subject import Place, Subject
+from clinexplore.similarity.subject import EncodedSubject, EncoderComparison, Place, Subject
 from clinexplore.tables.writing import no_formula
 from clinexplore.views import wording
 from clinexplore.views.chart import save_buttons
@@ -20,7 +19,7 @@ _TITLES = {
 _MOST_LISTED = 12
 
 
-def explorer(comparison: Comparison, synthetic: bool = False) -> str:
+def explorer(comparison: EncoderComparison, synthetic: bool = False) -> str:
     """JSON for the page's script, which puts a figure into each `.plot` of the markup."""
     subject, readings = comparison.subject, comparison.readings
     return json.dumps(
@@ -33,7 +32,7 @@ def explorer(comparison: Comparison, synthetic: bool = False) -> str:
     )
 
 
-def _markup(comparison: Comparison, synthetic: bool) -> Html:
+def _markup(comparison: EncoderComparison, synthetic: bool) -> Html:
     subject = comparison.subject
     *rows, columns = (len(side.spans) for side in subject.sides)
     size = " by ".join([*(f"{count:,}" for count in rows), wording.count(columns, "sentence")])
@@ -50,7 +49,7 @@ def _markup(comparison: Comparison, synthetic: bool) -> Html:
     )
 
 
-def _guide(comparison: Comparison) -> Iterator[str]:
+def _guide(comparison: EncoderComparison) -> Iterator[str]:
     subject = comparison.subject
     if subject.mode == "pairs":
         yield "An encoder that knows which sentence follows which shows a dark diagonal."
@@ -93,7 +92,7 @@ def too_long(subject: Subject, encoded: EncodedSubject) -> Content:
     return tag("p.caveat", "Too long for this encoder, which read only the start:", listed, more) if places else None
 
 
-def panes(comparison: Comparison) -> Iterator[Html]:
+def panes(comparison: EncoderComparison) -> Iterator[Html]:
     subject = comparison.subject
     cut = {place for encoded in comparison.readings for place in encoded.truncated}
     for side, title in enumerate(SIDE_TITLES[subject.mode]):

@@ -11,9 +11,8 @@ import numpy as np
 import plotly.graph_objects as go
 from PIL import Image
 
-from clinexplore.similarity.comparison import EncodedSubject
 from clinexplore.similarity.similarity import Sentences
-from clinexplore.similarity.subject import Subject
+from clinexplore.similarity.subject import EncodedSubject, Subject
 from clinexplore.views.markup import Html, tag
 
 # ColorBrewer's YlGnBu. It darkens evenly, so it needs no colour vision, and dark is alike, as in the CRPT paper.

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from clinexplore.similarity.comparison import Comparison, EncodedSubject, Neighbour
 from clinexplore.similarity.embedding import Embedding
-from clinexplore.similarity.subject import Place, Subject
+from clinexplore.similarity.subject import EncodedSubject, EncoderComparison, Neighbour, Place, Subject
 from clinexplore.views.markup import Content, Html, action, join, tag
 
 SIDE_TITLES = {
@@ -33,7 +32,7 @@ def quotation(subject: Subject, place: Place, partner: Place | None = None, mark
     return tag("p.quotation", reference(subject, place, partner), tag("span", marked or subject.text(place)))
 
 
-def nearest_to_place(comparison: Comparison, place: Place) -> Html:
+def nearest_to_place(comparison: EncoderComparison, place: Place) -> Html:
     subject = comparison.subject
     if len(subject.sides) == len(subject.sides[0].spans) == 1:
         return tag("p.aside", "The note has no other sentence.")
@@ -44,7 +43,7 @@ def nearest_to_place(comparison: Comparison, place: Place) -> Html:
     return join(tag("div.asked", quotation(subject, place)), tag("div.rankings", lists))
 
 
-def nearest_to_typed(comparison: Comparison, text: str, embeddings: Sequence[Embedding]) -> Html:
+def nearest_to_typed(comparison: EncoderComparison, text: str, embeddings: Sequence[Embedding]) -> Html:
     """`embeddings` holds the text as each of the comparison's encoders read it."""
     lists = (
         _ranking(comparison.subject, encoded, encoded.nearest_to_typed(typed), None, bool(typed.truncated))

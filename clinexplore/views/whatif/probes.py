@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from clinexplore.notes.edits.changes import Change, applied
+from clinexplore.notes.edits import Change, applied
 from clinexplore.notes.spans import Span
 from clinexplore.outcomes.prediction import TaskPrediction
 from clinexplore.outcomes.tasks import MORTALITY, TITLES

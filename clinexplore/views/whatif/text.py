@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
-from clinexplore.notes.edits.changes import Change
+from clinexplore.notes.edits import Change
 from clinexplore.notes.spans import Span
 from clinexplore.views import wording
 from clinexplore.views.markup import Content, Html, tag

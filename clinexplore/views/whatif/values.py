@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from clinexplore.notes.edits.changes import Shift
+from clinexplore.notes.edits import Shift
 from clinexplore.notes.measurements import QUANTITIES, Measurement
 from clinexplore.notes.note import Note
 from clinexplore.views.markup import Content, Html, tag

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from training.data.concepts import Mention
+from training.data.concepts import ConceptMention
 
 _RANGE = [("start", "<i8"), ("end", "<i8")]
 _ARRAYS: dict[str, np.dtype[Any]] = {
@@ -27,7 +27,7 @@ _ARRAYS: dict[str, np.dtype[Any]] = {
 
 class Sentence(NamedTuple):
     text: str
-    mentions: tuple[Mention, ...] = ()
+    mentions: tuple[ConceptMention, ...] = ()
 
     @property
     def words(self) -> str:
@@ -85,7 +85,9 @@ class Split:
     def sentence(self, index: int) -> Sentence:
         row = self.sentences[index]
         mentions = self.mentions[slice(*row["mentions"].item())].tolist()
-        return Sentence(self.text[slice(*row["text"].item())].tobytes().decode(), tuple(Mention(*m) for m in mentions))
+        return Sentence(
+            self.text[slice(*row["text"].item())].tobytes().decode(), tuple(ConceptMention(*m) for m in mentions)
+        )
 
     def note_of(self, index: int) -> np.void:
         return self.notes[self.sentences[index]["note"]]

@@ -3,7 +3,7 @@
 import json
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from hashlib import blake2b
@@ -16,6 +16,7 @@ from tqdm import tqdm
 
 from clinexplore import __version__
 from clinexplore.errors import InputError
+from clinexplore.files import write_whole
 from clinexplore.notes.note import check_text
 from clinexplore.notes.sections import split_sections
 from clinexplore.notes.sentences import split_sentences
@@ -32,6 +33,7 @@ from training.digests import digest_of
 SPLITS = ("train", "val", "test")
 _TALLIES_FILE = "sources.json"
 _DIGEST_FILE = "digest"
+_CORPORA_FILE = "corpora.json"
 
 
 class Tally(BaseModel):
@@ -172,3 +174,17 @@ def _sentences(text: str, min_words: int, concepts: Concepts, rewriting: Random 
             words = terse(words, rewriting) if rewriting else words
             note.append(Placed(Sentence(words, tuple(concepts.find(words))), section, position))
     return note
+
+
+def record_corpora(run: Path, corpora: Mapping[str, Corpus]) -> None:
+    """Ties a run to the corpora that it started on, so that what its card says of them stays true."""
+    write_whole(run / _CORPORA_FILE, json.dumps({stage: corpus.digest for stage, corpus in corpora.items()}) + "\n")
+
+
+def check_corpora(run: Path, corpora: Mapping[str, Corpus]) -> None:
+    recorded = json.loads((run / _CORPORA_FILE).read_bytes()) if (run / _CORPORA_FILE).exists() else {}
+    if any(recorded.get(stage, corpus.digest) != corpus.digest for stage, corpus in corpora.items()):
+        raise InputError(
+            f"The notes, exclusions or concepts have changed since {run} was started, so held-out notes may have been "
+            "trained on. Restore them, or train in a new output folder."
+        )

@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from clinexplore.outcomes.card import Card, MemberCard, read_card
-from clinexplore.outcomes.description import Result
+from clinexplore.outcomes.description import OutcomeResult
 from clinexplore.outcomes.ensemble_file import find_ensemble
 from clinexplore.views.models.card_tables import (
     RESULTS_METHOD,
@@ -41,7 +41,7 @@ def _write(
     title: str,
     card: Card,
     facts: Sequence[tuple[str, str]],
-    results: Sequence[Result],
+    results: Sequence[OutcomeResult],
     member: MemberCard,
     tables: Sequence[tuple[str, Rows, str]] = (),
 ) -> None:

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import logit
 from scipy.stats import rankdata
 
+from clinexplore.outcomes.card import LEAST_RISE, MOST_DRIFT, Behaviour, Checks, Expected, RankAgreement
 from clinexplore.outcomes.ensemble import Ensemble
-from clinexplore.outcomes.measured import LEAST_RISE, MOST_DRIFT, Agreement, Behaviour, Checks, Expected
 from clinexplore.outcomes.tasks import MORTALITY
 from clinexplore.stats.metrics import Values, interval, resamples
 from training.data.judged import FOLDER, with_judgements
@@ -36,11 +36,11 @@ def _judged(experiment: Experiment, split: str) -> Iterator[tuple[str, list[tupl
             yield entry.title, [(case.text, case.estimates[MORTALITY]) for case in cases]
 
 
-def _agreement(ensemble: Ensemble, title: str, split: str, notes: Sequence[tuple[str, float]]) -> Agreement:
+def _agreement(ensemble: Ensemble, title: str, split: str, notes: Sequence[tuple[str, float]]) -> RankAgreement:
     pairs = np.column_stack([_log_odds(ensemble, [text for text, _ in notes]), [label for _, label in notes]])
     samples = (pairs.repeat(counts, axis=0) for counts in resamples(np.arange(len(notes))))
     spearman = np.array([np.corrcoef(rankdata(sample, axis=0).T)[0, 1] for sample in samples])
-    return Agreement(source=title, split=split, notes=len(notes), spearman=interval(spearman))
+    return RankAgreement(source=title, split=split, notes=len(notes), spearman=interval(spearman))
 
 
 def _behaviour(ensemble: Ensemble, expected: Expected, split: str, edits: Sequence[dict[str, str]]) -> Behaviour:

@@ -10,10 +10,9 @@ from accelerate import Accelerator
 from clinexplore import load_ensemble
 from clinexplore.errors import InputError, quoted
 from clinexplore.files import write_whole
-from clinexplore.outcomes.card import read_checks
-from clinexplore.outcomes.description import RESULTS, Result, read_description
+from clinexplore.outcomes.card import CHECKS_FILE, Checks, read_checks
+from clinexplore.outcomes.description import RESULTS, OutcomeResult, read_description
 from clinexplore.outcomes.ensemble_file import ENSEMBLE_FILE
-from clinexplore.outcomes.measured import CHECKS_FILE, Checks
 from clinexplore.outcomes.tasks import LABELS, MORTALITY, Task
 from clinexplore.stats.calibration import calibration_curve
 from clinexplore.stats.intervals import Interval
@@ -41,14 +40,14 @@ def reopen(run: Path, data: Path) -> Experiment:
     return experiment
 
 
-def evaluate(accelerator: Accelerator, experiment: Experiment, run: Path, split: str) -> list[Result]:
+def evaluate(accelerator: Accelerator, experiment: Experiment, run: Path, split: str) -> list[OutcomeResult]:
     """Replace the split's results, cards and predictions. Only the first process gets the results."""
     recipe, ensemble = experiment.recipe, load_ensemble(run)
     cases = [case for source in experiment.sources.values() for case in source.split(split, *ensemble.tasks)]
     if not cases:
         raise InputError(f"{quoted(experiment.data)} has no labelled note in the {SPLIT_NAMES[split]} split.")
     rows = score_cases(accelerator, ensemble, cases)
-    results: dict[str | None, list[Result]] = {name: [] for name in (None, *ensemble.members)}
+    results: dict[str | None, list[OutcomeResult]] = {name: [] for name in (None, *ensemble.members)}
     if accelerator.is_main_process:
         for entry in recipe.sources:
             for task in ensemble.tasks:
@@ -66,7 +65,7 @@ def evaluate(accelerator: Accelerator, experiment: Experiment, run: Path, split:
     return results[None]
 
 
-def _write_results(run: Path, split: str, results: dict[str | None, list[Result]]) -> None:
+def _write_results(run: Path, split: str, results: dict[str | None, list[OutcomeResult]]) -> None:
     for member, own in results.items():
         if member is None:
             path = run / RESULTS_FILE
@@ -94,7 +93,7 @@ def _results(
     task: Task,
     rows: Sequence[NotePrediction],
     baselines: dict[str, Values],
-) -> Iterator[tuple[str | None, Result]]:
+) -> Iterator[tuple[str | None, OutcomeResult]]:
     """The ensemble's, under None, then each member's."""
     if short := next((name for name in (split, "train") if source.lacking(name, task)), None):
         print(f"No AUROC for {task} on {title}: its {SPLIT_NAMES[short]} split lacks a class.", file=sys.stderr)
@@ -107,7 +106,7 @@ def _results(
         own = resampled_aurocs(scored.labels, probabilities, scored.patients)
         yield (
             name,
-            Result(
+            OutcomeResult(
                 source=title,
                 split=split,
                 task=task,

@@ -1,10 +1,14 @@
-"""Run an encoder over texts of unlike lengths with almost no padding."""
+"""How an encoder pools its tokens, and running one over texts of unlike lengths with almost no padding."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
 import torch
+from sentence_transformers.sentence_transformer.modules import Pooling
 from torch.nn.utils.rnn import pad_sequence
+
+from clinexplore.similarity.description import DESCRIPTION_FILE, EncoderDescription
 
 # What one more call of the encoder costs, in tokens. A GPU would rather pad than be called often.
 _CALL_TOKENS = {"cpu": 48}
@@ -57,3 +61,12 @@ def _groups(lengths: Sequence[int], call_tokens: int) -> Iterator[list[int]]:
 
 def _padded(rows: Sequence[list[int]], value: int) -> torch.Tensor:
     return pad_sequence([torch.tensor(row) for row in rows], batch_first=True, padding_value=value)
+
+
+def own_pooling(folder: Path) -> Literal["cls", "mean"]:
+    """An encoder of this project, or of sentence-transformers, states its pooling. A plain BERT uses [CLS]."""
+    if (folder / DESCRIPTION_FILE).exists():
+        return EncoderDescription.read(folder).pooling
+    if (settings := folder / "1_Pooling").is_dir() and Pooling.load(str(settings)).pooling_mode != "cls":
+        return "mean"
+    return "cls"

@@ -5,21 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from clinexplore.errors import InputError
 from clinexplore.notes.note import Note
-from clinexplore.notes.phrases import Phrase
+from clinexplore.notes.phrases import Phrase, Word
 from clinexplore.notes.spans import Span
-from clinexplore.notes.words import Word
 from clinexplore.outcomes.tasks import Task
-
-RELEVANCE, INTEGRATED_GRADIENTS = METHODS = ("relevance_propagation", "integrated_gradients")
-TOLERANCE = 0.05  # integrated gradients add steps until a chunk's error is this share of its change
-
-
-def check_method(name: object) -> str:
-    if name is not None and name not in METHODS:
-        raise InputError(f"The method must be one of {', '.join(METHODS)}.")
-    return str(name or RELEVANCE)
 
 
 class Target(NamedTuple):
