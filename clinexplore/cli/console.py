@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from pathlib import Path
 from typing import Any
 
 from clinexplore.views.wording import printable
@@ -12,6 +13,15 @@ ENSEMBLES = "open (the default), clinical, open-1, a hub name, an ensemble file,
 
 def add_ensemble_option(command: argparse.ArgumentParser) -> None:
     command.add_argument("--ensemble", default="open", metavar="NAME|PATH", help=ENSEMBLES)
+
+
+def add_note_options(command: argparse.ArgumentParser) -> None:
+    command.add_argument("file", metavar="FILE", type=_path_or_stdin, help="a text file, or - for standard input")
+    command.add_argument("--json", action="store_true", help="print the whole result as JSON")
+
+
+def _path_or_stdin(argument: str) -> Path | None:
+    return None if argument == "-" else Path(argument)
 
 
 def print_result(result: str) -> None:
