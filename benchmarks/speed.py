@@ -20,12 +20,11 @@ import torch
 from benchmarks.stock import stock_integrated_gradients, stock_logits, transformers_of
 from clinexplore import load_ensemble
 from clinexplore.assets import asset
-from clinexplore.explain.explainer import Explainer
+from clinexplore.explain.explainer import ExplainableEnsemble, Explainer
 from clinexplore.loading.devices import best_device, has_bf16
 from clinexplore.notes.note import read_note
 from clinexplore.notes.spans import Span
 from clinexplore.outcomes.description import Description
-from clinexplore.outcomes.ensemble import Ensemble
 from clinexplore.outcomes.explanation import Target
 from clinexplore.outcomes.inputs.chunking import Chunk, Chunker
 from clinexplore.outcomes.inputs.windows import PAPER_OVERLAP, PAPER_WINDOW, Windows
@@ -41,7 +40,7 @@ BERT_BASE = "google-bert/bert-base-uncased"
 _SECONDS_PER_NOTE = 60  # rounds are repeated, up to five, until this is spent
 
 
-def bert_base_pair(folder: Path) -> Ensemble:
+def bert_base_pair(folder: Path) -> ExplainableEnsemble:
     """The paper's shape: two [CLS]-pooled members. Their heads are untrained, and their outputs are never shown."""
     encoder, tokenizer = load_base(BERT_BASE, None, None)
     description = Description(
@@ -67,7 +66,7 @@ def note_of(tokens: int, member: TransformerMember) -> str:
     return text[: member.chunker.chunks(text, [Span(0, len(text))], Windows(tokens, 0, True))[0].offsets[-1, 1]]
 
 
-def chunks_of(ensemble: Ensemble, text: str) -> list[tuple[TransformerMember, Chunk]]:
+def chunks_of(ensemble: ExplainableEnsemble, text: str) -> list[tuple[TransformerMember, Chunk]]:
     note = read_note(text, "all")
     return [(member, chunk) for member in transformers_of(ensemble) for chunk in member.chunks(note, member.windows)]
 
@@ -94,7 +93,7 @@ def peak_rate() -> float:
     return 2 * 2048**3 / min(seconds(partial(way, square)) for way in ways * 5)
 
 
-def in_bf16(ensemble: Ensemble) -> Ensemble:
+def in_bf16(ensemble: ExplainableEnsemble) -> ExplainableEnsemble:
     reduced = copy(ensemble)
     reduced.members = ensemble.members | {m.name: replace(m, bf16=True) for m in transformers_of(ensemble)}
     return reduced
@@ -108,14 +107,14 @@ def probabilities(prediction: Prediction) -> torch.Tensor:
     return torch.tensor([probability for row in rows for probability in row])
 
 
-def explain_death(ensemble: Ensemble, text: str) -> None:
+def explain_death(ensemble: ExplainableEnsemble, text: str) -> None:
     Explainer(ensemble, ensemble.predict(text, "all")).explain(Target(MORTALITY, 1))
 
 
-def compare(ensemble: Ensemble, text: str) -> str:
+def compare(ensemble: ExplainableEnsemble, text: str) -> str:
     predictions: dict[str, Prediction] = {}
 
-    def predict(name: str, models: Ensemble) -> None:
+    def predict(name: str, models: ExplainableEnsemble) -> None:
         predictions[name] = models.predict(text, "all")
 
     contenders: dict[str, Callable[[], object]] = {
@@ -143,7 +142,7 @@ def compare(ensemble: Ensemble, text: str) -> str:
     )
 
 
-def compare_explanations(ensemble: Ensemble, text: str) -> str:
+def compare_explanations(ensemble: ExplainableEnsemble, text: str) -> str:
     ours = [seconds(partial(explain_death, ensemble, text))]
     pairs = chunks_of(ensemble, text)
     stock = seconds(lambda: [(stock_logits(*pair), stock_integrated_gradients(*pair, MORTALITY)) for pair in pairs])

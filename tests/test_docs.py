@@ -1,10 +1,17 @@
-"""The docs' examples run, with tiny models in place of the downloads."""
+"""The examples of the docs and of the public docstrings run, with tiny models in place of the downloads."""
 
+import doctest
 import re
 from pathlib import Path
 
+import pytest
+
 import clinexplore
+from clinexplore.explain.explainer import ExplainableEnsemble
 from clinexplore.outcomes.ensemble_file import find_ensemble
+from clinexplore.outcomes.prediction import Prediction
+from clinexplore.similarity.encoder import Encoder
+from clinexplore.similarity.similarity import Similarity
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -13,10 +20,32 @@ def example(page, language):
     return re.search(rf"```{language}\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.S)[1]
 
 
-def test_the_python_example(run, base, monkeypatch):
+@pytest.fixture
+def tiny_models(run, base, monkeypatch):
     ensemble, encoder = clinexplore.load_ensemble(run), clinexplore.load_encoder(base)
     monkeypatch.setattr(clinexplore, "load_ensemble", lambda name: ensemble)
     monkeypatch.setattr(clinexplore, "load_encoder", lambda name: encoder)
+
+
+@pytest.mark.parametrize(
+    "public",
+    [
+        clinexplore.load_ensemble,
+        clinexplore.load_encoder,
+        ExplainableEnsemble.predict,
+        Encoder.compare,
+        Prediction.to_dict,
+        Similarity.to_dict,
+    ],
+    ids=lambda public: public.__qualname__,
+)
+def test_a_public_docstring_has_an_example_that_runs(public, tiny_models):
+    (examples,) = doctest.DocTestFinder().find(public)
+    failed, attempted = doctest.DocTestRunner().run(examples)
+    assert attempted and not failed
+
+
+def test_the_python_example(tiny_models):
     names = {}
     exec(example("reference.md", "python"), names)
     assert 0 < names["died"] < 1

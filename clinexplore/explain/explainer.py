@@ -14,6 +14,7 @@ from clinexplore.explain import RELEVANCE, Work, check_method, finish
 from clinexplore.explain.integrated_gradients import IntegratedGradients
 from clinexplore.explain.relevance import Relevance
 from clinexplore.explain.votes import Votes
+from clinexplore.notes.note import read_note
 from clinexplore.notes.phrases import split_phrases, split_words
 from clinexplore.notes.spans import merge
 from clinexplore.outcomes.ensemble import Ensemble
@@ -23,6 +24,28 @@ from clinexplore.outcomes.members.interface import Member, Method, TokenScores
 from clinexplore.outcomes.memory import ChunkMemory
 from clinexplore.outcomes.prediction import Prediction
 from clinexplore.outcomes.tasks import Task
+
+
+class ExplainableEnsemble(Ensemble):
+    """Made by `clinexplore.load_ensemble`. Its `name` and `predict` are public; the rest is internal."""
+
+    def predict(
+        self, text: str, sections: str = "admission", explain: bool = False, method: str | None = None
+    ) -> Prediction:
+        """Predict from a note. `sections` is "admission", "benchmark" or "all"; `explain` adds attributions.
+
+        Their `method` is "relevance_propagation", the default, or "integrated_gradients".
+
+        >>> import clinexplore
+        >>> note = "HPI: 79M with fever and confusion. He is hypotensive despite fluids."
+        >>> result = clinexplore.load_ensemble("open").predict(note, explain=True).to_dict()
+        >>> words = result["tasks"]["mortality"]["explanation"]["words"]
+        >>> [note[word["start"] : word["end"]] for word in words[:5]]
+        ['HPI', ':', '79M', 'with', 'fever']
+        """
+        check_method(method)
+        prediction = self.predict_note(read_note(text, sections))
+        return Explainer(self, prediction, method).explained() if explain or method else prediction
 
 
 class _WordScores(NamedTuple):

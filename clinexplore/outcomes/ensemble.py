@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 import torch
 
 from clinexplore.errors import InputError, ModelError
-from clinexplore.explain import check_method
 from clinexplore.loading.devices import best_device, use_bf16
 from clinexplore.loading.hub import fetch
 from clinexplore.loading.pretrained import loading
-from clinexplore.notes.note import Note, read_note, whole_note
+from clinexplore.notes.note import Note, whole_note
 from clinexplore.notes.warnings import OUT_OF_SCOPE, NoteWarning, find_warnings
 from clinexplore.outcomes.aggregation import calibrate, chunk_shares, pool, shares
 from clinexplore.outcomes.description import DESCRIPTION_FILE, AdditiveDescription, read_description
@@ -41,28 +40,13 @@ class _MemberOutputs(_Plan):
 
 
 class Ensemble:
-    """Made by `clinexplore.load_ensemble`. Its `name` and `predict` are public; the rest is internal."""
+    """Predicts from notes that are parsed already. The public `predict`, which can explain, is added in `explain`."""
 
     def __init__(self, file: EnsembleFile) -> None:
         self.file = file
         self.name = file.name or "ensemble"
         self.members = {entry.title: load_member(entry) for entry in file.members}
         self.tasks = [task for task in LABELS if any(task in member.tasks for member in self.members.values())]
-
-    def predict(
-        self, text: str, sections: str = "admission", explain: bool = False, method: str | None = None
-    ) -> Prediction:
-        """Predict from a note. `sections` is "admission", "benchmark" or "all"; `explain` adds attributions.
-
-        Their `method` is "relevance_propagation", the default, or "integrated_gradients".
-        """
-        check_method(method)
-        prediction = self.predict_note(read_note(text, sections))
-        if not (explain or method):
-            return prediction
-        from clinexplore.explain.explainer import Explainer
-
-        return Explainer(self, prediction, method).explained()
 
     def predict_note(
         self, note: Note, window: int | None = None, overlap: int | None = None, memory: ChunkMemory | None = None

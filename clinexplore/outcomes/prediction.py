@@ -114,7 +114,16 @@ class Prediction:
         return str(show_prediction(self))
 
     def to_dict(self) -> dict[str, Any]:
-        """What `clinexplore predict --json` prints."""
+        """What `clinexplore predict --json` prints.
+
+        >>> import clinexplore
+        >>> result = clinexplore.load_ensemble("open").predict("HPI: 79M with fever, lactate 6.1.").to_dict()
+        >>> [(found["name"], found["value"]) for found in result["measurements"]]
+        [('age', 79.0), ('lactate', 6.1)]
+        >>> mortality = result["tasks"]["mortality"]
+        >>> mortality["labels"], round(sum(mortality["probabilities"]), 6)
+        (['survived', 'died'], 1.0)
+        """
         return {
             "format": 1,
             "ensemble": self.ensemble,

@@ -35,7 +35,14 @@ class Encoder:
         self.model = load_model(source)
 
     def compare(self, text_or_list_of_sentences: str | Sequence[str]) -> Similarity:
-        """The cosine of every pair of sentences, in a note or in a list."""
+        """The cosine of every pair of sentences, in a note or in a list.
+
+        >>> import clinexplore
+        >>> result = clinexplore.load_encoder("crpt").compare(["He is hypotensive.", "His blood pressure is low."])
+        >>> (with_itself, with_the_other), _ = result.to_dict()["matrix"]
+        >>> round(with_itself, 3), -1 <= with_the_other <= 1
+        (1.0, True)
+        """
         return self.compare_sentences(find_sentences(text_or_list_of_sentences))
 
     def compare_sentences(self, sentences: Sentences) -> Similarity:

@@ -78,7 +78,12 @@ class Similarity:
         return [(int(rows[i]), int(columns[i]), float(self.matrix[rows[i], columns[i]])) for i in best]
 
     def to_dict(self) -> dict[str, Any]:
-        """What `clinexplore similarity --json` prints."""
+        """What `clinexplore similarity --json` prints.
+
+        >>> import clinexplore
+        >>> clinexplore.load_encoder("crpt").compare("He has a fever. He is confused.").to_dict()["sentences"]
+        [{'start': 0, 'end': 15}, {'start': 16, 'end': 31}]
+        """
         return {
             "format": 1,
             "encoder": self.encoder,

@@ -9,7 +9,7 @@ import transformers
 from safetensors.torch import load_file, save_file
 
 from clinexplore import InputError, load_ensemble
-from clinexplore.outcomes.ensemble import Ensemble
+from clinexplore.explain.explainer import ExplainableEnsemble
 from clinexplore.outcomes.ensemble_file import MemberEntry, find_ensemble
 from clinexplore.outcomes.members.classifier import match_labels
 from tests import tiny
@@ -135,7 +135,7 @@ def test_the_clinical_ensemble_loads_checkpoints_in_the_real_layouts(tmp_path, r
     file = find_ensemble("clinical")
     folders = [tmp_path / "CORe", tmp_path / "BigBird", run / "tuned", run / "frozen"]
     members = [m.model_copy(update={"model": str(folder)}) for m, folder in zip(file.members, folders, strict=True)]
-    ensemble = Ensemble(file.model_copy(update={"members": members}))
+    ensemble = ExplainableEnsemble(file.model_copy(update={"members": members}))
 
     tasks = ensemble.predict("Fever and cough").to_dict()["tasks"]
     assert [[m["name"] for m in task["members"]] for task in tasks.values()] == [["CORe", "BigBird"], ["minilm", "e5"]]
