@@ -117,9 +117,9 @@ def main() -> None:
         find_copy_forward(earlier, later)
         print(f"Near-duplicates of two notes, {title}: {time.process_time() - before:.1f} s of CPU")
 
-    shelf = ModelPool([find_ensemble("open")], [EncoderOffer(name, name) for name in options.encoders])
-    names = [shelf.start_encoder(position).result().name for position in range(2)]
-    with running(shelf, None, None) as app, sync_playwright() as playwright:
+    pool = ModelPool([find_ensemble("open")], [EncoderOffer(name, name) for name in options.encoders])
+    names = [pool.start_encoder(position).result().name for position in range(2)]
+    with running(pool, None, None) as app, sync_playwright() as playwright:
         path = shutil.which(os.environ.get("CHROMIUM", "chromium"))
         browser = playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
         page = browser.new_page(viewport={"width": 1280, "height": 900})

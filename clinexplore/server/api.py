@@ -26,16 +26,16 @@ if TYPE_CHECKING:
 Answer = dict[str, Any]
 
 
-def add_api(shelf: ModelPool) -> None:
+def add_api(pool: ModelPool) -> None:
     page = Context.root_block
     assert page is not None
-    ensembles = [file.name or "ensemble" for file in shelf.ensembles]
-    encoders = [find_encoder(offer.name).name for offer in shelf.encoders]
+    ensembles = [file.name or "ensemble" for file in pool.ensembles]
+    encoders = [find_encoder(offer.name).name for offer in pool.encoders]
 
     def read(text: str, ensemble: str, sections: str) -> tuple["Ensemble", Prediction]:
         position, note = _position("ensemble", ensemble, ensembles), read_note(text, sections)
-        models = shelf.start(position).result()
-        with shelf.turn:
+        models = pool.start_ensemble(position).result()
+        with pool.lock:
             return models, models.predict_note(note)
 
     def predict(text: str, ensemble: str = ensembles[0], sections: str = "admission") -> Answer:
@@ -47,11 +47,11 @@ def add_api(shelf: ModelPool) -> None:
     ) -> Answer:
         """As /predict, with a score for each word, for death and for the likeliest stay."""
         check_method(method)
-        return _explained(shelf, *read(text, ensemble, sections), method).to_dict()
+        return _explained(pool, *read(text, ensemble, sections), method).to_dict()
 
     def similarity(text: str | list[str], encoder: str = encoders[0]) -> Answer:
         """The cosine of every pair of sentences, in a note or in a list."""
-        return _compared(shelf, _position("encoder", encoder, encoders), text).to_dict()
+        return _compared(pool, _position("encoder", encoder, encoders), text).to_dict()
 
     routes: dict[Callable[..., Answer], str] = {
         predict: f"Ensembles: {', '.join(ensembles)}.",
@@ -74,20 +74,20 @@ def _position(kind: str, name: object, offered: list[str]) -> int:
     return offered.index(str(name))
 
 
-def _explained(shelf: ModelPool, ensemble: "Ensemble", prediction: Prediction, method: str) -> Prediction:
+def _explained(pool: ModelPool, ensemble: "Ensemble", prediction: Prediction, method: str) -> Prediction:
     from clinexplore.explain.explainer import Explainer
 
     explainer = Explainer(ensemble, prediction, method)
-    finish(in_turns(shelf, explainer.work(explainer.headlines)))
+    finish(in_turns(pool, explainer.work(explainer.headlines)))
     return explainer.explained()
 
 
-def _compared(shelf: ModelPool, position: int, text: str | list[str]) -> Similarity:
+def _compared(pool: ModelPool, position: int, text: str | list[str]) -> Similarity:
     sentences = find_sentences(text)
-    encoder = shelf.start_encoder(position).result()
+    encoder = pool.start_encoder(position).result()
 
     def encode(batch: list[str]) -> Embedding:
-        with shelf.turn:
+        with pool.lock:
             return encoder.embed(batch)
 
     steps: Generator[Any, None, Embedding] = EmbeddingMemory().embed(sentences.texts, encode)

@@ -10,8 +10,8 @@ import gradio as gr
 from clinexplore.errors import InputError, error_location, shortage
 
 # For a box that holds a note: the browser must neither remember its text nor send it to a spelling service.
-PRIVATE = gr.InputHTMLAttributes(autocomplete="off", autocorrect="off", spellcheck=False)
-# `ModelPool.turn` gives the models to one handler at a time; this bounds how many may wait for it.
+PRIVATE_TEXT = gr.InputHTMLAttributes(autocomplete="off", autocorrect="off", spellcheck=False)
+# `ModelPool.lock` gives the models to one handler at a time; this bounds how many may wait for it.
 EVENT: dict[str, Any] = {
     "concurrency_id": "models",
     "concurrency_limit": 16,
@@ -64,12 +64,12 @@ def showing(
             return finished.value
 
 
-def until_superseded(visit: Counted, steps: Iterator[Updates], nothing: Updates) -> Iterator[Updates]:
+def until_superseded(state: Counted, steps: Iterator[Updates], nothing: Updates) -> Iterator[Updates]:
     """Pass the steps on until the visitor asks for something else. `nothing` is an update that changes nothing."""
-    mine = visit.latest = visit.latest + 1
+    mine = state.latest = state.latest + 1
     for updates in steps:
-        if visit.latest == mine:
+        if state.latest == mine:
             yield updates
-        if visit.latest != mine:
+        if state.latest != mine:
             break
     yield nothing  # Gradio sends a handler's last updates once more as it ends, however stale they are

@@ -22,7 +22,7 @@ from clinexplore.server.gradio_internals import ForgetfulBlocks
 from clinexplore.server.handlers import reported
 from clinexplore.server.heap import return_free_memory, share_one_heap
 from clinexplore.server.model_pool import ModelPool
-from clinexplore.ui.note.warming import warm_examples
+from clinexplore.ui.note.examples import precompute_examples
 from clinexplore.ui.page import build_page
 from clinexplore.ui.scripts import FOLDER, script
 from clinexplore.ui.similarity.tab import PLOTLY_JS
@@ -36,25 +36,25 @@ _SWEEPS_A_TRIM = 10
 def serve(ensembles: list[EnsembleFile], host: str | None, port: int | None, root_path: str, wait: bool) -> None:
     """Run until interrupted. With `wait`, the host hears of a model that cannot be used before a visitor does."""
     share_one_heap()
-    shelf = ModelPool(ensembles)
+    pool = ModelPool(ensembles)
     if wait:
-        shelf.start(0).result()
+        pool.start_ensemble(0).result()
     for stop in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
         if signal.getsignal(stop) != signal.SIG_IGN:  # as under nohup
             signal.signal(stop, lambda *_: sys.exit(0))  # so that the temporary folder is removed
-    with running(shelf, host, port, sys.stdout.isatty() and not root_path, root_path) as page:
+    with running(pool, host, port, sys.stdout.isatty() and not root_path, root_path) as page:
         print(f"clinexplore is running at {page.local_url} (Ctrl+C stops it)", file=sys.stderr, flush=True)
-        Thread(target=warm_examples, args=(shelf,), daemon=True).start()
+        Thread(target=precompute_examples, args=(pool,), daemon=True).start()
         page.block_thread()
 
 
 @contextmanager
 def running(
-    shelf: ModelPool, host: str | None, port: int | None, open_browser: bool = False, root_path: str = ""
+    pool: ModelPool, host: str | None, port: int | None, open_browser: bool = False, root_path: str = ""
 ) -> Iterator[ForgetfulBlocks]:
     exposure = Exposure.of(host, root_path)
     with _private_folder():
-        page = build_page(shelf, exposure)
+        page = build_page(pool, exposure)
         try:
             page.launch(
                 server_name=exposure.host,

@@ -35,14 +35,14 @@ class ModelPool:
         """The first ensemble and the first two encoders are the defaults. A browser can only ever pick by position."""
         self.ensembles, self.encoders = list(ensembles), list(encoders)
         # Held for one prediction or one chunk's attribution, so that a long explanation blocks nobody.
-        self.turn = FairLock()
+        self.lock = FairLock()
         self._loads: dict[int | str, Future[Any]] = {}
         self._one_load, self._bookkeeping = Lock(), Lock()
         self._downloading = ""
 
     def ensemble(self, position: int) -> Generator[str, None, "Ensemble"]:
         """Yields lines of progress until the ensemble is there."""
-        return self._await(self.start(position), f"Loading the {self.ensembles[position].name} models…")
+        return self._await(self.start_ensemble(position), f"Loading the {self.ensembles[position].name} models…")
 
     def encoder(self, position: int) -> Generator[str, None, "Encoder"]:
         return self._await(self.start_encoder(position), "Loading the encoders…")
@@ -51,7 +51,7 @@ class ModelPool:
         name = self.encoders[position].name
         return self._start(name, lambda: load_encoder(name))
 
-    def start(self, position: int) -> "Future[Ensemble]":
+    def start_ensemble(self, position: int) -> "Future[Ensemble]":
         def load() -> "Ensemble":
             from clinexplore.outcomes.ensemble import Ensemble
 

@@ -8,12 +8,12 @@ from clinexplore.server.model_pool import ModelPool
 _SECONDS_BETWEEN_UPDATES = 0.2
 
 
-def in_turns(shelf: ModelPool, work: Work[Returned]) -> Work[Returned]:
+def in_turns(pool: ModelPool, work: Work[Returned]) -> Work[Returned]:
     """Each step holds the models. The first step's progress is passed on, and then a few a second."""
     due = 0.0
     while True:
         try:
-            with shelf.turn:
+            with pool.lock:
                 progress = next(work)
         except StopIteration as finished:
             return finished.value

@@ -17,20 +17,20 @@ from clinexplore.views.models.cards import encoder_card, ensemble_card
 MOST_WAITING = 64
 
 
-def build_page(shelf: ModelPool, exposure: Exposure) -> ForgetfulBlocks:
+def build_page(pool: ModelPool, exposure: Exposure) -> ForgetfulBlocks:
     page, privacy_notice = ForgetfulBlocks(title="clinexplore"), exposure.privacy_notice
     with page:
         gr.HTML(messages.masthead())
         with gr.Tabs() as tabs:
             with gr.Tab("Note", id="note"):
-                note = NoteTab(shelf, privacy_notice)
+                note = NoteTab(pool, privacy_notice)
             with gr.Tab("Similarity", render_children=True) as tab:
-                SimilarityTab(tab, shelf, note.form.text, privacy_notice)
+                SimilarityTab(tab, pool, note.form.text, privacy_notice)
             with gr.Tab("Cohort", id="cohort", render_children=True):
-                CohortTab(page, tabs, shelf, note, exposure)
+                CohortTab(page, tabs, pool, note, exposure)
             with gr.Tab("Models"):
-                cards = (ensemble_card(read_card(file)) for file in shelf.ensembles)
-                gr.HTML(join(cards, encoder_card(shelf.encoders[0].name)), elem_id="models")
-        add_api(shelf)
+                cards = (ensemble_card(read_card(file)) for file in pool.ensembles)
+                gr.HTML(join(cards, encoder_card(pool.encoders[0].name)), elem_id="models")
+        add_api(pool)
     page.open_queue(MOST_WAITING)
     return page

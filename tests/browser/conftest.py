@@ -32,15 +32,15 @@ def other(tmp_path_factory):
 
 
 @pytest.fixture(scope="package")
-def shelf(run, base, other):
+def pool(run, base, other):
     ensembles = [find_ensemble(run).model_copy(update={"name": "open"}), find_ensemble("clinical")]
     absent = ENCODERS[-1]._replace(name="nobody/not-downloaded")
     return ModelPool(ensembles, [EncoderOffer(str(base), "base"), EncoderOffer(str(other), "other"), absent])
 
 
 @pytest.fixture(scope="package")
-def app(browser, shelf):
-    with running(shelf, None, None) as blocks:
+def app(browser, pool):
+    with running(pool, None, None) as blocks:
         yield blocks
 
 

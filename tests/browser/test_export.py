@@ -10,7 +10,7 @@ from clinexplore import load_ensemble
 from clinexplore.explain.explainer import Explainer
 from clinexplore.outcomes.explanation import Target
 from clinexplore.ui.note.export import NoteExport
-from clinexplore.ui.note.state import NoteState, Request, Settings, Shown
+from clinexplore.ui.note.state import NoteResult, NoteState, Request, Settings
 from clinexplore.views.chart import Axis, Point, Series, chart
 from tests import tiny
 from tests.browser.acts import saved
@@ -55,18 +55,20 @@ def test_a_report_is_saved_and_opens_with_no_network(page, browser, tmp_path):
         assert asked == [report.as_uri()]
 
 
-def test_saving_leaves_the_pages_work_alone_and_gives_way_to_a_new_result(shelf):
+def test_saving_leaves_the_pages_work_alone_and_gives_way_to_a_new_result(pool):
     with gr.Blocks(analytics_enabled=False):
-        takeaway = NoteExport(shelf, gr.State(), gr.HTML().change)
-    ensemble, request = shelf.start(0).result(), Request(NOTE, Settings(0, "admission", None, None))
-    first, second = (Shown(request, Explainer(ensemble, ensemble.predict(NOTE)), Target("mortality", 1)) for _ in "12")
-    visit = NoteState(first)
-    steps = takeaway.save("html", True, visit)
-    assert "Finishing" in next(steps)[takeaway.status]
-    assert visit.latest == 0 and not shelf.turn._line
-    visit.shown = second
+        export = NoteExport(pool, gr.State(), gr.HTML().change)
+    ensemble, request = pool.start_ensemble(0).result(), Request(NOTE, Settings(0, "admission", None, None))
+    first, second = (
+        NoteResult(request, Explainer(ensemble, ensemble.predict(NOTE)), Target("mortality", 1)) for _ in "12"
+    )
+    state = NoteState(first)
+    steps = export.save("html", True, state)
+    assert "Finishing" in next(steps)[export.status]
+    assert state.latest == 0 and not pool.lock._waiting
+    state.shown = second
     [last] = steps
-    assert "nothing was saved" in last[takeaway.status] and takeaway.saver not in last
+    assert "nothing was saved" in last[export.status] and export.saver not in last
 
 
 def test_charts_and_heatmaps_are_saved_dark_on_white(page, tmp_path):

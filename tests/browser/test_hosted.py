@@ -40,11 +40,11 @@ class Proxy(BaseHTTPRequestHandler):
 
 
 @pytest.fixture(scope="module")
-def url(shelf):
+def url(pool):
     with pytest.MonkeyPatch.context() as patch, ThreadingHTTPServer(("127.0.0.1", 0), Proxy) as proxy:
         patch.setenv("CLINEXPLORE_USER", LOGIN[0])
         patch.setenv("CLINEXPLORE_PASSWORD", LOGIN[1])
-        with running(shelf, None, None, root_path=PATH) as app:
+        with running(pool, None, None, root_path=PATH) as app:
             proxy.upstream = app.server_port
             Thread(target=proxy.serve_forever, args=(0.02,), daemon=True).start()
             yield f"http://127.0.0.1:{proxy.server_port}{PATH}/"

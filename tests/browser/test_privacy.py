@@ -133,13 +133,13 @@ def test_a_note_leaves_no_trace_and_reaches_no_other_host(browser, run, base, tm
     assert [address for address in asked if not address.startswith((url, "data:", "blob:")) or MARKER in address] == []
 
 
-def test_markup_in_a_model_card_stays_text(browser, run, shelf):
+def test_markup_in_a_model_card_stays_text(browser, run, pool):
     file = find_ensemble(run)
     members = [
         member.model_copy(update={"name": MARKUP + member.title, "trained_on": MARKUP}) for member in file.members
     ]
     marked = file.model_copy(update={"name": MARKUP, "description": MARKUP, "limits": (MARKUP,), "members": members})
-    with running(ModelPool([marked], shelf.encoders), None, None) as app, browser.new_context() as context:
+    with running(ModelPool([marked], pool.encoders), None, None) as app, browser.new_context() as context:
         page = context.new_page()
         page.goto(app.local_url)
         page.get_by_role("button", name="Settings").click()

@@ -21,14 +21,14 @@ NOTE = f"zqword {tiny.PLANTED}. Mild cough.\nHPI: {tiny.filler(60)}.\n\nDischarg
 
 
 @pytest.fixture(scope="module")
-def shelf(run, base, classifier):
+def pool(run, base, classifier):
     ensembles = [find_ensemble(run).model_copy(update={"name": "open"}), find_ensemble(classifier)]
     return ModelPool(ensembles, [EncoderOffer(str(base), "base"), EncoderOffer(str(classifier), "first")])
 
 
 @pytest.fixture(scope="module")
-def app(shelf):
-    with running(shelf, None, None) as page:
+def app(pool):
+    with running(pool, None, None) as page:
         yield page
 
 
@@ -117,11 +117,11 @@ def test_an_unforeseen_failure_does_not_quote_the_note(client, monkeypatch, capf
     assert "zq" not in f"{failure.value}{capfd.readouterr()}{caplog.text}".lower()
 
 
-def test_an_explanation_gives_up_the_models_between_chunks(client, shelf, monkeypatch):
-    turns, enter = [], type(shelf.turn).__enter__
-    monkeypatch.setattr(type(shelf.turn), "__enter__", lambda turn: turns.append(enter(turn)))
+def test_an_explanation_gives_up_the_models_between_chunks(client, pool, monkeypatch):
+    acquired, enter = [], type(pool.lock).__enter__
+    monkeypatch.setattr(type(pool.lock), "__enter__", lambda lock: acquired.append(enter(lock)))
     members = client.predict(NOTE, api_name="/explain")["tasks"]["mortality"]["members"]
-    assert len(turns) > sum(len(member["chunks"]) for member in members) > 1
+    assert len(acquired) > sum(len(member["chunks"]) for member in members) > 1
 
 
 def test_nothing_of_a_call_stays_while_its_client_is_still_connected(app, client):

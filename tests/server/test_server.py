@@ -23,22 +23,22 @@ from clinexplore.notes.note import read_note
 from clinexplore.outcomes.ensemble_file import find_ensemble
 from clinexplore.outcomes.members.transformer import TransformerMember
 from clinexplore.server.exposure import Exposure
-from clinexplore.server.fair_lock import FairLock, GivingWay
+from clinexplore.server.fair_lock import FairLock, LowPriorityLock
 from clinexplore.server.launch import running
 from clinexplore.server.model_pool import EncoderOffer, ModelPool
+from clinexplore.ui.note.examples import precompute_examples
 from clinexplore.ui.note.form import examples
 from clinexplore.ui.note.state import NoteState, nearest_target
-from clinexplore.ui.note.warming import warm_examples
 
 
 @pytest.fixture(scope="module")
-def shelf(run, base):
+def pool(run, base):
     return ModelPool([find_ensemble(run)], [EncoderOffer(str(base), "base")])
 
 
 @pytest.fixture(scope="module")
-def app(shelf):
-    with running(shelf, None, None) as blocks:
+def app(pool):
+    with running(pool, None, None) as blocks:
         yield blocks
 
 
@@ -187,7 +187,7 @@ def test_a_malformed_request_puts_no_note_in_the_log(app, client, capfd, caplog)
     assert "zqmarker" not in "".join(capfd.readouterr()) + caplog.text
 
 
-def test_visitors_at_once_each_get_their_own_result(client, shelf):
+def test_visitors_at_once_each_get_their_own_result(client, pool):
     notes = [f"HPI: {'cough ' * count}" for count in range(1, 9)]
     with ThreadPoolExecutor(len(notes)) as visitors:
         answers = list(visitors.map(lambda note: call(client, "predict", note), notes))
@@ -195,13 +195,13 @@ def test_visitors_at_once_each_get_their_own_result(client, shelf):
     assert [result["sections"][-1]["end"] for result in results] == [len(note) for note in notes]
 
 
-def test_warmed_examples_need_no_model_and_a_visitors_note_is_not_shared(shelf, monkeypatch):
-    warm_examples(shelf)
-    ensemble, (_, example), calls, usual = shelf.start(0).result(), examples()[0], [], TransformerMember.predict
+def test_precomputed_examples_need_no_model_and_a_visitors_note_is_not_shared(pool, monkeypatch):
+    precompute_examples(pool)
+    ensemble, (_, example), calls, usual = pool.start_ensemble(0).result(), examples()[0], [], TransformerMember.predict
     monkeypatch.setattr(TransformerMember, "predict", lambda *arguments: calls.append(1) or usual(*arguments))
     monkeypatch.setattr("clinexplore.explain.relevance.Relevance.attribute", None)
-    visit = NoteState()
-    explainer = visit.explainer(ensemble, ensemble.predict_note(read_note(example), memory=visit.memory))
+    state = NoteState()
+    explainer = state.explainer(ensemble, ensemble.predict_note(read_note(example), memory=state.memory))
     finish(explainer.work([nearest_target(explainer.prediction, None)]))
     assert not calls
     for visitors in (1, 2):
@@ -209,35 +209,35 @@ def test_warmed_examples_need_no_model_and_a_visitors_note_is_not_shared(shelf, 
         assert len(calls) == visitors * len(ensemble.members)
 
 
-def test_turns_are_taken_in_the_order_of_asking():
-    turn, order = FairLock(), []
+def test_the_lock_is_granted_in_the_order_of_asking():
+    lock, order = FairLock(), []
 
     def take(name):
-        with turn:
+        with lock:
             order.append(name)
 
-    with turn:
+    with lock:
         for name in range(5):
             Thread(target=take, args=(name,)).start()
-            eventually(lambda name=name: len(turn._line) == name + 2)
+            eventually(lambda name=name: len(lock._waiting) == name + 2)
     take("the job that has just had one")
     assert order == [0, 1, 2, 3, 4, "the job that has just had one"]
 
 
 def test_a_long_job_gives_way_only_when_someone_has_waited(monkeypatch):
-    turn, pauses = FairLock(), []
-    monkeypatch.setattr(turn, "wait_for_a_lull", pauses.append)
-    job = GivingWay(turn)
+    lock, pauses = FairLock(), []
+    monkeypatch.setattr(lock, "wait_until_idle", pauses.append)
+    job = LowPriorityLock(lock)
 
-    def visit():
-        with turn:
+    def wait():
+        with lock:
             pass
 
     with job:
         pass
     with job:
-        Thread(target=visit).start()
-        eventually(turn.is_awaited)
+        Thread(target=wait).start()
+        eventually(lock.is_awaited)
     with job:
         pass
     assert [pause > 0 for pause in pauses] == [False, False, True]

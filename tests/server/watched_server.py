@@ -47,8 +47,8 @@ def main(ensemble, encoder):
     from clinexplore.server.launch import running
     from clinexplore.server.model_pool import EncoderOffer, ModelPool
 
-    shelf = ModelPool([find_ensemble(ensemble), find_ensemble("clinical")], [EncoderOffer(encoder, "base")])
-    with running(shelf, None, None) as app:
+    pool = ModelPool([find_ensemble(ensemble), find_ensemble("clinical")], [EncoderOffer(encoder, "base")])
+    with running(pool, None, None) as app:
         from clinexplore.outcomes import ensemble as module
 
         def find_warnings(note, usual=module.find_warnings):

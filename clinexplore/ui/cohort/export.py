@@ -22,7 +22,7 @@ _TABLES = {"csv": csv_bytes, "xlsx": xlsx_bytes}
 
 
 class CohortExport:
-    def __init__(self, visit: gr.State, results: CohortResults) -> None:
+    def __init__(self, state: gr.State, results: CohortResults) -> None:
         gr.HTML(join(tag("h2", "Save these results"), messages.aside(_REPORT)))
         with gr.Row(elem_classes="cohort-buttons"):
             saves: dict[gr.Button, Handler[...]] = {
@@ -36,21 +36,21 @@ class CohortExport:
         self.status, self.saver = gr.HTML(), saver()
         outputs = [self.status, self.saver]
         for button, save in saves.items():
-            button.click(guarded(save, self._failed), [visit, results.threshold], outputs, **EVENT)
+            button.click(guarded(save, self._failed), [state, results.threshold], outputs, **EVENT)
         for button, suffix in tables.items():
-            button.click(guarded(partial(self.save_scores, suffix), self._failed), [visit, with_text], outputs, **EVENT)
+            button.click(guarded(partial(self.save_scores, suffix), self._failed), [state, with_text], outputs, **EVENT)
 
-    def save_report(self, holds_text: bool, visit: CohortState, threshold: float) -> Iterator[Updates]:
-        shown = visit.result()
+    def save_report(self, holds_text: bool, state: CohortState, threshold: float) -> Iterator[Updates]:
+        shown = state.result()
         notes = shown.listing.page(shown.order, shown.ascending, 0, LISTED) if holds_text else None
         name = f"cohort-report-{'with' if holds_text else 'no'}-text.html"
         yield self._saved(name, cohort_report(shown.whole, threshold, notes))
 
-    def save_json(self, visit: CohortState, _threshold: float) -> Iterator[Updates]:
-        yield self._saved("cohort-figures.json", cohort_json(visit.result().whole))
+    def save_json(self, state: CohortState, _threshold: float) -> Iterator[Updates]:
+        yield self._saved("cohort-figures.json", cohort_json(state.result().whole))
 
-    def save_scores(self, suffix: str, visit: CohortState, with_text: bool) -> Iterator[Updates]:
-        listing = visit.result().listing
+    def save_scores(self, suffix: str, state: CohortState, with_text: bool) -> Iterator[Updates]:
+        listing = state.result().listing
         content = _TABLES[suffix](listing.scored, listing.texts if with_text else None)
         yield self._saved(f"scores{'-with-text' if with_text else ''}.{suffix}", content)
 

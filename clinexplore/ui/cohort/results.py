@@ -8,7 +8,7 @@ from clinexplore.cohort.job import Progress
 from clinexplore.server.handlers import Updates
 from clinexplore.stats.curves import THRESHOLDS
 from clinexplore.ui.cohort.form import NONE
-from clinexplore.ui.cohort.state import Shown
+from clinexplore.ui.cohort.state import CohortResult
 from clinexplore.ui.scripts import script
 from clinexplore.views import messages
 from clinexplore.views.cohort import plain_text, results
@@ -46,7 +46,7 @@ class CohortResults:
                 gr.HTML(tag("h2", "Note by note", tag("span", " Click one to see it explained")))
                 self.notes = gr.HTML(elem_id="cohort-notes", js_on_load=script("cohort/notes.js"))
                 self.notes_status = gr.HTML(elem_id="cohort-opening")
-            self.takeaway = gr.Column(elem_id="cohort-takeaway", elem_classes="card")
+            self.export = gr.Column(elem_id="cohort-export", elem_classes="card")
             self.method = gr.HTML()
 
     @property
@@ -77,7 +77,7 @@ class CohortResults:
         line = tag("p.aside.stopped", stopped, role="status") if progress.done < progress.rows else ""
         return {self.status: "", self.progress: line}
 
-    def show(self, shown: Shown) -> Updates:
+    def show(self, shown: CohortResult) -> Updates:
         evaluation, cohort = shown.evaluation, shown.job.cohort
         cut, columns = evaluation.operating_point(None), cohort.sliceable()
         offered = [_BY_LENGTH, *((plain_text.shortened(own), cohort.table.columns.index(own)) for own in columns)]
@@ -93,5 +93,5 @@ class CohortResults:
             self.method: messages.aside(plain_text.method(evaluation.by_patient)) if evaluation.tasks else "",
         }
 
-    def page(self, shown: Shown, order: str, ascending: bool, number: int) -> Html:
+    def page(self, shown: CohortResult, order: str, ascending: bool, number: int) -> Html:
         return notes_table(shown.listing.page(order, ascending, number))

@@ -33,7 +33,7 @@ class ScoringSetup(NamedTuple):
 
 
 @dataclass(repr=False)
-class Shown:
+class CohortResult:
     job: ScoringJob
     ensemble: int
     evaluation: CohortEvaluation
@@ -44,7 +44,7 @@ class Shown:
     recalibration: Recalibration | None = None
 
     @classmethod
-    def of(cls, job: ScoringJob, ensemble: int) -> "Shown":
+    def of(cls, job: ScoringJob, ensemble: int) -> "CohortResult":
         evaluation = job.evaluate()
         return cls(job, ensemble, evaluation, job.ranking(), slices=evaluation.sliced(*job.cohort.groups(None)))
 
@@ -61,7 +61,7 @@ class CohortState:
     synthetic: bool = False
     scoring: bool = False  # from Score until Stop: rows that a change leaves unscored are then scored at once
     scored: dict[ScoringSetup, list[ScoredRow]] = field(default_factory=dict)  # so that no change of mind loses work
-    shown: Shown | None = None
+    shown: CohortResult | None = None
     latest: int = 0  # counts the visitor's actions; work for an earlier one ends at its next step
 
     def begin(self, table: Table, synthetic: bool) -> None:
@@ -73,7 +73,7 @@ class CohortState:
             raise InputError("The table is no longer on the server. Open it again.")
         return self.table
 
-    def result(self) -> Shown:
+    def result(self) -> CohortResult:
         if self.shown is None:
             raise InputError("These results are no longer on the server. Score the table again.")
         return self.shown

@@ -11,7 +11,7 @@ from clinexplore.outcomes.explanation import Target
 from clinexplore.server.handlers import Updates, showing
 from clinexplore.server.model_pool import ModelPool
 from clinexplore.server.pacing import in_turns
-from clinexplore.ui.note.state import Shown
+from clinexplore.ui.note.state import NoteResult
 from clinexplore.views import messages
 from clinexplore.views.note import checks
 
@@ -35,13 +35,13 @@ class NoteChecks:
                 self.stop = gr.Button("Stop the check", size="sm", scale=0, min_width=130, elem_id="stop-check")
             self.methods = gr.HTML()
 
-    def run(self, shelf: ModelPool, shown: Shown, unit: OcclusionUnit | None) -> Iterator[Updates]:
+    def run(self, pool: ModelPool, shown: NoteResult, unit: OcclusionUnit | None) -> Iterator[Updates]:
         """With no unit, the check is the deletion curves."""
 
         def progress(steps: tuple[int, int]) -> Updates:
             return {self.found: messages.working("Running the models on the note with parts deleted…", *steps)}
 
-        found = yield from showing(in_turns(shelf, _work(shown.explainer, shown.target, unit)), progress)
+        found = yield from showing(in_turns(pool, _work(shown.explainer, shown.target, unit)), progress)
         yield {self.found: checks.deletion(found) if isinstance(found, DeletionCurves) else checks.occlusion(found)}
 
     def waiting(self) -> Updates:

@@ -10,7 +10,7 @@ from clinexplore.server.handlers import EVENT, Updates, guarded
 from clinexplore.server.model_pool import ModelPool
 from clinexplore.server.pacing import in_turns
 from clinexplore.ui.downloads import download, saver
-from clinexplore.ui.note.state import NoteState, Shown
+from clinexplore.ui.note.state import NoteResult, NoteState
 from clinexplore.views import messages
 from clinexplore.views.markup import join, tag
 from clinexplore.views.note.report import NoteReport
@@ -20,8 +20,8 @@ _ABOUT = "The report is one HTML file that opens offline and prints. It explains
 
 
 class NoteExport:
-    def __init__(self, shelf: ModelPool, visit: gr.State, renewed: Any) -> None:
-        self.shelf = shelf
+    def __init__(self, pool: ModelPool, state: gr.State, renewed: Any) -> None:
+        self.pool = pool
         with gr.Column(elem_classes="card"):
             gr.HTML(join(tag("h2", "Save this analysis"), messages.aside(_ABOUT)))
             with gr.Row(elem_id="files"):
@@ -33,16 +33,16 @@ class NoteExport:
             self.status = gr.HTML(elem_id="saving")
             self.saver = saver()
         for choice, button in buttons.items():
-            button.click(guarded(partial(self.save, *choice), self._failed), visit, [self.status, self.saver], **EVENT)
+            button.click(guarded(partial(self.save, *choice), self._failed), state, [self.status, self.saver], **EVENT)
         renewed(None, None, self.status, js="() => ''", api_visibility="private")
 
-    def save(self, suffix: str, holds_text: bool, visit: NoteState) -> Iterator[Updates]:
-        """This leaves `visit.latest` alone, so the page's own explanation goes on, and the two share their chunks."""
-        shown = visit.result()
+    def save(self, suffix: str, holds_text: bool, state: NoteState) -> Iterator[Updates]:
+        """This leaves `state.latest` alone, so the page's own explanation goes on, and the two share their chunks."""
+        shown = state.result()
         explainer = shown.explainer
-        for done, chunks in in_turns(self.shelf, explainer.work(explainer.headlines)):
+        for done, chunks in in_turns(self.pool, explainer.work(explainer.headlines)):
             yield {self.status: messages.working("Finishing the explanations for the file…", done, chunks)}
-            if visit.result().explainer is not explainer:
+            if state.result().explainer is not explainer:
                 yield self._failed("The result changed before the file was ready, so nothing was saved.")
                 return
         report = _report(shown, holds_text)
@@ -54,7 +54,7 @@ class NoteExport:
         return {self.status: messages.problem(message)}
 
 
-def _report(shown: Shown, holds_text: bool) -> NoteReport:
+def _report(shown: NoteResult, holds_text: bool) -> NoteReport:
     explainer, settings = shown.explainer, shown.request.settings
     sections = settings.sections if shown.request.chosen is None else "chosen by hand"
     return NoteReport(

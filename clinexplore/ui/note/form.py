@@ -8,7 +8,7 @@ from clinexplore.assets import asset
 from clinexplore.errors import InputError
 from clinexplore.files import read_text
 from clinexplore.outcomes.ensemble_file import EnsembleFile
-from clinexplore.server.handlers import PRIVATE
+from clinexplore.server.handlers import PRIVATE_TEXT
 from clinexplore.ui.note.state import Settings
 from clinexplore.views import messages, wording
 
@@ -29,7 +29,7 @@ class NoteForm:
             max_lines=9,
             autoscroll=False,
             elem_id="note",
-            html_attributes=PRIVATE,
+            html_attributes=PRIVATE_TEXT,
         )
         with gr.Row(elem_id="examples"):
             gr.HTML(messages.aside("Synthetic examples"))

@@ -11,7 +11,7 @@ from clinexplore.outcomes.explanation import Target
 from clinexplore.outcomes.tasks import DIED, LABELS, MORTALITY, STAY
 from clinexplore.server.handlers import Updates
 from clinexplore.ui.note.checks import NoteChecks
-from clinexplore.ui.note.state import Shown
+from clinexplore.ui.note.state import NoteResult
 from clinexplore.ui.scripts import script
 from clinexplore.views import messages, wording
 from clinexplore.views.markup import tag
@@ -50,7 +50,7 @@ class NoteResults:
                 self.method = gr.Radio(_METHODS, value=RELEVANCE, label="Method", container=False, elem_id="method")
             self.whatif = gr.Column(elem_id="whatif")
             self.checks = NoteChecks()
-            self.takeaway = gr.Column(elem_id="takeaway")
+            self.export = gr.Column(elem_id="export")
 
     @property
     def outputs(self) -> list[gr.components.Component]:
@@ -68,7 +68,7 @@ class NoteResults:
         """The result stands, but what was asked of it failed."""
         return {self.progress: messages.problem(message)}
 
-    def prediction(self, shown: Shown) -> Updates:
+    def prediction(self, shown: NoteResult) -> Updates:
         offered = {name: target for name, target in OUTCOMES.items() if target.task in shown.prediction.tasks}
         chosen = next(name for name, target in offered.items() if target[:2] == shown.target[:2])
         return {
@@ -77,12 +77,12 @@ class NoteResults:
             self.outcome: gr.update(choices=list(offered), value=chosen),
         }
 
-    def target(self, shown: Shown) -> Updates:
+    def target(self, shown: NoteResult) -> Updates:
         """A check of another target must not stand under this one."""
         method = shown.explainer.methods[shown.target.task].name
         return {self.lanes: lanes(shown.prediction, shown.target), self.method: method} | self.checks.cleared()
 
-    def explanation(self, shown: Shown, stopped: bool = False) -> Updates:
+    def explanation(self, shown: NoteResult, stopped: bool = False) -> Updates:
         explanation = shown.explainer.so_far(shown.target)
         progress = messages.progress(explanation.chunks_done, explanation.chunks, stopped)
         return {

@@ -35,7 +35,7 @@ class Request:
 
 
 @dataclass(frozen=True, repr=False)
-class Shown:
+class NoteResult:
     request: Request
     explainer: "Explainer"
     target: Target
@@ -51,12 +51,12 @@ class Shown:
 
 @dataclass(repr=False)
 class NoteState:
-    shown: Shown | None = None
+    shown: NoteResult | None = None
     latest: int = 0  # counts the visitor's actions; work for an earlier one ends at its next step
     memory: ChunkMemory = field(default_factory=lambda: ChunkMemory(EXAMPLE_MEMORY))
     method: str = RELEVANCE
 
-    def result(self) -> Shown:
+    def result(self) -> NoteResult:
         if self.shown is None:
             raise InputError("This result is no longer on the server. Press Predict again.")
         return self.shown

@@ -7,9 +7,9 @@ import gradio as gr
 
 from clinexplore.notes.note import Note
 from clinexplore.outcomes.prediction import Prediction
-from clinexplore.server.handlers import EVENT, PRIVATE, Updates, guarded, until_superseded
+from clinexplore.server.handlers import EVENT, PRIVATE_TEXT, Updates, guarded, until_superseded
 from clinexplore.server.model_pool import ModelPool
-from clinexplore.ui.note.state import NoteState, Shown
+from clinexplore.ui.note.state import NoteResult, NoteState
 from clinexplore.ui.note.whatif_request import Question, WhatIfState, read_question
 from clinexplore.ui.scripts import script
 from clinexplore.views import messages
@@ -24,12 +24,12 @@ from clinexplore.whatif.probes import age_curve, sex_pair
 
 
 class WhatIfPanel:
-    def __init__(self, shelf: ModelPool, visit: gr.State, renewed: Any) -> None:
-        self.shelf = shelf
-        bench = gr.State(WhatIfState())
+    def __init__(self, pool: ModelPool, note_state: gr.State, renewed: Any) -> None:
+        self.pool = pool
+        state = gr.State(WhatIfState())
         gr.HTML(controls(), js_on_load=None)
         self.status = gr.HTML(elem_id="whatif-status", js_on_load=script("note/whatif.js"))
-        with gr.Row(elem_id="whatif-bench"):
+        with gr.Row(elem_id="whatif-panes"):
             self.note = gr.HTML(elem_id="whatif-note", js_on_load=None)
             self.text = gr.Textbox(
                 label="Edited text",
@@ -38,58 +38,64 @@ class WhatIfPanel:
                 max_lines=14,
                 autoscroll=False,
                 elem_id="whatif-text",
-                html_attributes=PRIVATE,
+                html_attributes=PRIVATE_TEXT,
             )
             self.headline = gr.HTML(elem_id="whatif-headline", js_on_load=None)
         self.details = gr.HTML(elem_id="whatif-details", js_on_load=None)
 
         outputs = [self.status, self.note, self.text, self.headline, self.details]
         ask = guarded(self.ask, lambda message: self._refusal(0, message))
-        self.status.select(ask, [bench, visit, self.text], outputs, trigger_mode="multiple", **EVENT)
+        self.status.select(ask, [state, note_state, self.text], outputs, trigger_mode="multiple", **EVENT)
         renewed(None, js="() => { document.dispatchEvent(new Event('whatif-renewed')); }")
 
-    def ask(self, bench: WhatIfState, visit: NoteState, text: str | None, event: gr.EventData) -> Iterator[Updates]:
+    def ask(
+        self, state: WhatIfState, note_state: NoteState, text: str | None, event: gr.EventData
+    ) -> Iterator[Updates]:
         question, nothing = read_question(event), {self.status: gr.skip()}
-        if question.serial <= bench.serial:  # overtaken on its way here
+        if question.serial <= state.serial:  # overtaken on its way here
             return iter([nothing])
-        bench.serial = question.serial
+        state.serial = question.serial
         steps = guarded(self._steps, lambda message: self._refusal(question.serial, message))
-        return until_superseded(bench, steps(bench, visit, text, question), nothing)
+        return until_superseded(state, steps(state, note_state, text, question), nothing)
 
-    def _steps(self, bench: WhatIfState, visit: NoteState, text: str | None, question: Question) -> Iterator[Updates]:
+    def _steps(
+        self, state: WhatIfState, note_state: NoteState, text: str | None, question: Question
+    ) -> Iterator[Updates]:
         if question.mode == "closed":
             if question.fresh:
-                bench.request = bench.draft = None
+                state.request = state.draft = None
                 yield dict.fromkeys([self.note, self.text, self.headline, self.details], "")
             return
-        shown = visit.result()
+        shown = note_state.result()
         first: Updates = {}
-        with bench.altering:
-            if question.serial < bench.serial:
+        with state.altering:
+            if question.serial < state.serial:
                 return
-            if question.fresh or bench.request != shown.request:
-                bench.begin(shown)
+            if question.fresh or state.request != shown.request:
+                state.begin(shown)
                 first[self.text] = shown.request.text
             else:
-                bench.alter(question, text)
-            draft, edition = bench.draft, bench.edition
+                state.alter(question, text)
+            draft, edition = state.draft, state.edition
         assert draft
         if question.mode in ("strike", "values") and question.edition != edition:
             first[self.note] = join(strikable_note(draft, edition), value_form(draft))
         if first:
             yield first
-        for progress, answer in self._answers(question.mode, draft, shown, visit):
+        for progress, answer in self._answers(question.mode, draft, shown, note_state):
             yield {
                 self.status: receipt(question.serial, progress),
                 self.headline: answer.headline,
                 self.details: answer.details,
             }
 
-    def _answers(self, mode: str, draft: Draft, shown: Shown, visit: NoteState) -> Iterator[tuple[str | None, Answer]]:
+    def _answers(
+        self, mode: str, draft: Draft, shown: NoteResult, note_state: NoteState
+    ) -> Iterator[tuple[str | None, Answer]]:
         def predict(note: Note) -> Prediction:
             settings = shown.request.settings
-            with self.shelf.turn:
-                return shown.explainer.ensemble.predict_note(note, settings.window, settings.overlap, visit.memory)
+            with self.pool.lock:
+                return shown.explainer.ensemble.predict_note(note, settings.window, settings.overlap, note_state.memory)
 
         edited = bool(draft.changes)
         written = predict(draft.note) if edited else shown.prediction

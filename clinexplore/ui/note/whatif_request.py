@@ -7,7 +7,7 @@ import gradio as gr
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from clinexplore.errors import InputError
-from clinexplore.ui.note.state import Request, Shown
+from clinexplore.ui.note.state import NoteResult, Request
 from clinexplore.whatif.draft import Draft
 
 
@@ -55,7 +55,7 @@ class WhatIfState:
         """Gradio copies the first one for each visitor, and a lock cannot be copied."""
         return WhatIfState()
 
-    def begin(self, shown: Shown) -> None:
+    def begin(self, shown: NoteResult) -> None:
         note = shown.prediction.note
         self.request, self.draft = shown.request, Draft(note, shown.request.settings.sections, note)
         self.edition += 1

@@ -7,7 +7,7 @@ import gradio as gr
 
 from clinexplore.assets import asset
 from clinexplore.files import read_text
-from clinexplore.server.handlers import PRIVATE
+from clinexplore.server.handlers import PRIVATE_TEXT
 from clinexplore.server.model_pool import EncoderOffer
 from clinexplore.similarity.subject import Mode, Subject, one_note, sentence_pairs, two_notes
 from clinexplore.views import messages
@@ -17,7 +17,7 @@ _BOXES = {"note": ["note"], "notes": ["earlier", "later"], "pairs": ["pairs"]}
 _EXAMPLES = {"note": "day-2", "earlier": "day-2", "later": "day-3", "pairs": "pairs"}
 
 
-class Asked(NamedTuple):
+class FormValues(NamedTuple):
     """The form's values. Gradio has checked the mode and the encoders against their choices."""
 
     mode: Mode
@@ -79,7 +79,7 @@ class SimilarityForm:
 
     @property
     def inputs(self) -> list[gr.components.Component]:
-        """In the order of `Asked`."""
+        """In the order of `FormValues`."""
         return [self.mode, *self.encoders, *self.boxes.values()]
 
 
@@ -89,5 +89,11 @@ def example(box: str) -> str:
 
 def _box(label: str, placeholder: str | None, **options: Any) -> gr.Textbox:
     return gr.Textbox(
-        label=label, placeholder=placeholder, lines=4, max_lines=5, autoscroll=False, html_attributes=PRIVATE, **options
+        label=label,
+        placeholder=placeholder,
+        lines=4,
+        max_lines=5,
+        autoscroll=False,
+        html_attributes=PRIVATE_TEXT,
+        **options,
     )

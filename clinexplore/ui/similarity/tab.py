@@ -9,12 +9,12 @@ import gradio as gr
 import plotly
 
 from clinexplore.errors import InputError, ModelError
-from clinexplore.server.handlers import EVENT, PRIVATE, Updates, guarded, showing, until_superseded
+from clinexplore.server.handlers import EVENT, PRIVATE_TEXT, Updates, guarded, showing, until_superseded
 from clinexplore.server.model_pool import ModelPool
 from clinexplore.similarity.embedding import Embedding, EmbeddingMemory
 from clinexplore.similarity.subject import EncodedSubject, EncoderComparison, Place, typed_sentence
 from clinexplore.ui.scripts import script
-from clinexplore.ui.similarity.form import Asked, SimilarityForm, example
+from clinexplore.ui.similarity.form import FormValues, SimilarityForm, example
 from clinexplore.views import messages, wording
 from clinexplore.views.markup import join
 from clinexplore.views.similarity.duplicates import duplicates
@@ -26,30 +26,30 @@ _SCRIPTS = ("similarity/plots.js", "similarity/reader.js", "similarity/explorer.
 _GONE = "This comparison is no longer on the server. Press Compare again."
 
 
-class Compared(NamedTuple):
+class SimilarityResult(NamedTuple):
     comparison: EncoderComparison
-    encoders: list[int]  # on the shelf, one for each reading
+    encoders: list[int]  # on the pool, one for each reading
 
 
 @dataclass(repr=False)
-class Exploration:
+class SimilarityState:
     """What the server holds of this tab for one open page. It lives in memory, and goes when the page closes."""
 
-    shown: Compared | None = None
+    shown: SimilarityResult | None = None
     followed: str = ""  # the Note tab's text, as it was last brought over
     memories: dict[int, EmbeddingMemory] = field(default_factory=dict)
     latest: int = 0
 
-    def result(self) -> Compared:
+    def result(self) -> SimilarityResult:
         if self.shown is None:
             raise InputError(_GONE)
         return self.shown
 
 
 class SimilarityTab:
-    def __init__(self, tab: gr.Tab, shelf: ModelPool, note: gr.Textbox, privacy_notice: str) -> None:
-        self.shelf = shelf
-        self.form = form = SimilarityForm(shelf.encoders, privacy_notice)
+    def __init__(self, tab: gr.Tab, pool: ModelPool, note: gr.Textbox, privacy_notice: str) -> None:
+        self.pool = pool
+        self.form = form = SimilarityForm(pool.encoders, privacy_notice)
         with gr.Column(elem_id="similarity"):
             self.status = gr.HTML(elem_id="comparing")
             with gr.Column(elem_id="compared", elem_classes="card"):
@@ -65,13 +65,13 @@ class SimilarityTab:
                     max_lines=1,
                     container=False,
                     submit_btn="Find nearest",
-                    html_attributes=PRIVATE,
+                    html_attributes=PRIVATE_TEXT,
                     elem_id="query",
                 )
                 self.nearest = gr.HTML(elem_id="nearest")
             with gr.Column(elem_id="duplicates", elem_classes="card"):
                 self.duplicates = gr.HTML()
-        state = gr.State(Exploration())
+        state = gr.State(SimilarityState())
 
         def on(triggers: list[Any], handler: Callable[..., Iterator[Updates]], inputs: list[Any], failed: Any) -> None:
             outputs = [form.mode, *form.boxes.values(), self.status, self.explorer, self.nearest, self.duplicates]
@@ -84,83 +84,83 @@ class SimilarityTab:
         on([self.explorer.select], self.pick, [], self._not_found)
         on([query.submit], self.search, [query], self._not_found)
 
-    def follow_note(self, visit: Exploration, text: str | None, *values: Any) -> Iterator[Updates]:
+    def follow_note(self, state: SimilarityState, text: str | None, *values: Any) -> Iterator[Updates]:
         """A new note in the Note tab is brought over. Otherwise the tab stays as it was left."""
-        if text and text.strip() and text != visit.followed:
-            visit.followed = text
+        if text and text.strip() and text != state.followed:
+            state.followed = text
             yield {self.form.mode: "note", self.form.boxes["note"]: text}
-            yield from self.compare(visit, *Asked(*values)._replace(mode="note", note=text))
+            yield from self.compare(state, *FormValues(*values)._replace(mode="note", note=text))
             return
-        if not visit.latest:
-            for position in Asked(*values).encoders:
-                self.shelf.start_encoder(position)  # while the visitor finds something to paste
+        if not state.latest:
+            for position in FormValues(*values).encoders:
+                self.pool.start_encoder(position)  # while the visitor finds something to paste
         yield self._nothing()
 
-    def compare(self, visit: Exploration, *values: Any) -> Iterator[Updates]:
-        steps = guarded(self._compare, self._failed)(visit, Asked(*values))  # so that a late failure is not shown
-        return until_superseded(visit, steps, self._nothing())
+    def compare(self, state: SimilarityState, *values: Any) -> Iterator[Updates]:
+        steps = guarded(self._compare, self._failed)(state, FormValues(*values))  # so that a late failure is not shown
+        return until_superseded(state, steps, self._nothing())
 
-    def compare_again(self, visit: Exploration, *values: Any) -> Iterator[Updates]:
-        if Asked(*values).is_filled_in:
-            yield from self.compare(visit, *values)
+    def compare_again(self, state: SimilarityState, *values: Any) -> Iterator[Updates]:
+        if FormValues(*values).is_filled_in:
+            yield from self.compare(state, *values)
         else:
-            yield from until_superseded(visit, iter([self._only("")]), self._nothing())
+            yield from until_superseded(state, iter([self._only("")]), self._nothing())
 
-    def fill(self, visit: Exploration, *values: Any) -> Iterator[Updates]:
-        asked = Asked(*values)
+    def fill(self, state: SimilarityState, *values: Any) -> Iterator[Updates]:
+        asked = FormValues(*values)
         texts: dict[str, Any] = {box: example(box) for box in asked.texts}
         yield {self.form.boxes[box]: text for box, text in texts.items()}
-        yield from self.compare(visit, *asked._replace(**texts))
+        yield from self.compare(state, *asked._replace(**texts))
 
-    def pick(self, visit: Exploration, event: gr.EventData) -> Iterator[Updates]:
+    def pick(self, state: SimilarityState, event: gr.EventData) -> Iterator[Updates]:
         """A click on a sentence. What the browser sends is checked against the comparison."""
-        comparison, place = visit.result().comparison, Place(int(event.side), int(event.position))
+        comparison, place = state.result().comparison, Place(int(event.side), int(event.position))
         if place not in comparison.subject:
             raise InputError(_GONE)
         yield {self.nearest: nearest_to_place(comparison, place)}
         yield self._nothing()
 
-    def search(self, visit: Exploration, typed: str | None) -> Iterator[Updates]:
-        shown, text, embeddings = visit.result(), typed_sentence(typed or ""), []
+    def search(self, state: SimilarityState, typed: str | None) -> Iterator[Updates]:
+        shown, text, embeddings = state.result(), typed_sentence(typed or ""), []
         for position in shown.encoders:
-            embeddings.append((yield from self._embed(visit, position, [text], lambda _: self._nothing())))
-        if visit.shown is shown:
+            embeddings.append((yield from self._embed(state, position, [text], lambda _: self._nothing())))
+        if state.shown is shown:
             yield {self.nearest: nearest_to_typed(shown.comparison, text, embeddings)}
         yield self._nothing()
 
-    def _compare(self, visit: Exploration, asked: Asked) -> Iterator[Updates]:
+    def _compare(self, state: SimilarityState, asked: FormValues) -> Iterator[Updates]:
         """If one encoder cannot be loaded, the other is shown alone, under the reason."""
-        subject, mine = asked.subject(), visit.latest
+        subject, mine = asked.subject(), state.latest
         readings, problems = {}, []
         for position in asked.encoders:
             try:
-                encoder = yield from showing(self.shelf.encoder(position), self._working)
+                encoder = yield from showing(self.pool.encoder(position), self._working)
             except ModelError as error:
                 problems.append(messages.problem(str(error)))
                 continue
             sides = []
             for side in subject.sides:
-                sides.append((yield from self._embed(visit, position, side.texts, self._working)))
+                sides.append((yield from self._embed(state, position, side.texts, self._working)))
             readings[position] = EncodedSubject(encoder.name, tuple(sides))
         if not readings:
             yield self._only(join(problems))
             return
         comparison = EncoderComparison(subject, tuple(readings.values()))
         views = {self.explorer: explorer(comparison, asked.is_example), self.duplicates: duplicates(comparison)}
-        if visit.latest == mine:
-            visit.shown = Compared(comparison, list(readings))
+        if state.latest == mine:
+            state.shown = SimilarityResult(comparison, list(readings))
         yield self._only(join(problems)) | views
 
     def _embed(
-        self, visit: Exploration, position: int, texts: Sequence[str], show: Callable[[str], Updates]
+        self, state: SimilarityState, position: int, texts: Sequence[str], show: Callable[[str], Updates]
     ) -> Generator[Updates, None, Embedding]:
-        encoder = self.shelf.start_encoder(position).result()
+        encoder = self.pool.start_encoder(position).result()
 
         def encode(batch: list[str]) -> Embedding:
-            with self.shelf.turn:
+            with self.pool.lock:
                 return encoder.embed(batch)
 
-        steps = visit.memories.setdefault(position, EmbeddingMemory()).embed(texts, encode)
+        steps = state.memories.setdefault(position, EmbeddingMemory()).embed(texts, encode)
         return showing(steps, lambda left: show(f"{encoder.name} has {wording.count(left, 'sentence')} left to read…"))
 
     def _working(self, message: str) -> Updates:

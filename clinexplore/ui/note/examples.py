@@ -10,20 +10,20 @@ from clinexplore.ui.note.form import examples
 from clinexplore.ui.note.state import EXAMPLE_MEMORY
 
 
-def warm_examples(shelf: ModelPool) -> None:
+def precompute_examples(pool: ModelPool) -> None:
     """It takes the models in short turns, like a visitor, so call it in the background."""
     with suppress(Exception):  # the first visitor meets the same fault, and is told of it
-        _warm(shelf)
+        _precompute(pool)
 
 
-def _warm(shelf: ModelPool) -> None:
-    ensemble = shelf.start(0).result()
+def _precompute(pool: ModelPool) -> None:
+    ensemble = pool.start_ensemble(0).result()
     from clinexplore.explain.explainer import Explainer
 
     for _, text in examples():
-        with shelf.turn:
+        with pool.lock:
             prediction = ensemble.predict_note(read_note(text), memory=EXAMPLE_MEMORY)
         first = next(iter(prediction.tasks.values()))
         explainer = Explainer(ensemble, prediction, memory=EXAMPLE_MEMORY)
-        for _step in in_turns(shelf, explainer.work([Target(first.task, first.headline)])):
+        for _step in in_turns(pool, explainer.work([Target(first.task, first.headline)])):
             pass
