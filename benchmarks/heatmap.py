@@ -15,10 +15,10 @@ from playwright.sync_api import Page, sync_playwright
 
 from clinexplore.limits import Limits, limits
 from clinexplore.outcomes.ensemble_file import find_ensemble
-from clinexplore.server.launch import running
 from clinexplore.server.model_pool import EncoderOffer, ModelPool
 from clinexplore.similarity.duplicates import find_copy_forward
 from clinexplore.similarity.names import CRPT, CRPT_BASE
+from clinexplore.ui.page import running
 from clinexplore.ui.similarity.form import example
 
 HEADINGS = ("HPI", "PMH", "Medications", "Exam", "Labs", "Assessment")
@@ -119,7 +119,7 @@ def main() -> None:
 
     pool = ModelPool([find_ensemble("open")], [EncoderOffer(name, name) for name in options.encoders])
     names = [pool.start_encoder(position).result().name for position in range(2)]
-    with running(pool, None, None) as app, sync_playwright() as playwright:
+    with running(pool) as app, sync_playwright() as playwright:
         path = shutil.which(os.environ.get("CHROMIUM", "chromium"))
         browser = playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
         page = browser.new_page(viewport={"width": 1280, "height": 900})

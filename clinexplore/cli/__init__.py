@@ -8,11 +8,13 @@ from typing import NoReturn
 
 from clinexplore import __version__
 from clinexplore.cli.console import say
+from clinexplore.cli.download import add_download
 from clinexplore.cli.evaluate import add_evaluate
-from clinexplore.cli.hosting import add_hosting
 from clinexplore.cli.predict import add_predict
 from clinexplore.cli.score import add_score
+from clinexplore.cli.serve import add_serve
 from clinexplore.cli.similarity import add_similarity
+from clinexplore.cli.space import add_space
 from clinexplore.errors import InputError, error_location
 from clinexplore.privacy import switch_off_telemetry
 
@@ -54,5 +56,7 @@ def _parser() -> Parser:
     add_similarity(commands)
     add_score(commands)
     add_evaluate(commands)
-    add_hosting(commands)
+    add_serve(commands)
+    add_download(commands)
+    add_space(commands)
     return parser

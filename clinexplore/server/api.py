@@ -3,19 +3,15 @@
 The page turns a failure into one line for the caller and forgets each call, as it does for its own events.
 """
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator
 from typing import TYPE_CHECKING, Any
-
-import gradio as gr
-from gradio.context import Context
 
 from clinexplore.errors import InputError
 from clinexplore.explain import METHODS, check_method, finish
 from clinexplore.notes.note import read_note
 from clinexplore.outcomes.prediction import Prediction
-from clinexplore.server.handlers import EVENT
+from clinexplore.server.gradio_internals import ForgetfulBlocks
 from clinexplore.server.model_pool import ModelPool
-from clinexplore.server.pacing import in_turns
 from clinexplore.similarity.embedding import Embedding, EmbeddingMemory
 from clinexplore.similarity.names import find_encoder
 from clinexplore.similarity.similarity import Similarity, find_sentences
@@ -26,9 +22,7 @@ if TYPE_CHECKING:
 Answer = dict[str, Any]
 
 
-def add_api(pool: ModelPool) -> None:
-    page = Context.root_block
-    assert page is not None
+def add_api(page: ForgetfulBlocks, pool: ModelPool) -> None:
     ensembles = [file.name or "ensemble" for file in pool.ensembles]
     encoders = [find_encoder(offer.name).name for offer in pool.encoders]
 
@@ -58,13 +52,7 @@ def add_api(pool: ModelPool) -> None:
         explain: f"Ensembles: {', '.join(ensembles)}. Methods: {', '.join(METHODS)}.",
         similarity: f"Encoders: {', '.join(encoders)}.",
     }
-    for event in page.fns.values():  # Gradio names the page's own events after their handlers, first come first served
-        if event.api_name in [route.__name__ for route in routes]:
-            event.api_name = f"page_{event.api_name}"
-    queue = {setting: EVENT[setting] for setting in ("concurrency_id", "concurrency_limit")}
-    for route, offered in routes.items():
-        gr.api(route, api_name=route.__name__, api_description=f"{route.__doc__} {offered}", **queue)
-    _take_arguments_as_sent(page, list(routes))
+    page.add_routes({route: f"{route.__doc__} {offered}" for route, offered in routes.items()})
 
 
 def _position(kind: str, name: object, offered: list[str]) -> int:
@@ -78,7 +66,7 @@ def _explained(pool: ModelPool, ensemble: "Ensemble", prediction: Prediction, me
     from clinexplore.explain.explainer import Explainer
 
     explainer = Explainer(ensemble, prediction, method)
-    finish(in_turns(pool, explainer.work(explainer.headlines)))
+    finish(pool.stepwise(explainer.work(explainer.headlines)))
     return explainer.explained()
 
 
@@ -93,18 +81,3 @@ def _compared(pool: ModelPool, position: int, text: str | list[str]) -> Similari
     steps: Generator[Any, None, Embedding] = EmbeddingMemory().embed(sentences.texts, encode)
     embedding = finish(steps)
     return Similarity(encoder.name, sentences, embedding.cosines(embedding), embedding.truncated)
-
-
-def _take_arguments_as_sent(page: gr.Blocks, routes: Sequence[Callable[..., Answer]]) -> None:
-    """Gradio would fail if an optional argument were left out, and fetch any argument that looks like a file."""
-    usual = page.preprocess_data
-
-    async def preprocess(block_fn: Any, inputs: list[Any], *others: Any, **options: Any) -> list[Any]:
-        if block_fn.fn not in routes:
-            return await usual(block_fn, inputs, *others, **options)
-        defaults = [argument.value for argument in block_fn.inputs]
-        if len(inputs) > len(defaults):
-            raise InputError(f"/{block_fn.api_name} takes at most {len(defaults)} arguments.")
-        return [*inputs, *defaults[len(inputs) :]]
-
-    page.preprocess_data = preprocess  # type: ignore[method-assign]

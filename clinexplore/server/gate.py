@@ -16,7 +16,6 @@ from clinexplore.errors import InputError, shortage
 from clinexplore.limits import limits
 from clinexplore.server.gradio_internals import ForgetfulBlocks
 from clinexplore.server.handlers import reported
-from clinexplore.ui.similarity.tab import PLOTLY_JS
 
 _POLICY = (
     "default-src 'self'; script-src 'self' 'unsafe-inline' 'unsafe-eval'; style-src 'self' 'unsafe-inline'; "
@@ -29,10 +28,10 @@ _BEFORE_LOGIN = re.compile(
 # Among those left out: deep links write a visitor's inputs to disk, and the file route serves uploads and fetches URLs.
 _AFTER_LOGIN = re.compile(
     r"/config/?|/gradio_api/(?:info/?|openapi\.json|app_id|login_check|upload|queue/(?:join|data|status)|cancel|reset"
-    rf"|(?:heartbeat|call|run|api)/.+|file={re.escape(PLOTLY_JS.as_posix())})"
+    r"|(?:heartbeat|call|run|api)/.+)"
 )
-_HEARTBEAT, _UPLOAD = "/gradio_api/heartbeat/", "/gradio_api/upload"
-_BYTES_A_CHARACTER = 40  # of the longest note: an event may carry five, and JSON can spend six bytes on a character
+_HEARTBEAT, _UPLOAD, _FILE = "/gradio_api/heartbeat/", "/gradio_api/upload", "/gradio_api/file="
+_BYTES_PER_CHARACTER = 40  # of the longest note: an event may carry five, and JSON can spend six bytes on a character
 _ENVELOPE = 100_000  # bytes
 
 
@@ -50,7 +49,7 @@ class Gate:
             if message["type"] == "http.response.start":
                 status, headers = message["status"], MutableHeaders(scope=message)
                 headers["content-security-policy"] = _POLICY
-                if path.startswith("/gradio_api/") and "/file=" not in path:
+                if path.startswith("/gradio_api/") and not path.startswith(_FILE):
                     headers["cache-control"] = "no-store"  # results stay out of the browser's cache, and a proxy's
                     headers["x-accel-buffering"] = "no"
             await send(message)
@@ -73,9 +72,9 @@ class Gate:
         """`files` receives the uploads that the request may use."""
         scope, receive = request.scope, request.receive
         if not _BEFORE_LOGIN.fullmatch(path):
-            if not _AFTER_LOGIN.fullmatch(path):
+            if not (_AFTER_LOGIN.fullmatch(path) or path in (_FILE + own for own in self.page.allowed_paths)):
                 raise HTTPException(404)
-            if not await request.app.is_authenticated(request):
+            if not await self.page.is_logged_in(request):
                 raise HTTPException(401, "Log in first.")
         if path == "/health":
             await PlainTextResponse("ok")(scope, receive, reply)
@@ -87,10 +86,10 @@ class Gate:
         elif path == _UPLOAD:
             most = limits().upload_mb * 1_000_000
             capped = _capped(request, most, _too_large())
-            await JSONResponse(await self.page.uploads.receive(capped, most))(scope, receive, reply)
+            await JSONResponse(await self.page.receive_upload(capped, most))(scope, receive, reply)
         else:
             refusal = f"The request is too large: the limit for a note is {limits().characters:,} characters."
-            body = await _capped(request, limits().characters * _BYTES_A_CHARACTER, refusal).body()
+            body = await _capped(request, limits().characters * _BYTES_PER_CHARACTER, refusal).body()
             if not path.startswith("/login"):
                 self._check_event(body, files)
             await self.app(scope, _replayed(body, receive), reply)
@@ -105,12 +104,12 @@ class Gate:
 
         try:
             event = json.loads(body, object_hook=note_file)
-            session, handler = str(event.get("session_hash")), self.page.fns.get(event.get("fn_index"))
+            session, has_room = str(event.get("session_hash")), self.page.has_room_for(event.get("fn_index"))
         except (ValueError, AttributeError, TypeError, RecursionError):
             raise InputError("The request must be a JSON object.") from None
         self.page.uploads.claim(named, session)
         files += named
-        if "data" in event and not self.page.has_room_for(handler):
+        if "data" in event and not has_room:
             raise HTTPException(503, "Queue is full: too many long jobs are waiting.")
 
 

@@ -1,18 +1,23 @@
-"""Make Gradio let go of a visitor's notes. This reaches into its internals, so tests search the live objects."""
+"""All that touches Gradio's internals, most of it to make Gradio let go of a visitor's notes.
+
+None of it is promised by Gradio, so pyproject.toml pins the minor version, and tests search the live objects.
+"""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 import gradio as gr
-from gradio.block_function import BlockFunction
+from gradio.route_utils import upload_fn
 from gradio.utils import get_upload_folder
 from gradio_client.utils import is_file_obj, traverse
+from starlette.requests import Request
 
-from clinexplore.server.handlers import LONG_EVENT, reported
+from clinexplore.errors import InputError
+from clinexplore.server.handlers import EVENT, LONG_EVENT, reported
 from clinexplore.server.uploads import Uploads
 
 # For an API result that was never fetched, and for a page that goes on after losing its connection.
@@ -43,6 +48,33 @@ class ForgetfulBlocks(gr.Blocks):
 
         self._queue.process_events = process_and_empty  # type: ignore[assignment]
 
+    def add_routes(self, descriptions: dict[Callable[..., Any], str]) -> None:
+        """Offer each function under its own name, in the queue of the page's events."""
+        for event in self.fns.values():  # Gradio names the page's own events after their handlers
+            if event.api_name in [route.__name__ for route in descriptions]:
+                event.api_name = f"page_{event.api_name}"
+        queue = {setting: EVENT[setting] for setting in ("concurrency_id", "concurrency_limit")}
+        for route, description in descriptions.items():
+            gr.api(route, api_name=route.__name__, api_description=description, **queue)
+
+    async def preprocess_data(self, block_fn: Any, inputs: list[Any], *others: Any, **options: Any) -> list[Any]:
+        """Gradio would fail if a route's optional argument were left out, and fetch any that looks like a file."""
+        if block_fn.api_visibility != "public":
+            return await super().preprocess_data(block_fn, inputs, *others, **options)
+        defaults = [argument.value for argument in block_fn.inputs]
+        if len(inputs) > len(defaults):
+            raise InputError(f"/{block_fn.api_name} takes at most {len(defaults)} arguments.")
+        return [*inputs, *defaults[len(inputs) :]]
+
+    async def is_logged_in(self, request: Request) -> bool:
+        return await request.app.is_authenticated(request)
+
+    async def receive_upload(self, request: Request, most_bytes: int) -> list[str]:
+        async def save(folder: Path) -> list[str]:
+            return (await upload_fn(request, str(folder), most_bytes, None))[0]
+
+        return await self.uploads.receive(save)
+
     @contextmanager
     def connected(self, session: str) -> Iterator[None]:
         """Lasts as long as the connection that every open page holds."""
@@ -68,7 +100,8 @@ class ForgetfulBlocks(gr.Blocks):
             if getattr(block_fn, "api_visibility", None) == "public" and (state := options.get("state")):
                 state.config_values.clear()  # a script may stay connected long after its call
 
-    def has_room_for(self, handler: BlockFunction | None) -> bool:
+    def has_room_for(self, fn_index: Any) -> bool:
+        handler = self.fns.get(fn_index)
         is_long = handler and handler.concurrency_id == LONG_EVENT["concurrency_id"]
         return not is_long or self.has_room_for_a_long_job()
 

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, wait
 from threading import Lock, Thread
+from time import monotonic
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from clinexplore import load_encoder
+from clinexplore.explain import Returned, Work
 from clinexplore.loading.hub import reporting_downloads
 from clinexplore.outcomes.ensemble_file import EnsembleFile
 from clinexplore.server.fair_lock import FairLock
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
     from clinexplore.similarity.encoder import Encoder
 
 _POLL_SECONDS = 0.4
+_SECONDS_BETWEEN_UPDATES = 0.2
 
 
 class EncoderOffer(NamedTuple):
@@ -58,6 +61,19 @@ class ModelPool:
             return Ensemble(self.ensembles[position])
 
         return self._start(position, load)
+
+    def stepwise(self, work: Work[Returned]) -> Work[Returned]:
+        """Hold the lock for one step at a time. The first step's progress is passed on, and then a few a second."""
+        due = 0.0
+        while True:
+            try:
+                with self.lock:
+                    progress = next(work)
+            except StopIteration as finished:
+                return finished.value
+            if monotonic() >= due:
+                yield progress
+                due = monotonic() + _SECONDS_BETWEEN_UPDATES
 
     def _start(self, key: int | str, load: Callable[[], Any]) -> Future[Any]:
         with self._bookkeeping:

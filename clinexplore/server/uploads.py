@@ -1,15 +1,12 @@
 """Uploaded files. Each has a private folder, and belongs to the first page that uses it."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from secrets import token_hex
 from shutil import rmtree
-
-from gradio.route_utils import upload_fn
-from starlette.requests import Request
 
 from clinexplore.errors import InputError
 
@@ -30,10 +27,11 @@ class Uploads:
         self.folder = folder
         self._by_path: dict[str, _Upload] = {}
 
-    async def receive(self, request: Request, most_bytes: int) -> list[str]:
+    async def receive(self, save: Callable[[Path], Awaitable[list[str]]]) -> list[str]:
+        """`save` writes a request's files into a folder, and returns their paths."""
         folder, paths = self.folder / token_hex(16), []
         try:
-            paths, *_ = await upload_fn(request, str(folder), most_bytes, None)
+            paths = await save(folder)
         finally:
             if not paths:
                 rmtree(folder, ignore_errors=True)

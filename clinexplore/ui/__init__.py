@@ -1,4 +1,4 @@
-"""The page: one file a tab, and the server's settings. Its event routes are internal."""
+"""The page: a folder for each tab, with its scripts. Its event routes are internal."""
 
 from clinexplore.privacy import switch_off_telemetry
 

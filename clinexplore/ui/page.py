@@ -1,36 +1,50 @@
-"""Put the tabs together."""
+"""Put the tabs together, and hand them to the server with the theme, the styles and the scripts."""
+
+from contextlib import AbstractContextManager
 
 import gradio as gr
 
-from clinexplore.outcomes.card import read_card
-from clinexplore.server.api import add_api
 from clinexplore.server.exposure import Exposure
 from clinexplore.server.gradio_internals import ForgetfulBlocks
+from clinexplore.server.launch import launched
 from clinexplore.server.model_pool import ModelPool
+from clinexplore.ui.browser import FOLDER, script
 from clinexplore.ui.cohort.tab import CohortTab
+from clinexplore.ui.models.tab import models_tab
 from clinexplore.ui.note.tab import NoteTab
-from clinexplore.ui.similarity.tab import SimilarityTab
+from clinexplore.ui.similarity.tab import PLOTLY_JS, SimilarityTab
+from clinexplore.ui.theme import theme
 from clinexplore.views import messages
-from clinexplore.views.markup import join
-from clinexplore.views.models.cards import encoder_card, ensemble_card
-
-MOST_WAITING = 64
+from clinexplore.views.document import STYLE_SHEETS
 
 
-def build_page(pool: ModelPool, exposure: Exposure) -> ForgetfulBlocks:
-    page, privacy_notice = ForgetfulBlocks(title="clinexplore"), exposure.privacy_notice
-    with page:
-        gr.HTML(messages.masthead())
-        with gr.Tabs() as tabs:
-            with gr.Tab("Note", id="note"):
-                note = NoteTab(pool, privacy_notice)
-            with gr.Tab("Similarity", render_children=True) as tab:
-                SimilarityTab(tab, pool, note.form.text, privacy_notice)
-            with gr.Tab("Cohort", id="cohort", render_children=True):
-                CohortTab(page, tabs, pool, note, exposure)
-            with gr.Tab("Models"):
-                cards = (ensemble_card(read_card(file)) for file in pool.ensembles)
-                gr.HTML(join(cards, encoder_card(pool.encoders[0].name)), elem_id="models")
-        add_api(pool)
-    page.open_queue(MOST_WAITING)
-    return page
+def running(
+    pool: ModelPool, exposure: Exposure | None = None, port: int | None = None, inbrowser: bool = False
+) -> AbstractContextManager[ForgetfulBlocks]:
+    """The app, served for the length of a `with` block. By default only this computer can reach it."""
+    exposure = exposure or Exposure.of(None)
+    return launched(
+        lambda page: _add_tabs(page, pool, exposure),
+        pool,
+        exposure,
+        port,
+        inbrowser=inbrowser,
+        theme=theme(),
+        css_paths=STYLE_SHEETS,
+        head=f"<script>{script('figures.js')}</script>",
+        favicon_path=FOLDER / "favicon.svg",
+        allowed_paths=[PLOTLY_JS.as_posix()],
+    )
+
+
+def _add_tabs(page: ForgetfulBlocks, pool: ModelPool, exposure: Exposure) -> None:
+    gr.HTML(messages.masthead())
+    with gr.Tabs() as tabs:
+        with gr.Tab("Note", id="note"):
+            note = NoteTab(pool, exposure.privacy_notice)
+        with gr.Tab("Similarity", render_children=True) as tab:
+            SimilarityTab(tab, pool, note.form.text, exposure.privacy_notice)
+        with gr.Tab("Cohort", id="cohort", render_children=True):
+            CohortTab(page, tabs, pool, note, exposure)
+        with gr.Tab("Models"):
+            models_tab(pool)

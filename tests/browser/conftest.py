@@ -6,8 +6,8 @@ from playwright.sync_api import expect, sync_playwright
 from transformers import BertModel
 
 from clinexplore.outcomes.ensemble_file import find_ensemble
-from clinexplore.server.launch import running
 from clinexplore.server.model_pool import ENCODERS, EncoderOffer, ModelPool
+from clinexplore.ui.page import running
 from tests import tiny
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -40,7 +40,7 @@ def pool(run, base, other):
 
 @pytest.fixture(scope="package")
 def app(browser, pool):
-    with running(pool, None, None) as blocks:
+    with running(pool) as blocks:
         yield blocks
 
 

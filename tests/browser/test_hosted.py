@@ -10,7 +10,8 @@ import pytest
 from gradio_client import Client
 from playwright.sync_api import expect
 
-from clinexplore.server.launch import running
+from clinexplore.server.exposure import Exposure
+from clinexplore.ui.page import running
 from clinexplore.ui.similarity.tab import PLOTLY_JS
 
 PATH, LOGIN = "/apps/notes", ("ward", "made up")
@@ -44,7 +45,7 @@ def url(pool):
     with pytest.MonkeyPatch.context() as patch, ThreadingHTTPServer(("127.0.0.1", 0), Proxy) as proxy:
         patch.setenv("CLINEXPLORE_USER", LOGIN[0])
         patch.setenv("CLINEXPLORE_PASSWORD", LOGIN[1])
-        with running(pool, None, None, root_path=PATH) as app:
+        with running(pool, Exposure.of(None, PATH)) as app:
             proxy.upstream = app.server_port
             Thread(target=proxy.serve_forever, args=(0.02,), daemon=True).start()
             yield f"http://127.0.0.1:{proxy.server_port}{PATH}/"

@@ -11,8 +11,8 @@ from gradio_client import Client
 from playwright.sync_api import expect
 
 from clinexplore.outcomes.ensemble_file import find_ensemble
-from clinexplore.server.launch import running
 from clinexplore.server.model_pool import ModelPool
+from clinexplore.ui.page import running
 from tests import tiny
 from tests.browser.acts import press, saved, upload
 from tests.cohorts import labelled_rows, write_table
@@ -139,7 +139,7 @@ def test_markup_in_a_model_card_stays_text(browser, run, pool):
         member.model_copy(update={"name": MARKUP + member.title, "trained_on": MARKUP}) for member in file.members
     ]
     marked = file.model_copy(update={"name": MARKUP, "description": MARKUP, "limits": (MARKUP,), "members": members})
-    with running(ModelPool([marked], pool.encoders), None, None) as app, browser.new_context() as context:
+    with running(ModelPool([marked], pool.encoders)) as app, browser.new_context() as context:
         page = context.new_page()
         page.goto(app.local_url)
         page.get_by_role("button", name="Settings").click()

@@ -13,8 +13,8 @@ from clinexplore import load_encoder, load_ensemble
 from clinexplore.outcomes.ensemble import Ensemble
 from clinexplore.outcomes.ensemble_file import find_ensemble
 from clinexplore.server.handlers import EVENT
-from clinexplore.server.launch import running
 from clinexplore.server.model_pool import EncoderOffer, ModelPool
+from clinexplore.ui.page import running
 from tests import tiny
 
 NOTE = f"zqword {tiny.PLANTED}. Mild cough.\nHPI: {tiny.filler(60)}.\n\nDischarge zqheading: knee pain"
@@ -28,7 +28,7 @@ def pool(run, base, classifier):
 
 @pytest.fixture(scope="module")
 def app(pool):
-    with running(pool, None, None) as page:
+    with running(pool) as page:
         yield page
 
 

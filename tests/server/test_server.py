@@ -24,11 +24,11 @@ from clinexplore.outcomes.ensemble_file import find_ensemble
 from clinexplore.outcomes.members.transformer import TransformerMember
 from clinexplore.server.exposure import Exposure
 from clinexplore.server.fair_lock import FairLock, LowPriorityLock
-from clinexplore.server.launch import running
 from clinexplore.server.model_pool import EncoderOffer, ModelPool
 from clinexplore.ui.note.examples import precompute_examples
 from clinexplore.ui.note.form import examples
 from clinexplore.ui.note.state import NoteState, nearest_target
+from clinexplore.ui.page import running
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +38,7 @@ def pool(run, base):
 
 @pytest.fixture(scope="module")
 def app(pool):
-    with running(pool, None, None) as blocks:
+    with running(pool) as blocks:
         yield blocks
 
 
@@ -253,7 +253,7 @@ def test_a_long_job_gives_way_only_when_someone_has_waited(monkeypatch):
     ],
 )
 def test_listening_beyond_loopback_with_no_login_is_warned_of(monkeypatch, capsys, options, environment, warned):
-    monkeypatch.setattr("clinexplore.server.launch.serve", lambda *_, **__: None)  # so that no port opens
+    monkeypatch.setattr("clinexplore.cli.serve._serve", lambda *_, **__: None)  # so that no port opens
     for name, value in environment.items():
         monkeypatch.setenv(name, value)
     assert main(["serve", *options]) == 0
@@ -262,7 +262,7 @@ def test_listening_beyond_loopback_with_no_login_is_warned_of(monkeypatch, capsy
 
 @pytest.mark.parametrize(("name", "value"), [("CLINEXPLORE_PASSWORD", ""), ("CLINEXPLORE_MAX_ROWS", "1e3")])
 def test_a_mistyped_setting_stops_the_start(monkeypatch, capsys, name, value):
-    monkeypatch.setattr("clinexplore.server.launch.serve", None)
+    monkeypatch.setattr("clinexplore.cli.serve._serve", None)
     monkeypatch.setenv(name, value)
     assert main(["serve"]) == 2
     assert name in capsys.readouterr().err

@@ -44,11 +44,11 @@ def holders(backwards):
 def main(ensemble, encoder):
     sys.addaudithook(forbid_other_hosts)
     from clinexplore.outcomes.ensemble_file import find_ensemble
-    from clinexplore.server.launch import running
     from clinexplore.server.model_pool import EncoderOffer, ModelPool
+    from clinexplore.ui.page import running
 
     pool = ModelPool([find_ensemble(ensemble), find_ensemble("clinical")], [EncoderOffer(encoder, "base")])
-    with running(pool, None, None) as app:
+    with running(pool) as app:
         from clinexplore.outcomes import ensemble as module
 
         def find_warnings(note, usual=module.find_warnings):

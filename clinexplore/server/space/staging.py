@@ -6,7 +6,6 @@ from pathlib import Path
 from shutil import copyfile
 
 import clinexplore
-from clinexplore.cli.console import print_result
 from clinexplore.errors import InputError, quoted, shortage
 from clinexplore.outcomes.ensemble_file import ENSEMBLE_FILE, SHIPPED, find_ensemble
 from clinexplore.server.space.models import HOSTS_OWN, Files, hosts_ensemble, shipped_assets
@@ -48,7 +47,7 @@ describes every model that runs here.
 
 
 def stage(folder: Path, ensemble: str, allow_restricted: bool) -> list[str]:
-    """Write the folder, and print and return its files. Every refusal comes before anything is written."""
+    """Write the folder, and return its files. Every refusal comes before anything is written."""
     models = [shipped_assets(), *([] if ensemble in SHIPPED else [hosts_ensemble(find_ensemble(ensemble))])]
     if not allow_restricted and (reasons := [reason for part in models for reason in part.held_back]):
         raise InputError(f"{reasons[0]}. If you may share it, add --allow-restricted.")
@@ -65,8 +64,6 @@ def stage(folder: Path, ensemble: str, allow_restricted: bool) -> list[str]:
                 copyfile(source, folder / name)
     except OSError as error:
         raise InputError(f"Cannot write to {quoted(folder)}: {shortage(error) or error.strerror or error}") from None
-    for name in sorted(files):
-        print_result(f"{(folder / name).stat().st_size:11,}  {name}")
     return sorted(files)
 
 

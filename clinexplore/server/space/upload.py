@@ -6,7 +6,6 @@ from pathlib import Path
 
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
 
-from clinexplore.cli.console import say
 from clinexplore.errors import InputError, first_line
 from clinexplore.server.space.models import HOSTS_OWN
 
@@ -29,8 +28,13 @@ class Destination:
             )
         return cls(name, is_public, token)
 
-    def upload(self, folder: Path, files: list[str]) -> None:
-        hub, wanted = HfApi(token=self.token), "public" if self.is_public else "private"
+    @property
+    def visibility(self) -> str:
+        return "public" if self.is_public else "private"
+
+    def upload(self, folder: Path, files: list[str]) -> str:
+        """Returns the Space's address."""
+        hub = HfApi(token=self.token)
         try:
             url = hub.create_repo(
                 self.name, repo_type="space", space_sdk="gradio", private=not self.is_public, exist_ok=True
@@ -38,7 +42,7 @@ class Destination:
             space = hub.space_info(self.name)
             if bool(space.private) == self.is_public:
                 raise InputError(
-                    f"{self.name} exists and is not {wanted}, so nothing was uploaded. "
+                    f"{self.name} exists and is not {self.visibility}, so nothing was uploaded. "
                     f"Change that in its settings, or {'drop' if self.is_public else 'add'} --public."
                 )
             stale = {file.rfilename for file in space.siblings or [] if file.rfilename.startswith(_OURS)} - set(files)
@@ -53,4 +57,4 @@ class Destination:
             status = getattr(getattr(error, "response", None), "status_code", None)
             cause = f"the token may not write there (HTTP {status})." if status in (401, 403) else first_line(error)
             raise InputError(f"The upload to {self.name} failed: {cause}") from None
-        say(f"Uploaded {len(files)} files to the {wanted} Space {url}")
+        return url

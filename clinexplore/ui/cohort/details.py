@@ -8,10 +8,10 @@ import gradio as gr
 from clinexplore.cohort.recalibration import own_folders, recalibrated_file
 from clinexplore.errors import InputError
 from clinexplore.server.handlers import EVENT, Updates, guarded
+from clinexplore.ui.browser import download, saver
 from clinexplore.ui.cohort.form import NONE, position
 from clinexplore.ui.cohort.results import CohortResults
 from clinexplore.ui.cohort.state import CohortState
-from clinexplore.ui.downloads import download, saver
 from clinexplore.ui.note.state import NoteState
 from clinexplore.ui.note.tab import NoteTab
 from clinexplore.views import messages

@@ -7,9 +7,9 @@ import gradio as gr
 
 from clinexplore.cohort.export import csv_bytes, xlsx_bytes
 from clinexplore.server.handlers import EVENT, Handler, Updates, guarded
+from clinexplore.ui.browser import download, saver
 from clinexplore.ui.cohort.results import CohortResults
 from clinexplore.ui.cohort.state import CohortState
-from clinexplore.ui.downloads import download, saver
 from clinexplore.views import messages
 from clinexplore.views.cohort.report import LISTED, cohort_json, cohort_report
 from clinexplore.views.markup import join, tag

@@ -7,9 +7,9 @@ import gradio as gr
 from clinexplore.cohort.job import Progress
 from clinexplore.server.handlers import Updates
 from clinexplore.stats.curves import THRESHOLDS
+from clinexplore.ui.browser import script
 from clinexplore.ui.cohort.form import NONE
 from clinexplore.ui.cohort.state import CohortResult
-from clinexplore.ui.scripts import script
 from clinexplore.views import messages
 from clinexplore.views.cohort import plain_text, results
 from clinexplore.views.cohort.notes_table import notes_table

@@ -10,7 +10,6 @@ from clinexplore.explain.checks import DeletionCurves, OcclusionUnit, deletion_c
 from clinexplore.outcomes.explanation import Target
 from clinexplore.server.handlers import Updates, showing
 from clinexplore.server.model_pool import ModelPool
-from clinexplore.server.pacing import in_turns
 from clinexplore.ui.note.state import NoteResult
 from clinexplore.views import messages
 from clinexplore.views.note import checks
@@ -41,7 +40,7 @@ class NoteChecks:
         def progress(steps: tuple[int, int]) -> Updates:
             return {self.found: messages.working("Running the models on the note with parts deleted…", *steps)}
 
-        found = yield from showing(in_turns(pool, _work(shown.explainer, shown.target, unit)), progress)
+        found = yield from showing(pool.stepwise(_work(shown.explainer, shown.target, unit)), progress)
         yield {self.found: checks.deletion(found) if isinstance(found, DeletionCurves) else checks.occlusion(found)}
 
     def waiting(self) -> Updates:

@@ -5,13 +5,12 @@ from contextlib import suppress
 from clinexplore.notes.note import read_note
 from clinexplore.outcomes.explanation import Target
 from clinexplore.server.model_pool import ModelPool
-from clinexplore.server.pacing import in_turns
 from clinexplore.ui.note.form import examples
 from clinexplore.ui.note.state import EXAMPLE_MEMORY
 
 
 def precompute_examples(pool: ModelPool) -> None:
-    """It takes the models in short turns, like a visitor, so call it in the background."""
+    """It holds the models for short steps, like a visitor, so call it in the background."""
     with suppress(Exception):  # the first visitor meets the same fault, and is told of it
         _precompute(pool)
 
@@ -25,5 +24,5 @@ def _precompute(pool: ModelPool) -> None:
             prediction = ensemble.predict_note(read_note(text), memory=EXAMPLE_MEMORY)
         first = next(iter(prediction.tasks.values()))
         explainer = Explainer(ensemble, prediction, memory=EXAMPLE_MEMORY)
-        for _step in in_turns(pool, explainer.work([Target(first.task, first.headline)])):
+        for _step in pool.stepwise(explainer.work([Target(first.task, first.headline)])):
             pass

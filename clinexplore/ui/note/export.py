@@ -8,8 +8,7 @@ import gradio as gr
 
 from clinexplore.server.handlers import EVENT, Updates, guarded
 from clinexplore.server.model_pool import ModelPool
-from clinexplore.server.pacing import in_turns
-from clinexplore.ui.downloads import download, saver
+from clinexplore.ui.browser import download, saver
 from clinexplore.ui.note.state import NoteResult, NoteState
 from clinexplore.views import messages
 from clinexplore.views.markup import join, tag
@@ -40,7 +39,7 @@ class NoteExport:
         """This leaves `state.latest` alone, so the page's own explanation goes on, and the two share their chunks."""
         shown = state.result()
         explainer = shown.explainer
-        for done, chunks in in_turns(self.pool, explainer.work(explainer.headlines)):
+        for done, chunks in self.pool.stepwise(explainer.work(explainer.headlines)):
             yield {self.status: messages.working("Finishing the explanations for the file…", done, chunks)}
             if state.result().explainer is not explainer:
                 yield self._failed("The result changed before the file was ready, so nothing was saved.")

@@ -10,9 +10,9 @@ from clinexplore.explain import INTEGRATED_GRADIENTS, RELEVANCE
 from clinexplore.outcomes.explanation import Target
 from clinexplore.outcomes.tasks import DIED, LABELS, MORTALITY, STAY
 from clinexplore.server.handlers import Updates
+from clinexplore.ui.browser import script
 from clinexplore.ui.note.checks import NoteChecks
 from clinexplore.ui.note.state import NoteResult
-from clinexplore.ui.scripts import script
 from clinexplore.views import messages, wording
 from clinexplore.views.markup import tag
 from clinexplore.views.note.checks import methods

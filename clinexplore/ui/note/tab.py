@@ -16,7 +16,6 @@ from clinexplore.outcomes.explanation import Target
 from clinexplore.outcomes.inputs.windows import Windows
 from clinexplore.server.handlers import EVENT, Updates, guarded, showing, until_superseded
 from clinexplore.server.model_pool import ModelPool
-from clinexplore.server.pacing import in_turns
 from clinexplore.ui.note.export import NoteExport
 from clinexplore.ui.note.form import NoteForm, read_settings, read_upload
 from clinexplore.ui.note.results import OUTCOMES, NoteResults
@@ -150,7 +149,7 @@ class NoteTab:
             return True
         chunks = len(shown.explainer.votes.of(shown.target))
         try:
-            for done, missing in in_turns(self.pool, shown.explainer.work([shown.target])):
+            for done, missing in self.pool.stepwise(shown.explainer.work([shown.target])):
                 if monotonic() - drawn < pause:
                     yield {results.progress: messages.progress(chunks - missing + done, chunks)}
                 else:

@@ -9,9 +9,9 @@ from clinexplore.notes.note import Note
 from clinexplore.outcomes.prediction import Prediction
 from clinexplore.server.handlers import EVENT, PRIVATE_TEXT, Updates, guarded, until_superseded
 from clinexplore.server.model_pool import ModelPool
+from clinexplore.ui.browser import script
 from clinexplore.ui.note.state import NoteResult, NoteState
 from clinexplore.ui.note.whatif_request import Question, WhatIfState, read_question
-from clinexplore.ui.scripts import script
 from clinexplore.views import messages
 from clinexplore.views.markup import join
 from clinexplore.views.whatif.panel import Answer, controls, edit_answer, receipt
@@ -46,7 +46,7 @@ class WhatIfPanel:
         outputs = [self.status, self.note, self.text, self.headline, self.details]
         ask = guarded(self.ask, lambda message: self._refusal(0, message))
         self.status.select(ask, [state, note_state, self.text], outputs, trigger_mode="multiple", **EVENT)
-        renewed(None, js="() => { document.dispatchEvent(new Event('whatif-renewed')); }")
+        renewed(None, js="() => { document.dispatchEvent(new Event('whatif-renewed')); }", api_visibility="private")
 
     def ask(
         self, state: WhatIfState, note_state: NoteState, text: str | None, event: gr.EventData

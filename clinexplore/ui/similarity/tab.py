@@ -13,7 +13,7 @@ from clinexplore.server.handlers import EVENT, PRIVATE_TEXT, Updates, guarded, s
 from clinexplore.server.model_pool import ModelPool
 from clinexplore.similarity.embedding import Embedding, EmbeddingMemory
 from clinexplore.similarity.subject import EncodedSubject, EncoderComparison, Place, typed_sentence
-from clinexplore.ui.scripts import script
+from clinexplore.ui.browser import script
 from clinexplore.ui.similarity.form import FormValues, SimilarityForm, example
 from clinexplore.views import messages, wording
 from clinexplore.views.markup import join

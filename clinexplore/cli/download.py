@@ -1,24 +1,37 @@
-"""Gather every hub model that the app can ask for in one folder, for a computer with no internet."""
+"""`clinexplore download`: gather every hub model that the app can ask for, for a computer with no internet."""
 
-from collections.abc import Iterator, Sequence
+import argparse
+from collections.abc import Iterator
 from pathlib import Path
 from shutil import copyfile, rmtree
 
-from clinexplore.cli.console import print_result, say
+from clinexplore.cli.console import Commands, add_ensemble_option, print_result, say
+from clinexplore.cli.serve import offered_ensembles
 from clinexplore.errors import InputError, ModelError, first_line, quoted, shortage
-from clinexplore.loading import hub
 from clinexplore.loading.sources import locate
 from clinexplore.outcomes.description import DESCRIPTION_FILE, read_description
-from clinexplore.outcomes.ensemble_file import EnsembleFile
+from clinexplore.outcomes.ensemble_file import SHIPPED, find_ensemble
 from clinexplore.similarity import description as encoder
 from clinexplore.similarity.names import CRPT, CRPT_BASE, PLAIN_BERT, find_encoder
 
 Model = tuple[str, str | None]  # a folder or a hub name, and its revision
 
 
-def download(models: Path, ensembles: Sequence[EnsembleFile], plain_bert: bool) -> None:
+def add_download(commands: Commands) -> None:
+    download = commands.add_parser("download", help="fetch every model, for use offline", allow_abbrev=False)
+    download.add_argument("folder", metavar="FOLDER", type=Path, help="later named in CLINEXPLORE_MODELS")
+    add_ensemble_option(download)
+    download.add_argument("--small", action="store_true", help="leave out clinical and plain BERT (1.4 GB)")
+    download.set_defaults(run=_run)
+
+
+def _run(options: argparse.Namespace) -> None:
     """One model's failure does not stop the others, and a second run fetches only what is missing."""
-    encoders = map(find_encoder, [CRPT, CRPT_BASE, *([PLAIN_BERT] if plain_bert else [])])
+    from clinexplore.loading import hub  # only once telemetry is off
+
+    models, first = options.folder, options.ensemble
+    ensembles = map(find_ensemble, [first, SHIPPED[0]]) if options.small else offered_ensembles(first)
+    encoders = map(find_encoder, [CRPT, CRPT_BASE, *([] if options.small else [PLAIN_BERT])])
     wanted: list[Model] = [(member.model, member.revision) for file in ensembles for member in file.members]
     wanted += [(source.model, source.revision) for source in encoders]
     try:
@@ -42,6 +55,8 @@ def download(models: Path, ensembles: Sequence[EnsembleFile], plain_bert: bool) 
 
 def _copy(model: str, revision: str | None, models: Path) -> Path:
     """Plain files, since the cache's links do not survive a memory stick. The folder appears only once it is whole."""
+    from clinexplore.loading import hub
+
     folder = hub.place_in(models, model, revision)
     if not folder.is_dir():
         cached, partial = hub.download(model, revision), folder.with_name(f"{folder.name}.partial")
