@@ -8,9 +8,9 @@ from itertools import islice
 from pathlib import Path
 
 from clinexplore.errors import InputError, quoted
+from clinexplore.files import text_lines
 from clinexplore.tables.header import HEADER_WITHIN, Header, Names, find_header, width
 from clinexplore.tables.table import RawRow, RawRows, Table
-from clinexplore.tables.text_files import text_lines
 
 MAX_CELL = 30_000_000  # characters; it bounds what an unclosed quote can take in
 _SEPARATORS = ",\t;|"

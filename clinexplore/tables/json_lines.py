@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from clinexplore.errors import InputError, quoted
+from clinexplore.files import text_lines
 from clinexplore.tables.table import RawRow, RawRows, Table
-from clinexplore.tables.text_files import text_lines
 
 NOT_AN_OBJECT = "is not a JSON object on one line."
 _MAX_COLUMNS = 2000

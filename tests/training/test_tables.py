@@ -2,8 +2,8 @@ import gzip
 
 import pytest
 
+from clinexplore import files
 from clinexplore.errors import InputError
-from clinexplore.tables import text_files
 from training.data.tables import numbered_rows, read_rows
 
 COLUMNS = {"id": ("id", "hadm_id"), "text": ("text", "note"), "label": ("label",)}
@@ -72,13 +72,13 @@ def test_rows_are_numbered_as_in_a_spreadsheet(tmp_path):
 
 @pytest.mark.parametrize("padding", ["", "x"])
 def test_a_long_cell_is_whole_wherever_the_sample_of_the_encoding_ends(tmp_path, monkeypatch, padding):
-    monkeypatch.setattr(text_files, "_SAMPLE", 1000)
+    monkeypatch.setattr(files, "_SAMPLE", 1000)
     text = padding + "é " * 331 + "é" * 200_000
     assert read(tmp_path, "t.csv", f"text\n{text}\n".encode())[0]["text"] == text
 
 
 def test_rows_come_before_the_end_is_read(tmp_path, monkeypatch):
-    monkeypatch.setattr(text_files, "_SAMPLE", 1000)
+    monkeypatch.setattr(files, "_SAMPLE", 1000)
     (tmp_path / "t.csv").write_bytes(b"id,text\n" + b"1,plain\n" * 50_000 + b"2,39 \xb0C\n")
     rows = read_rows(tmp_path / "t.csv", COLUMNS, {"text"})
     assert next(rows)["text"] == "plain"

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Literal
 
 from clinexplore.errors import InputError
+from clinexplore.files import text_lines
 from clinexplore.tables.header import Names, column_places
-from clinexplore.tables.text_files import text_lines
 from training.data.tables import numbered_rows
 
 Kind = Literal["inference", "similarity", "entities", "relations"]

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from clinexplore.errors import InputError
+from clinexplore.files import text_lines
 from clinexplore.notes.lexicon import PLACEHOLDER
 from clinexplore.notes.sections import split_sections
 from clinexplore.notes.sentences import split_sentences
-from clinexplore.tables.text_files import text_lines
 from training.data.blue import Example, SplitName
 
 _TOKEN = re.compile(rf"(?P<placeholder>{PLACEHOLDER})|[^\W_]+|\S")

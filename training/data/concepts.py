@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from clinexplore.errors import InputError
-from clinexplore.tables.text_files import text_lines
+from clinexplore.files import text_lines
 from training.data.tables import read_rows
 
 _DISORDERS = "T019 T020 T033 T037 T046 T047 T048 T049 T050 T184 T190 T191"

@@ -9,7 +9,7 @@ from pathlib import Path
 from xml.etree.ElementTree import ParseError, iterparse
 
 from clinexplore.errors import InputError
-from clinexplore.tables.text_files import text_lines
+from clinexplore.files import text_lines
 from training.data.mimic import read_notes
 from training.data.tables import read_rows
 
