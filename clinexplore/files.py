@@ -15,6 +15,7 @@ from tqdm import tqdm
 from clinexplore.errors import InputError, quoted
 from clinexplore.limits import limits
 
+GZIP = b"\x1f\x8b"  # how such a file starts
 MAX_BYTES = 1_000_000  # more where the host allows longer notes
 # The strictest first: almost any bytes pass for the last. Each has the codec that drops its byte-order mark.
 _CODECS = {"utf_8": "utf-8-sig", "utf_16": "utf-16", "cp1252": "cp1252"}
@@ -34,13 +35,13 @@ def read_text(path: Path | None) -> str:
         raise InputError(f"The file is larger than the limit of {most:,} bytes.")
     if data.startswith((b"%PDF-", b"{\\rtf")):  # these can be all ASCII
         raise InputError("The file is a PDF or RTF document, not plain text. Paste its text, or save it as .txt.")
-    encoding = encoding_of(data)
+    encoding = _encoding(data)
     if encoding is None or "\0" in (text := data.decode(encoding)):
         raise InputError("The file is binary, not text. Save it as plain text (.txt) first.")
     return text
 
 
-def encoding_of(data: bytes) -> str | None:
+def _encoding(data: bytes) -> str | None:
     # The library's test for messy text is relaxed: tables, symbols and placeholders are ordinary in a note.
     found = {reading.encoding for reading in from_bytes(data, cp_isolation=list(_CODECS), threshold=10.0)}
     return next((codec for name, codec in _CODECS.items() if name in found), None)
@@ -57,7 +58,7 @@ def write_whole(path: Path, text: str) -> None:
 
 
 def text_lines(path: Path, progress: bool = False) -> Generator[str, None, None]:
-    """Every line end becomes "\\n"."""
+    """Stream a file of any size, gzipped or not. Every line end becomes "\\n"."""
     name, number = quoted(path), 0
     try:
         with (
@@ -83,12 +84,12 @@ def _after(number: int) -> str:
 
 
 def _as_text(file: io.BufferedReader, name: str) -> io.TextIOWrapper:
-    stream: Any = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+    stream: Any = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(GZIP) else file
     sample = stream.read(_SAMPLE)
     stream.seek(0)
     if len(sample) == _SAMPLE:
         sample = sample.rstrip(bytes(range(0x80, 0x100)))  # the cut may fall inside a character
-    encoding = encoding_of(sample)
+    encoding = _encoding(sample)
     if encoding is None or "\0" in sample.decode(encoding)[:1000]:
         raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV or text in UTF-8.")
     return io.TextIOWrapper(stream, encoding)

@@ -68,17 +68,17 @@ def _evaluate(options: argparse.Namespace) -> None:
 
 
 def _cohort(options: argparse.Namespace) -> "Cohort":
-    from clinexplore.cohort.cohort import EXAMPLE, cells, read_cohort
+    from clinexplore.cohort.cohort import EXAMPLE, read_cohort
     from clinexplore.cohort.evaluation_set import UNKNOWN
     from clinexplore.tables.columns import ColumnError, find_columns
     from clinexplore.tables.labels import AmbiguousDeath, AmbiguousStay, stay_unit
-    from clinexplore.tables.reading import open_table
+    from clinexplore.tables.reading import load_table
 
     picked = {role: getattr(options, f"{role}_column") for role in _ROLES}
-    table = open_table(options.table, picked.values())
+    table = load_table(options.table, picked.values())
     try:
         columns = find_columns(table, **picked)
-        unit = stay_unit(columns.stay, cells(table, columns.stay), options.stay_unit) if columns.stay else "days"
+        unit = stay_unit(columns.stay, table.frame[columns.stay], options.stay_unit) if columns.stay else "days"
         cohort = read_cohort(table, columns, unit, synthetic=options.table.samefile(EXAMPLE))
     except ColumnError as error:
         raise InputError(f"{error} (--{error.role}-column)") from None

@@ -1,6 +1,6 @@
 """A table whose columns are settled, with the outcomes that it holds."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -15,7 +15,6 @@ from clinexplore.stats.metrics import Labels
 from clinexplore.tables.columns import Columns, names_ids
 from clinexplore.tables.labels import AmbiguousDeath, StayUnit, has_decimal_commas, is_unknown, read_died, read_stay
 from clinexplore.tables.table import Table
-from clinexplore.views import wording
 
 EXAMPLE = asset("cohort", "ward.synthetic.csv")
 LENGTH = "note length"
@@ -41,24 +40,23 @@ class Cohort:
 
     def sliceable(self) -> list[str]:
         """The columns that hold neither the notes nor ids."""
+        known = self.table.frame[~self.table.frame[self.columns.text].map(is_unknown)]
+        has_a_note = known.eq(known[self.columns.text], axis="index").any()
         barred = {self.columns.text, self.columns.id, self.columns.patient}
-        for row in self.table.rows():
-            if not is_unknown(text := row.cells[self.columns.text]):
-                barred.update(column for column, cell in row.cells.items() if cell == text)
-        return [column for column in self.table.columns if column not in barred and not names_ids(column)]
+        return [
+            column for column in self.table.columns if not (column in barred or has_a_note[column] or names_ids(column))
+        ]
 
     def groups(self, column: str | None) -> tuple[str, Groups]:
         """What the slices are by, and their rows. None slices by note length."""
         if column is None:
-            return LENGTH, group_by_length(cells(self.table, self.columns.text))
+            return LENGTH, group_by_length(self.table.frame[self.columns.text])
         if column not in self.sliceable():
             raise InputError("Results cannot be sliced by the notes, their ids or their patients.")
-        return self.title(column), group_rows(list(cells(self.table, column)), self.observed.patients)
+        return self.title(column), group_rows(list(self.table.frame[column]), self.observed.patients)
 
 
 def read_cohort(table: Table, columns: Columns, unit: StayUnit, synthetic: bool = False) -> Cohort:
-    if not table.count:
-        raise InputError(f"{table.name} has no rows below its header.")
     if columns.text in (columns.patient, columns.died, columns.stay) or (columns.died and columns.died == columns.stay):
         raise InputError("The text, the deaths and the stays must each have a column of their own.")
     remarks, labels = list(table.remarks), dict[Task, Labels]()
@@ -71,47 +69,40 @@ def read_cohort(table: Table, columns: Columns, unit: StayUnit, synthetic: bool 
         if columns.died_means == "survived":
             remarks.append("By its name, the outcome's column is of survival: 1, yes or true is read as survived.")
     if columns.stay:
-        read = partial(read_stay, unit=unit, decimal_commas=has_decimal_commas(cells(table, columns.stay)))
+        read = partial(read_stay, unit=unit, decimal_commas=has_decimal_commas(table.frame[columns.stay]))
         labels[STAY] = _labels(table, columns.stay, "stays", read, remarks)
         if not columns.died:
             remarks.append("No column says who died, so stay is judged as if every patient had survived.")
-    names = [""] * table.count
+    names, notes = [""] * table.count, table.frame[columns.text]
     if columns.patient:
-        names = ["" if is_unknown(name) else name for name in cells(table, columns.patient)]
+        names = ["" if is_unknown(name) else name for name in table.frame[columns.patient]]
         if unnamed := names.count(""):
-            remarks.append(f"No patient is named in {wording.count(unnamed, 'row')}: each counts as a new patient.")
-    elif repeats := _repeats(cells(table, columns.text)):
-        rows = wording.count(repeats, "row")
-        remarks.append(
-            f"An earlier note is repeated in {rows}. If those are not new patients, the intervals are too narrow."
-        )
+            remarks.append(f"No patient is named in {_rows(unnamed)}: each counts as a new patient.")
+    elif repeats := sum(not is_unknown(text) for text in notes[notes.duplicated()]):
+        doubt = "If those are not new patients, the intervals are too narrow."
+        remarks.append(f"An earlier note is repeated in {_rows(repeats)}. {doubt}")
     return Cohort(table, columns, ObservedOutcomes(labels, number_patients(names)), remarks, synthetic)
-
-
-def cells(table: Table, column: str) -> Iterator[str]:
-    """Empty for a row whose cells may be in the wrong columns."""
-    return ("" if row.shifted else row.cells[column] for row in table.rows())
 
 
 def _labels(table: Table, column: str, kind: str, read: Callable[[str], int | None], remarks: list[str]) -> Labels:
     labels, unread, first = np.full(table.count, UNKNOWN), 0, ""
-    for place, row in enumerate(table.rows()):
+    for place, (number, cell) in enumerate(table.frame[column].items()):
         try:
-            if not row.shifted and (label := read(row.cells[column])) is not None:
+            if (label := read(cell)) is not None:
                 labels[place] = label
         except AmbiguousDeath:
             raise
         except InputError as error:
-            unread, first = unread + 1, first or f"Row {row.number:,} is the first: {error}"
+            unread, first = unread + 1, first or f"Row {number:,} is the first: {error}"
     if unread:
-        rows = wording.count(unread, "row")
-        remarks.append(f"The column of {kind} cannot be read in {rows}, counted as without an outcome. {first}")
+        remarks.append(
+            f"The column of {kind} cannot be read in {_rows(unread)}, counted as without an outcome. {first}"
+        )
     return labels
 
 
-def _repeats(texts: Iterator[str]) -> int:
-    hashes = [hash(text) for text in texts if not is_unknown(text)]
-    return len(hashes) - len(set(hashes))
+def _rows(count: int) -> str:
+    return f"{count:,} row{'s' * (count != 1)}"
 
 
 def _has_header(columns: Columns) -> bool:

@@ -4,11 +4,9 @@ In xlsx every id and note is a text cell, exactly as typed. CSV has no such thin
 007, NA and -5 stay as they are, and =1+1 becomes '=1+1.
 """
 
-import csv
-import io
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -16,9 +14,7 @@ from typing import BinaryIO
 from clinexplore.cohort.scoring import OK, ScoredRow
 from clinexplore.errors import InputError, quoted
 from clinexplore.outcomes.tasks import DIED, LABELS, MORTALITY, STAY
-from clinexplore.tables.writing import no_formula
-
-Cell = str | float | None
+from clinexplore.tables.writing import Cell, cell_pieces, csv_line, workbook_bytes
 
 HEADER = ("id", "status", "p_died", *(f"p_stay_{i}" for i in range(len(LABELS[STAY]))), "warnings", "calibrated")
 
@@ -37,22 +33,12 @@ def csv_row(row: ScoredRow, text: str | None = None) -> bytes:
     return csv_line(_cells(row) if text is None else [*_cells(row), text])
 
 
-def csv_line(cells: Iterable[Cell]) -> bytes:
-    line = io.StringIO()
-    csv.writer(line).writerow(no_formula(_encodable(cell)) if isinstance(cell, str) else cell for cell in cells)
-    return (
-        line.getvalue().removesuffix("\r\n").encode() + b"\n"
-    )  # with "\n" as its line end, csv would not quote a "\r"
-
-
 def xlsx_bytes(rows: Sequence[ScoredRow], texts: Sequence[str] | None = None) -> bytes:
     """As `csv_bytes`. A note too long for one cell goes on in `text_2`, `text_3` and so on."""
-    from clinexplore.tables.writing import cell_pieces, workbook_bytes
-
-    notes = [[] for _ in rows] if texts is None else [cell_pieces(_encodable(text)) for text in texts]
+    notes = [[] for _ in rows] if texts is None else [cell_pieces(text) for text in texts]
     parts = 0 if texts is None else max(map(len, notes), default=1)
     header = [*HEADER, *(f"text_{part}" if part > 1 else "text" for part in range(1, parts + 1))]
-    return workbook_bytes([header, *([*_cells(row), *pieces] for row, pieces in zip(rows, notes, strict=True))])
+    return workbook_bytes("Scores", header, ([*_cells(row), *own] for row, own in zip(rows, notes, strict=True)))
 
 
 def _cells(row: ScoredRow) -> list[Cell]:
@@ -61,15 +47,15 @@ def _cells(row: ScoredRow) -> list[Cell]:
     stays = stay.probabilities if stay else [None] * len(LABELS[STAY])
     calibrated = " ".join(task for task, score in row.tasks.items() if score.calibrated)
     numbers = (None if p is None else float(f"{p:.8g}") for p in (died, *stays))
-    return [_encodable(row.id), row.status, *numbers, " ".join(row.warnings), calibrated]
-
-
-def _encodable(text: str) -> str:
-    """Half of a surrogate pair, which JSON and file names can hold, is spelt out."""
-    return text.encode(errors="backslashreplace").decode()
+    return [row.id, row.status, *numbers, " ".join(row.warnings), calibrated]
 
 
 class ResumableOutput:
+    """A CSV file of scores that grows a row at a time, and can be carried on after a kill.
+
+    While it is unfinished, a small file beside it holds the digests and settings of the run that it belongs to.
+    """
+
     def __init__(self, path: Path, run: Mapping[str, object], header: bytes, ids: Iterator[str]) -> None:
         """Finds how many of the rows with these `ids` are already done, and changes no file."""
         self.rows = self.unscored = 0

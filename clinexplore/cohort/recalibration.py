@@ -89,7 +89,10 @@ def _calibration_metrics(judged: EvaluationSet, scores: Scores, brier: Interval)
 
 
 def recalibrated_file(file: EnsembleFile, recalibration: Recalibration, with_paths: bool) -> str:
-    """Without paths, which a server keeps to itself, a member in a folder is sought beside the new file."""
+    """An ensemble file that holds nothing of the cohort but its size, its base rates and the fit.
+
+    Without paths, which a server keeps to itself, a member in a folder is sought beside the new file.
+    """
     name, tasks = (file.name or "ensemble").removesuffix(_SUFFIX), dict(file.tasks)
     for task, fit in recalibration.fits.items():
         tasks[task] = tasks.get(task, TaskEntry()).model_copy(update={"calibration": fit.calibration})

@@ -1,4 +1,7 @@
-"""Stream a CSV or TSV file, however it was saved. A malformed row carries its problem, and the rest go on."""
+"""Stream a CSV or TSV file, however it was saved. A malformed row carries its problem, and the rest go on.
+
+The csv module parses it. After an unclosed quote, pandas and pyarrow join or drop the following rows without a word.
+"""
 
 import csv
 from collections import deque
@@ -9,7 +12,7 @@ from pathlib import Path
 
 from clinexplore.errors import InputError, quoted
 from clinexplore.files import text_lines
-from clinexplore.tables.header import HEADER_WITHIN, Header, Names, find_header, width
+from clinexplore.tables.header import HEADER_WITHIN, Header, Names, column_places, find_header, width
 from clinexplore.tables.table import RawRow, RawRows, Table
 
 MAX_CELL = 30_000_000  # characters; it bounds what an unclosed quote can take in
@@ -19,14 +22,14 @@ _TOP = 100_000  # the characters in which the header is sought
 _BAD_QUOTE = "has an unclosed quote, or a quote inside a cell that is not doubled."
 
 
-class _Lines:
+class _RewindableLines:
     """Lines that can be read again from the start of the row."""
 
     def __init__(self, lines: Iterator[str]) -> None:
         self._lines, self._again = lines, deque[str]()
         self.taken: list[str] = []
 
-    def __iter__(self) -> "_Lines":
+    def __iter__(self) -> "_RewindableLines":
         return self
 
     def __next__(self) -> str:
@@ -38,7 +41,7 @@ class _Lines:
         del self.taken[1:]
 
 
-def delimited_header(path: Path, names: Names) -> Header:
+def _header(path: Path, names: Names) -> Header:
     csv.field_size_limit(MAX_CELL)
     top, size = [], 0
     with closing(text_lines(path)) as lines:
@@ -58,24 +61,35 @@ def delimited_header(path: Path, names: Names) -> Header:
     return header
 
 
+def is_one_note(path: Path, names: Names) -> bool:
+    """A .txt file is one note or what Excel calls Unicode text, and a note can have a line such as "Note, he fell"."""
+    if path.suffix.lower() != ".txt":
+        return False
+    header = _header(path, names)
+    tabbed = header.source == "\t" and header.index == 0 and header.spans_the_rows and header.regular
+    named = len(header.titles) > 1 and "text" in column_places(header.titles, names)
+    like_header = named and (header.known > 1 or (header.regular and not header.titles[1].startswith(" ")))
+    return any(title.rstrip().endswith(":") for title in header.titles) or not (tabbed or like_header)
+
+
 def delimited_table(path: Path, names: Names, progress: bool = False) -> Table:
-    header = delimited_header(path, names)
+    header = _header(path, names)
     spaced = len(header.titles) > 1 and header.titles[1].startswith(" ")  # typed as: id, text
     titles = [title.strip().strip('"') for title in header.titles]
 
-    def records() -> RawRows:
+    def raw_rows() -> RawRows:
         with closing(text_lines(path, progress)) as lines:  # so that the progress bar ends before any message
             *_, cells = islice(csv.reader(lines, delimiter=header.source), header.index + 1)
             separator = header.source if len(cells) > 1 else _NO_SEPARATOR  # one column's commas need no quotes
-            for record in _records(_Lines(lines), header.index + 1, len(titles), separator, spaced):
-                if record.problem and len(titles) == 1:  # nothing tells where the next row starts
-                    raise InputError(f"Row {record.number:,} of {quoted(path)} {record.problem}")
-                yield record
+            for row in _raw_rows(_RewindableLines(lines), header.index + 1, len(titles), separator, spaced):
+                if row.problem and len(titles) == 1:  # nothing tells where the next row starts
+                    raise InputError(f"Row {row.number:,} of {quoted(path)} {row.problem}")
+                yield row
 
-    return Table(quoted(path), titles, records, header.remarks)
+    return Table(quoted(path), titles, raw_rows, header.remarks)
 
 
-def _records(lines: _Lines, number: int, columns: int, separator: str, spaced: bool) -> Iterator[RawRow]:
+def _raw_rows(lines: _RewindableLines, number: int, columns: int, separator: str, spaced: bool) -> Iterator[RawRow]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True)
     broken: RawRow | None = None  # a row with a bad quote, which lasts until a line is plainly the start of another
     passed = 0

@@ -2,16 +2,17 @@
 
 import gzip
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 
 from clinexplore.errors import InputError
 from clinexplore.limits import Limits
-from clinexplore.tables.binary_formats import parquet_file, reading
+from clinexplore.tables.binary_formats import XLSX, parquet_file, refusing_damage
 from clinexplore.tables.header import HEADER_WITHIN
-from clinexplore.tables.table import Table
+from clinexplore.tables.table import RawRow, Table
 
+_Row = TypeVar("_Row")
 _MB = 1_000_000
 _BEST_PACKING = 1032  # times, for gzip
 
@@ -23,7 +24,7 @@ def check_upload(paths: Sequence[Path], limits: Limits) -> None:
 
 
 def check_workbook(path: Path, limits: Limits) -> None:
-    with reading(path, "an xlsx workbook"), zipfile.ZipFile(path) as archive:
+    with refusing_damage(path, XLSX), zipfile.ZipFile(path) as archive:
         _check_size(sum(member.file_size for member in archive.infolist()), limits)
         sheets = [name for name in archive.namelist() if name.startswith("xl/worksheets/sheet")]
         counts = [_filled_rows(archive.open(name), limits.rows + HEADER_WITHIN) for name in sheets]
@@ -43,19 +44,26 @@ def check_gzip(path: Path, limits: Limits) -> None:
     if limits.unpacked_mb * _MB < stated <= _BEST_PACKING * path.stat().st_size:
         raise InputError(f"The gzip file unpacks to more than the limit of {limits.unpacked_mb:,} MB, or is cut short.")
     size = 0  # what is stated wraps at 4 GB, and speaks only for the last of several parts
-    with reading(path, "a gzip file"), gzip.open(path) as unpacked:
+    with refusing_damage(path, "a gzip file"), gzip.open(path) as unpacked:
         while block := unpacked.read(_MB):
             size += len(block)
             _check_size(size, limits)
 
 
-def check_rows(table: Table, limits: Limits) -> None:
-    """The last word, since a file can hold a cell once and use it in every row."""
+def few_enough(rows: Iterable[_Row], limits: Limits | None) -> Iterator[_Row]:
+    for count, row in enumerate(rows, 1):
+        if limits:
+            _check_count(count, limits)
+        yield row
+
+
+def small_enough(table: Table, limits: Limits) -> Iterator[RawRow]:
+    """The rows, measured as they come, since a file can hold a cell once and use it in every row."""
     size = 0
-    for count, record in enumerate(table.raw_rows(), 1):
-        size += sum(map(len, record.cells)) + len(table.titles)
-        _check_count(count, limits)
+    for row in few_enough(table.raw_rows(), limits):
+        size += sum(map(len, row.cells)) + len(table.titles)
         _check_size(size, limits)
+        yield row
 
 
 def _filled_rows(sheet: IO[bytes], most: int) -> int:

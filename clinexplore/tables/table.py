@@ -4,11 +4,14 @@ from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class RawRow(NamedTuple):
-    """A row as a reader finds it, with its cells in the header's order."""
+    """A `Row` as a reader finds it, with its cells by position."""
 
     number: int
     cells: Sequence[str]
@@ -31,11 +34,11 @@ class Row:
 
 @dataclass(frozen=True, repr=False)
 class Table:
-    """Holds no row and no open file. Its titles may be a note, if the file has no header: keep them out of messages."""
+    """If the file has no header, the titles may be a note: keep them out of messages."""
 
     name: str  # quoted, for a message
     titles: Sequence[str]  # as typed
-    raw_rows: Callable[[], RawRows]
+    raw_rows: Callable[[], RawRows]  # from the top at each call
     remarks: tuple[str, ...] = ()  # what the user should be told was passed over
 
     @cached_property
@@ -47,17 +50,26 @@ class Table:
         return tuple(titles)
 
     def rows(self) -> Iterator[Row]:
-        """Stream the rows that are not empty, from the top at each call. Only a damaged file raises `InputError`."""
+        """Stream the rows that are not empty. Only a damaged file raises `InputError`."""
         for number, cells, problem, nested, shifted in self.raw_rows():
+            by_column = dict(zip(self.columns, padded(cells, len(self.titles)), strict=True))
             yield Row(
-                number,
-                dict.fromkeys(self.columns, "") | dict(zip(self.columns, cells, strict=False)),
-                problem and f"The row {problem}",
-                frozenset(self.columns[place] for place in nested),
-                shifted,
+                number, by_column, problem and f"The row {problem}", frozenset(self.columns[i] for i in nested), shifted
             )
 
     @cached_property
+    def frame(self) -> "pd.DataFrame":
+        """Every cell as text, indexed by row number. A row whose cells may be in the wrong columns is left empty."""
+        import pandas as pd
+
+        cells = {row.number: padded(() if row.shifted else row.cells, len(self.titles)) for row in self.raw_rows()}
+        # pandas' own string type refuses half a surrogate pair, which JSON can hold.
+        return pd.DataFrame(cells.values(), list(cells), pd.Index(self.columns, object), object)
+
+    @property
     def count(self) -> int:
-        """The number of rows. It takes one pass over the file, and so finds any damage."""
-        return sum(1 for _ in self.raw_rows())
+        return len(self.frame)
+
+
+def padded(cells: Sequence[str], columns: int) -> list[str]:
+    return [*cells[:columns], *[""] * (columns - len(cells))]

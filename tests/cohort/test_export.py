@@ -43,13 +43,13 @@ def test_no_csv_cell_is_a_formula_whichever_separator_the_spreadsheet_expects(se
 
 
 def test_xlsx_keeps_every_id_and_note_as_typed_in_text_cells(tmp_path, monkeypatch):
-    typed = [*FORMULAS, "007", "#N/A", "page\x0cbreak\x00", " a\r\nb "]
+    typed = [*FORMULAS, "007", "#N/A", "{=1+1}", "<r>&</r>", "http://a.b", "_x0041_", "page\x0cbreak\x00", " a\r\nb "]
     with monkeypatch.context() as patch:
         patch.setattr(tempfile, "tempdir", str(tmp_path / "none"))  # a temporary file would fail
         (tmp_path / "t.xlsx").write_bytes(xlsx_bytes(rows_with(typed), typed))
     sheet = load_workbook(tmp_path / "t.xlsx").active
     assert {cell.data_type for cell in (*sheet["A"], *sheet["J"])} == {"s"}
-    assert sheet["C2"].value == 0.25
+    assert (sheet["C2"].value, sheet["A2"].quotePrefix, sheet["C2"].quotePrefix) == (0.25, True, False)
     read = [(row.cells["id"], row.cells["text"]) for row in open_table(tmp_path / "t.xlsx").rows()]
     assert read == [(text, text) for text in typed]
 

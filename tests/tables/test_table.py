@@ -9,13 +9,15 @@ from decimal import Decimal
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from clinexplore.errors import InputError
 from clinexplore.limits import Limits
-from clinexplore.tables.reading import open_table
+from clinexplore.tables import binary_formats
+from clinexplore.tables.reading import load_table, open_table
 
 HEADER = ["id", "text"]
 ROWS = [["007", 'Fever 39 °C, "rigors";\n\nno\trash'], ["NA", "Cough, 3 days"], ["-5", "Well"]]
@@ -39,6 +41,15 @@ def workbook(*sheets, change=lambda book: None):
     return file.getvalue()
 
 
+def edited(book, before, after):
+    file = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(book)) as old, zipfile.ZipFile(file, "w") as new:
+        assert before in old.read("xl/worksheets/sheet1.xml")
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(before, after))
+    return file.getvalue()
+
+
 def parquet(**columns):
     file = io.BytesIO()
     pq.write_table(pa.table(columns), file)
@@ -47,7 +58,7 @@ def parquet(**columns):
 
 def opened(tmp_path, name, data, **options):
     (tmp_path / name).write_bytes(data.encode() if isinstance(data, str) else data)
-    return open_table(tmp_path / name, **options)
+    return (load_table if options else open_table)(tmp_path / name, **options)
 
 
 def cells(table):
@@ -167,6 +178,70 @@ def test_typed_cells_read_as_they_are_shown(tmp_path):
     assert cells(table) == [[str(2**60 + 1), "1", "a"], ["", "", "b"]]
 
 
+def excel(*cells):
+    """With shared texts, as Excel saves them. Each cell is a place, a value and a number format."""
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+        sheet = book.add_worksheet()
+        for place, value, shown in cells:
+            sheet.write(place, value, book.add_format({"num_format": shown}))
+    return file.getvalue()
+
+
+def test_both_readers_of_xlsx_give_the_same_text(tmp_path, monkeypatch):
+    values = [7, 0.1, -2.0, 123456789012345, True, " a\r\nb\x0c ", "<r>&amp;</r>", "🤒"]
+    typed = [*((value, "General") for value in values), (44259, "yyyy-mm-dd"), (44259.5, "d/m/yy h:mm"), (0.5, "h:mm")]
+    data = excel(("B2", "text", "General"), *((f"B{row}", *cell) for row, cell in enumerate(typed, 4)))
+    expected = [
+        "7",
+        "0.1",
+        "-2",
+        "123456789012345",
+        "true",
+        *values[5:],
+        "2021-03-04",
+        "2021-03-04 12:00:00",
+        "12:00:00",
+    ]
+    for unused in ("_openpyxl_sheets", "_calamine_sheets"):
+        with monkeypatch.context() as patch:
+            patch.delattr(binary_formats, unused)
+            if unused == "_calamine_sheets":
+                patch.setattr(binary_formats, "_suits_calamine", lambda path: False)
+            assert opened(tmp_path, "t.xlsx", data).frame["text"].to_dict() == dict(enumerate(expected, 4))
+
+
+def test_an_error_keeps_its_row_and_a_long_id_its_last_digit(tmp_path):
+    assert cells(opened(tmp_path, "t.xlsx", workbook([["text"], ["#NAME?"]]))) == [["#NAME?"]]
+    long_id = edited(workbook([["id"], [7]]), b"<v>7<", b"<v>9007199254740993<")
+    assert cells(opened(tmp_path, "t.xlsx", long_id)) == [["9007199254740993"]]
+
+
+def test_an_impossible_date_does_not_stop_the_reading(tmp_path):
+    assert opened(tmp_path, "t.xlsx", excel(("A1", "text", "General"), ("A2", -1e15, "yyyy-mm-dd"))).count == 1
+
+
+def test_a_small_workbook_is_never_laid_out_as_a_huge_one(tmp_path, monkeypatch):
+    monkeypatch.delattr(binary_formats, "_calamine_sheets")
+    far_off = excel(("A1", "text", "General"), ("A2", "cough", "General"), ("XFD9000", " ", "General"))
+    assert cells(opened(tmp_path, "t.xlsx", far_off)) == [["cough"]]
+    repeated = excel(("A1", "text", "General"), *((f"A{row}", "a" * 30_000, "General") for row in range(2, 4000)))
+    with pytest.raises(InputError, match="limit of 2 MB"):
+        opened(tmp_path, "t.xlsx", repeated, limits=Limits(unpacked_mb=2))
+
+
+@pytest.mark.parametrize("name", ["clean.csv", "lines.jsonl", "book.xlsx", "columns.parquet"])
+def test_a_loaded_table_needs_its_file_no_more(tmp_path, name):
+    table = opened(tmp_path, name, SAVED[name], limits=None)
+    (tmp_path / name).unlink()
+    assert cells(table) == table.frame.to_numpy().tolist() == ROWS
+
+
+def test_the_frame_takes_any_text_and_leaves_a_shifted_row_empty(tmp_path):
+    assert opened(tmp_path, "t.csv", "id,text\n1,a, b\n\n2,c\n").frame["id"].to_dict() == {2: "", 4: "2"}
+    assert opened(tmp_path, "t.jsonl", r'{"\ud800": "\ud800"}').frame["\ud800"].tolist() == ["\ud800"]
+
+
 def test_whole_decimals_lose_their_zeros(tmp_path):
     died = pa.array([Decimal(0), Decimal(1)], pa.decimal128(38, 10))
     assert cells(opened(tmp_path, "t.parquet", parquet(text=["a", "b"], died=died))) == [["a", "0"], ["b", "1"]]
@@ -178,12 +253,7 @@ def test_a_full_row_above_the_header_is_remarked_on_and_a_title_is_not(tmp_path)
 
 
 def test_a_sheet_that_understates_its_size_is_read_whole(tmp_path):
-    file = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(SAVED["book.xlsx"])) as old, zipfile.ZipFile(file, "w") as new:
-        assert b'ref="A1:B4"' in old.read("xl/worksheets/sheet1.xml")
-        for name in old.namelist():
-            new.writestr(name, old.read(name).replace(b'ref="A1:B4"', b'ref="A1:B2"'))
-    assert cells(opened(tmp_path, "t.xlsx", file.getvalue())) == ROWS
+    assert cells(opened(tmp_path, "t.xlsx", edited(SAVED["book.xlsx"], b'ref="A1:B4"', b'ref="A1:B2"'))) == ROWS
 
 
 def test_text_files_are_rows_with_their_names_as_ids(tmp_path):

@@ -98,7 +98,7 @@ def test_rows_come_before_the_end_is_read(tmp_path, monkeypatch):
         ("t.csv", b'id,text\n1,"secret\n2,"b"\n', "Row 2 .* unclosed quote"),
         ("t.csv.gz", gzip.compress(b"id,text\n" + b"1,secret\n" * 99)[:-12], "cut short or damaged"),
         ("t.csv", b"", "is empty"),
-        ("t.xlsx", b"PK\x03\x04\x14\0\0\0secret", "is not text"),
+        ("t.xlsx", b"PK\x03\x04\x14\0\0\0secret", "is damaged"),
         ("t.jsonl", b'{"text": "a"}\n{"text": "secret\n', "Row 2 .* not a JSON object"),
         ("t.jsonl", b'["secret"]\n', "Row 1 .* not a JSON object"),
         ("t.jsonl", b'{"text": "a"}\n{"id": "secret"}\n', "Row 2 .* no column named text or note"),

@@ -1,4 +1,4 @@
-"""Stream the named fields of a CSV, TSV or JSON Lines table. Any bad row is refused, and no message quotes a cell."""
+"""Stream the named fields of a table. Any bad row is refused, and no message quotes a cell."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -6,9 +6,10 @@ from contextlib import closing
 from pathlib import Path
 
 from clinexplore.errors import InputError, quoted
-from clinexplore.tables.delimited import delimited_table
 from clinexplore.tables.header import Names, column_places
-from clinexplore.tables.json_lines import NOT_AN_OBJECT, is_json_lines, json_cell, json_objects
+from clinexplore.tables.json_lines import NOT_AN_OBJECT, is_json_lines, json_objects
+from clinexplore.tables.reading import file_table
+from clinexplore.tables.table import RawRow
 
 NumberedRows = Iterator[tuple[int, dict[str, str]]]
 
@@ -23,7 +24,7 @@ def read_rows(path: Path, columns: Names, required: Collection[str]) -> Iterator
 
 def numbered_rows(path: Path, columns: Names, required: Collection[str], progress: bool = False) -> NumberedRows:
     """As `read_rows`, with the number that a spreadsheet would show beside each row."""
-    return (_json_rows if is_json_lines(path) else _separated_rows)(path, columns, required, progress)
+    return (_json_rows if is_json_lines(path) else _table_rows)(path, columns, required, progress)
 
 
 def find_table(path: Path, names: Sequence[str]) -> Path:
@@ -52,28 +53,31 @@ def _check(places: dict[str, list[int]], where: str, columns: Names, required: C
         raise InputError(f"{where} has more than one column for {twice[0]}. Rename or remove one.")
 
 
-def _separated_rows(path: Path, columns: Names, required: Collection[str], progress: bool) -> NumberedRows:
-    table = delimited_table(path, columns, progress)
+def _table_rows(path: Path, columns: Names, required: Collection[str], progress: bool) -> NumberedRows:
+    table = file_table(path, columns, progress)
     places = column_places(table.titles, columns)
     _check(places, table.name, columns, required if places else required or columns)
-    with closing(table.raw_rows()) as records:  # so that the progress bar ends before any message
-        for number, cells, problem, *_ in records:
-            if problem:
-                raise InputError(f"Row {number:,} of {table.name} {problem}")
-            yield number, {field: cells[places[field][0]] if field in places else "" for field in columns}
+    with closing(table.raw_rows()) as rows:  # so that the progress bar ends before any message
+        for row in rows:
+            yield _fields(row, table.name, columns, places)
 
 
 def _json_rows(path: Path, columns: Names, required: Collection[str], progress: bool) -> NumberedRows:
+    """Each line is its own header, so a file of any size is parsed once."""
+    name = quoted(path)
     with closing(json_objects(path, progress)) as objects:
-        for number, record in objects:
-            where = f"Row {number:,} of {quoted(path)}"
-            if record is None:
-                raise InputError(f"{where} {NOT_AN_OBJECT}")
-            places, values = column_places(record, columns), list(record.values())
-            _check(places, where, columns, required)
-            row = dict.fromkeys(columns, "")
-            for field, (place,) in places.items():
-                if (cell := json_cell(values[place])) is None:
-                    raise InputError(f"{where} has a list or an object for {field}, not a single value.")
-                row[field] = cell
-            yield number, row
+        for number, found in objects:
+            if found is None:
+                raise InputError(f"Row {number:,} of {name} {NOT_AN_OBJECT}")
+            places, cells = column_places(found, columns), found.values()
+            _check(places, f"Row {number:,} of {name}", columns, required)
+            nested = [place for place, cell in enumerate(cells) if cell is None]
+            yield _fields(RawRow(number, [cell or "" for cell in cells], None, nested), name, columns, places)
+
+
+def _fields(row: RawRow, name: str, columns: Names, places: dict[str, list[int]]) -> tuple[int, dict[str, str]]:
+    if row.problem:
+        raise InputError(f"Row {row.number:,} of {name} {row.problem}")
+    if row.nested and (field := next((field for field in places if places[field][0] in row.nested), None)):
+        raise InputError(f"Row {row.number:,} of {name} has a list or an object for {field}, not a single value.")
+    return row.number, {field: row.cells[places[field][0]] if field in places else "" for field in columns}

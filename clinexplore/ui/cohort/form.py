@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import gradio as gr
 
-from clinexplore.cohort.cohort import Cohort, cells, read_cohort
+from clinexplore.cohort.cohort import Cohort, read_cohort
 from clinexplore.errors import InputError
 from clinexplore.limits import limits
 from clinexplore.notes.note import POLICIES
@@ -49,7 +49,7 @@ class Choices(NamedTuple):
         columns = find_columns(table, names[0], names[1], names[2], names[3], names[4])
         unit: StayUnit
         try:
-            unit = stay_unit(columns.stay, cells(table, columns.stay)) if columns.stay else "days"
+            unit = stay_unit(columns.stay, table.frame[columns.stay]) if columns.stay else "days"
         except AmbiguousStay:
             if self.unit not in ("days", "classes"):
                 raise
@@ -110,7 +110,7 @@ class CohortForm:
         try:
             if stay != NONE:
                 column = table.columns[position(stay, len(table.columns))]
-                stay_unit(column, cells(table, column))
+                stay_unit(column, table.frame[column])
         except AmbiguousStay:
             return {self.question: tag("p.caveat.ask", "The stays are all 4 or less. Are they days or classes?")}
         except InputError as error:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from clinexplore.cohort.cohort import cells
 from clinexplore.cohort.evaluation import CohortEvaluation
 from clinexplore.cohort.job import ScoringJob
 from clinexplore.cohort.ranking import Ranking
@@ -18,7 +17,7 @@ from clinexplore.errors import InputError, quoted
 from clinexplore.limits import limits
 from clinexplore.tables.columns import ColumnError, Role, find_column, find_columns
 from clinexplore.tables.labels import is_unknown, read_died
-from clinexplore.tables.reading import open_table
+from clinexplore.tables.reading import load_table
 from clinexplore.tables.table import Table
 
 ROLES: tuple[Role, ...] = ("text", "id", "patient", "died", "stay")
@@ -95,11 +94,8 @@ def read_uploads(uploads: Sequence[str]) -> Table:
 
 
 def in_memory(paths: Sequence[Path]) -> Table:
-    table = open_table(paths, limits=limits())
-    records, name = list(table.raw_rows()), quoted(paths[0].name) if len(paths) == 1 else table.name
-    if not records:
-        raise InputError(f"{name} has no rows below its header.")
-    return replace(table, name=name, raw_rows=lambda: (record for record in records))
+    table = load_table(paths, limits=limits())
+    return replace(table, name=quoted(paths[0].name)) if len(paths) == 1 else table
 
 
 def usual_columns(table: Table) -> dict[Role, str | None]:
@@ -112,7 +108,7 @@ def usual_columns(table: Table) -> dict[Role, str | None]:
         means = find_columns(table, text=table.columns[0], id="", patient="", stay="").died_means
         try:
             if means == "outcome":
-                read_died(next((cell for cell in cells(table, died) if not is_unknown(cell)), ""), means)
+                read_died(next((cell for cell in table.frame[died] if not is_unknown(cell)), ""), means)
         except InputError:
             found["died"] = None
     return found
