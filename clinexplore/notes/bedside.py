@@ -13,9 +13,10 @@ from functools import cache
 from math import inf
 from typing import Any
 
+from clinexplore.notes.lexicon import table
 from clinexplore.notes.measurements import Measurement
 from clinexplore.notes.note import Note
-from clinexplore.notes.rules import Passage, Rule, compile_rule, inapplicable, matches, split_passages, table
+from clinexplore.notes.rules import Passage, Rule, compile_rule, inapplicable, matches, split_passages
 from clinexplore.notes.spans import Span
 from clinexplore.notes.warnings import ADULT
 

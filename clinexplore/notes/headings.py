@@ -1,11 +1,11 @@
 """Find the places where a note has something typed like a heading. `sections` decides which of them count."""
 
 import re
-import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
+
+from clinexplore.notes.lexicon import table
 
 _BLANK = r"[^\S\r\n]"
 _LINE_START = r"(?<![^\r\n])"
@@ -50,9 +50,9 @@ class Heading:
 @cache
 def _titles() -> list[tuple[str, bool, re.Pattern[str]]]:
     """(kind, generic, pattern), the sure ones first."""
-    tables = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+    tables = dict(table("headings"))
     rows = [(rule, rule != "field", titles) for rule, titles in tables.pop("special").items()]
-    rows += [(kind, level == "generic", titles) for kind, table in tables.items() for level, titles in table.items()]
+    rows += [(kind, level == "generic", titles) for kind, own in tables.items() for level, titles in own.items()]
     return [
         (kind, generic, re.compile(_with_any_spaces("|".join(titles)), re.I))
         for kind, generic, titles in sorted(rows, key=lambda row: row[1])

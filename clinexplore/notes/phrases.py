@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from clinexplore.notes.lexicon import PLACEHOLDER
+from clinexplore.notes.lexicon import PLACEHOLDER, negation
 from clinexplore.notes.note import Note
 from clinexplore.notes.spans import Span
 
@@ -21,22 +21,12 @@ _WORD = re.compile(
     rf"|(?P<word>(?:[<>≤≥](?=\d))?{_LETTERS}(?:(?:[/'’&-]|(?<=\d)[.,:](?=\d)|(?<=\b\w)\.(?=\w\b)){_LETTERS})*[%+⁺]?)"
     r"|(?P<mark>[^\s\ufeff])(?P=mark)*"
 )
-_NEGATION = re.compile(
-    r"(?<![\w/-])(?:(?:no|not|never|without|w/o|denie[sd]|deny(?:ing)?|negative(?=\s+for)|neg(?=\s+for)|free(?=\s+of)"
-    r"|absence(?=\s+of)|neither|nil|\w+n['’]t|ruled(?=\s+out\s+for))(?![\w/-]))",
-    re.I,
-)
-_LATE_NEGATION = re.compile(
-    r"\b(?:is|are|was|were|all)\s+(?:all\s+|both\s+)?(?:negative|absent|denied|ruled\s+out|not\s+\w+)\W*$", re.I
-)
-_NEGATED_LIST = re.compile(r"(?:denie[sd]|negative\s+for|no):\s*\n", re.I)
 _LIST_NUMBER = re.compile(r"\d{1,2}[.)] +(?=[A-Za-z])")
 _NEXT_LINE = re.compile(r"[ \t\r]*\n[ \t]*")
-_ENDS_NEGATION = re.compile(
-    r"\b(?:but|however|except|(?:al)?though|s?he|who|has|endorses|reports|present(?:s|ed)|positive|admits|complains)\b"
-    r"|\s\d[\d./%]*+\W*+$",  # a measurement is not one of the things denied
-    re.I,
-)
+_NEGATION = re.compile(rf"(?<![\w/-]){negation('cue')}(?![/-])", re.I)
+_LATE_NEGATION = re.compile(rf"\b{negation('closing')}\W*$", re.I)
+_NEGATED_LIST = re.compile(rf"{negation('list_heading')}:\s*\n", re.I)
+_ENDS_NEGATION = re.compile(rf"\b{negation('ends_phrase')}\b|\s\d[\d./%]*+\W*+$", re.I)  # a value is not denied
 _BARE_VALUE = re.compile(r"[<>≤≥]?\d[\d.,/%]*+(?:\s*+\S++)?\W*+")  # possessive, or a row of dots takes cubic time
 _SIGN_BEFORE = re.compile(r"(?:\([-+−]\) ?|(?<!\S)[-+−])\Z")
 _SIGN_AFTER = re.compile(r" ?\([-+−]\)")

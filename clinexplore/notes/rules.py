@@ -1,14 +1,13 @@
 """The rules of the TOML files here: the sentences as they see them, and where one fires."""
 
 import re
-import tomllib
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any
 
+from clinexplore.notes.lexicon import just_after, just_before, table, whole_words
 from clinexplore.notes.note import Note
 from clinexplore.notes.sections import Section
 from clinexplore.notes.spans import Span, merge
@@ -30,33 +29,6 @@ class Rule:
     unless_later: re.Pattern[str]
 
 
-@cache
-def table(name: str = "warnings") -> dict[str, Any]:
-    return tomllib.loads(next(Path(__file__).parent.rglob(f"{name}.toml")).read_text(encoding="utf-8"))
-
-
-def whole_words(patterns: list[str]) -> re.Pattern[str]:
-    return re.compile(rf"(?<!\w)(?:{_either(patterns)})(?:(?<!\w)|(?!\w))", re.I)
-
-
-def just_before(patterns: list[str]) -> re.Pattern[str]:
-    """To search the text before a word with."""
-    return re.compile(rf"(?<!\w)(?:{_either(patterns)})\Z", re.I)
-
-
-def just_after(patterns: list[str]) -> re.Pattern[str]:
-    """To match the text after a word with."""
-    return re.compile(_either(patterns), re.I)
-
-
-def _either(patterns: list[str]) -> str:
-    def term(name: re.Match[str]) -> str:
-        terms = table()["terms"] if name[1] in table()["terms"] else table("patient")["terms"]
-        return rf"(?:\b(?:{_either(terms[name[1]])})(?!\w))"
-
-    return re.sub(r"\{([a-z]+)\}", term, "|".join(patterns)) or "(?!)"
-
-
 def compile_rule(fields: dict[str, Any]) -> Rule:
     return Rule(
         code=fields.get("code", "out_of_scope"),
@@ -69,16 +41,6 @@ def compile_rule(fields: dict[str, Any]) -> Rule:
         unless_lately=whole_words(fields.get("unless_lately", [])),
         unless_later=whole_words(fields.get("unless_later", [])),
     )
-
-
-@cache
-def phrase_rules() -> list[Rule]:
-    return [compile_rule(fields) for fields in table()["rules"]]
-
-
-@cache
-def age_rule() -> Rule:
-    return compile_rule(table()["age"] | {"not_in": ["family_history", "social_history"]})
 
 
 @dataclass(frozen=True)
@@ -141,16 +103,16 @@ def _unread(note: Note) -> list[Span]:
 
 
 def inapplicable(note: Note) -> Iterator[Span]:
-    """What is denied, a relative's, long past or hypothetical. The patterns are in `warnings.toml`."""
+    """What is denied, a relative's, long past or hypothetical. The patterns are in `lexicon.toml`."""
     for section in note.read_sections:
         if section.kind == "family_history":
             yield section.span
     for sentence in note.sentences:
         text = re.sub(r"\s", " ", sentence.of(note.text))
-        for match in _pattern().finditer(text):
+        for match in _inapplicable().finditer(text):
             yield Span(sentence.start + match.start(), sentence.start + match.end())
 
 
 @cache
-def _pattern() -> re.Pattern[str]:
-    return whole_words(table()["context"]["inapplicable"])
+def _inapplicable() -> re.Pattern[str]:
+    return whole_words(table("lexicon")["context"]["inapplicable"])

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 
-from clinexplore.notes.lexicon import PLACEHOLDER
+from clinexplore.notes.lexicon import PLACEHOLDER, table, whole_words
 from clinexplore.notes.note import Note
-from clinexplore.notes.rules import Passage, age_rule, matches, phrase_rules, split_passages, table, whole_words
+from clinexplore.notes.rules import Passage, Rule, compile_rule, matches, split_passages
 from clinexplore.notes.sections import BENCHMARK_KINDS
 from clinexplore.notes.spans import Span
 
@@ -27,7 +28,7 @@ def find_warnings(note: Note) -> tuple[NoteWarning, ...]:
     found = [
         NoteWarning(rule.code, rule.message, passage.span(match))
         for passage in passages
-        for rule in phrase_rules()
+        for rule in _phrase_rules()
         for match in matches(rule, passage, note.text)
     ]
     found.sort(key=lambda warning: warning.span or ())
@@ -42,18 +43,18 @@ def find_warnings(note: Note) -> tuple[NoteWarning, ...]:
 
 
 def _child(passages: list[Passage], text: str) -> Iterator[NoteWarning]:
-    rule = age_rule()
+    rule = _child_rule()
     for passage in passages:
         for match in matches(rule, passage, text):
             years = (match["years"] or match["terse"] or match["stated"] or "0").lower()
-            if float(years) < ADULT if years[0].isdecimal() else years in table()["age"]["young"]:
+            if float(years) < ADULT if years[0].isdecimal() else years in table("patient/ages")["young"]:
                 yield NoteWarning(OUT_OF_SCOPE, rule.message, passage.span(match))
             return
 
 
 def _whole_note(note: Note) -> Iterator[NoteWarning]:
     text = " ".join(re.sub(PLACEHOLDER, " ", " ".join(span.of(note.text) for span in note.read)).split())
-    language = table()["language"]
+    language = table("warnings")["language"]
     words = re.findall(r"[^\W_]+", text)
     letters = re.findall(r"[^\W\d_]", text)
     other_script = sum(letter > "\u024f" for letter in letters) > len(letters) / 3
@@ -62,7 +63,7 @@ def _whole_note(note: Note) -> Iterator[NoteWarning]:
         return
 
     kinds = {section.kind for section in note.sections}.intersection(BENCHMARK_KINDS)
-    for document in table()["documents"]:
+    for document in table("warnings")["documents"]:
         signs = sum(bool(whole_words([sign]).search(text)) for sign in document["signs"])
         if signs >= 2 + len(kinds - {"physical_exam"}):  # imaging reports have an "Exam:" too
             yield NoteWarning(OUT_OF_SCOPE, document["message"], None)
@@ -75,3 +76,13 @@ def _whole_note(note: Note) -> Iterator[NoteWarning]:
     clinical = len(kinds) >= 2 or count("clinical") >= _LEAST_CLINICAL_SHARE * len(words)
     if other_script or foreign or not clinical:
         yield NoteWarning(OUT_OF_SCOPE, language["message"], None)
+
+
+@cache
+def _phrase_rules() -> list[Rule]:
+    return [compile_rule(fields) for fields in table("warnings")["rules"]]
+
+
+@cache
+def _child_rule() -> Rule:
+    return compile_rule(table("patient/ages")["child"])

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from clinexplore.notes.edits import common
+from clinexplore.notes.lexicon import negation
 from clinexplore.notes.spans import Span
 
 Kind = Literal["number", "negation", "wording"]
@@ -32,15 +33,8 @@ _UNITS = frozenset(
 )
 _RANKED = frozenset("stage grade class type nyha".split())
 _ROMAN = re.compile(r"(?:i{1,3}|iv|v)[abc]?")
-_NEGATIONS = frozenset(
-    "no not non none nor neither never nothing nil without w/o cannot deny denies denied denying negative neg absent "
-    "absence free".split()
-) | {"ruled out"}
-_NEGATED_WORD = re.compile(
-    r"non(?=\w{4})|a(?=febrile|symptomatic|traumatic|typical)|an(?=icteric)|ab(?=normal)|ir(?=regular)"
-    r"|in(?=adequate|continent|dependent)|dis(?=oriented|continue)"
-    r"|un(?=able|changed|complicated|conscious|controlled|known|labou?red|likely|remarkable|responsive|stable)"
-)
+_NEGATION = re.compile(negation("word"), re.I)
+_NEGATED_WORD = re.compile(negation("prefix"))
 _FILLERS = frozenset(
     "a an the of is was were are be been has had have he she his her it they their and or with to in on at for by as "
     "from that this there any patient pt does did do reports endorses positive present per every q day po iv im sc "
@@ -70,7 +64,7 @@ def _meaning(match: re.Match[str], key: str, previous: Term | None) -> tuple[Kin
     is_rank = previous and previous.key in _RANKED and _ROMAN.fullmatch(key)
     if match["number"] or key in _NUMBER_WORDS or is_unit or is_rank:
         return "number", None
-    if match["sign"] or match[0].casefold() in _NEGATIONS or key.endswith("n't"):
+    if match["sign"] or _NEGATION.fullmatch(match[0]):
         return "negation", None
     if prefix := _NEGATED_WORD.match(key):
         return "negation", key[prefix.end() :]

@@ -7,9 +7,10 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from clinexplore.notes.lexicon import table
 from clinexplore.notes.measurements.labels import quantity_of
 from clinexplore.notes.measurements.mentions import Mention
-from clinexplore.notes.measurements.patterns import compile_pattern, compile_words, pattern, table
+from clinexplore.notes.measurements.patterns import compile_pattern, compile_words, pattern
 from clinexplore.notes.measurements.quantities import QUANTITIES
 from clinexplore.notes.sections import Section
 from clinexplore.notes.spans import Span, merge
@@ -75,7 +76,7 @@ def _within(spans: Sequence[Span], position: int) -> bool:
 
 @cache
 def _zones() -> list[_Zone]:
-    rows = table("patterns")["context"]["zones"]
+    rows = table("measurements/patterns")["context"]["zones"]
     return [
         _Zone(
             row.get("names"), row.get("spares_later", False), compile_words(row["cue"]), compile_pattern(row["reach"])

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-from clinexplore.notes.measurements.patterns import compile_pattern, compile_words, table
+from clinexplore.notes.lexicon import table
+from clinexplore.notes.measurements.patterns import compile_pattern, compile_words
 from clinexplore.notes.measurements.quantities import Range
 from clinexplore.notes.measurements.results import Conversion
 
@@ -39,21 +40,21 @@ def find_labels(text: str) -> Iterator[Label]:
 
 
 def quantity_of(key: str) -> str:
-    return str(table("labels")[key].get("quantity", key))
+    return str(table("measurements/labels")[key].get("quantity", key))
 
 
 def parts_of(key: str) -> list[str]:
-    return list(table("labels")[key].get("parts", []))
+    return list(table("measurements/labels")[key].get("parts", []))
 
 
 def beyond_the_analyser(key: str, typed: float) -> bool:
-    exact = table("labels")[key].get("exact")
+    exact = table("measurements/labels")[key].get("exact")
     return exact is not None and not Range(*exact).holds(typed)
 
 
 @cache
 def units_of(key: str) -> tuple[Unit, ...]:
-    return tuple(_unit(row) for row in table("labels")[key].get("units", []))
+    return tuple(_unit(row) for row in table("measurements/labels")[key].get("units", []))
 
 
 def _unit(row: dict[str, Any]) -> Unit:
@@ -71,7 +72,9 @@ def _unit(row: dict[str, Any]) -> Unit:
 
 @cache
 def _sources() -> dict[tuple[str, str], list[str]]:
-    return {(key, role): row[role] for role in _ROLES for key, row in table("labels").items() if role in row}
+    return {
+        (key, role): row[role] for role in _ROLES for key, row in table("measurements/labels").items() if role in row
+    }
 
 
 @cache

@@ -1,12 +1,9 @@
 """Compile `patterns.toml` and `labels.toml`, and put a note in the form that their patterns expect."""
 
 import re
-import tomllib
 from functools import cache
-from pathlib import Path
-from typing import Any
 
-from clinexplore.notes.lexicon import PLACEHOLDER
+from clinexplore.notes.lexicon import PLACEHOLDER, table
 from clinexplore.notes.note import Note
 
 _PLAIN = str.maketrans(
@@ -28,13 +25,8 @@ def plain_text(note: Note) -> str:
 
 
 @cache
-def table(name: str) -> dict[str, Any]:
-    return tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text(encoding="utf-8"))
-
-
-@cache
 def pattern(group: str, name: str) -> re.Pattern[str]:
-    return compile_pattern(table("patterns")[group][name])
+    return compile_pattern(table("measurements/patterns")[group][name])
 
 
 def compile_pattern(source: str | list[str], template: str = "%s") -> re.Pattern[str]:
@@ -48,4 +40,6 @@ def compile_words(source: str | list[str]) -> re.Pattern[str]:
 
 def _with_terms(source: str | list[str]) -> str:
     either = source if isinstance(source, str) else "|".join(source)
-    return _TERM.sub(lambda term: f"({_with_terms(table('patterns')['terms'][term[1]])})", either) or "(?!)"
+    return (
+        _TERM.sub(lambda term: f"({_with_terms(table('measurements/patterns')['terms'][term[1]])})", either) or "(?!)"
+    )

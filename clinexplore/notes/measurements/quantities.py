@@ -1,9 +1,9 @@
 """What is measured: each quantity's title, standard unit and ranges, from `quantities.toml`."""
 
-import tomllib
 from dataclasses import dataclass
-from importlib.resources import files
 from typing import Literal, NamedTuple
+
+from clinexplore.notes.lexicon import table
 
 
 class Range(NamedTuple):
@@ -38,12 +38,7 @@ class Quantity:
         return (value - self.normal[end]) / (self.dangerous[end] - self.normal[end])
 
 
-def _load() -> dict[str, Quantity]:
-    rows = tomllib.loads(files(__package__).joinpath("quantities.toml").read_text(encoding="utf-8"))
-    return {
-        name: Quantity(**row | {key: Range(*row[key]) for key in ("normal", "dangerous", "plausible")})
-        for name, row in rows.items()
-    }
-
-
-QUANTITIES = _load()
+QUANTITIES = {
+    name: Quantity(**row | {key: Range(*row[key]) for key in ("normal", "dangerous", "plausible")})
+    for name, row in table("measurements/quantities").items()
+}

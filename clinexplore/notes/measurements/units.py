@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
+from clinexplore.notes.lexicon import table
 from clinexplore.notes.measurements.labels import Unit, units_of
 from clinexplore.notes.measurements.mentions import Mention
-from clinexplore.notes.measurements.patterns import compile_words, table
+from clinexplore.notes.measurements.patterns import compile_words
 
 
 def unit_system(text: str, mentions: Iterable[Mention]) -> str | None:
@@ -42,4 +43,4 @@ def units_by_size(mention: Mention) -> list[Unit]:
 
 @cache
 def _system_words() -> dict[str, re.Pattern[str]]:
-    return {system: compile_words(words) for system, words in table("patterns")["system"].items()}
+    return {system: compile_words(words) for system, words in table("measurements/patterns")["system"].items()}

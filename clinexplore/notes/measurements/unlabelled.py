@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from clinexplore.notes.lexicon import table
 from clinexplore.notes.measurements.labelled import with_series
 from clinexplore.notes.measurements.mentions import Mention, match_unit, read_value
-from clinexplore.notes.measurements.patterns import pattern, table
+from clinexplore.notes.measurements.patterns import pattern
 from clinexplore.notes.spans import Span
 
 _BEFORE = 40  # characters in which a run's first items, or its header, may lie
@@ -42,14 +43,14 @@ def _coma_score(match: re.Match[str]) -> Mention:
 
 def _named_by_unit(text: str, start: int) -> list[Mention]:
     number = _NUMBER.match(text, start)
-    for key in table("patterns")["unlabelled"]:
+    for key in table("measurements/patterns")["unlabelled"]:
         if number and pattern("unlabelled", key).match(text, number.end()) and (values := read_value(text, start, key)):
             return with_series(text, values)
     return []
 
 
 def _lone(text: str, start: int) -> list[Mention]:
-    for key in table("patterns")["lone"]:
+    for key in table("measurements/patterns")["lone"]:
         if pattern("lone", key).match(text, start) and not _follows("after_word", text, start):
             return [replace(value, weak=True) for value in read_value(text, start, key)]
     return []

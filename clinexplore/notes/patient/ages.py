@@ -1,4 +1,4 @@
-"""Find where a note gives its patient's age, and write another in its place. The patterns are in `patient.toml`."""
+"""Find where a note gives its patient's age, and write another in its place. The patterns are in `ages.toml`."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 
 from clinexplore.notes.edits import Change, in_case_of
-from clinexplore.notes.lexicon import PLACEHOLDER
-from clinexplore.notes.rules import Passage, Rule, compile_rule, matches, table
+from clinexplore.notes.lexicon import PLACEHOLDER, table
+from clinexplore.notes.rules import Passage, Rule, compile_rule, matches
 from clinexplore.notes.spans import Span
 
 _TENS = dict(enumerate("twenty thirty forty fifty sixty seventy eighty ninety".split(), 2))
@@ -108,14 +108,14 @@ def _agree(first: AgeMention, other: AgeMention) -> bool:
 
 
 def _units() -> list[str]:
-    return [*table()["age"]["young"], "eighteen", "nineteen"]
+    return [*table("patient/ages")["young"], "eighteen", "nineteen"]
 
 
 @cache
 def _rules() -> list[Rule]:
     words = rf"(?:{'|'.join(_TENS.values())})(?:[ -](?:{'|'.join(_units()[:9])}))?|{'|'.join(_units()[::-1])}"
     number = rf"(?P<age>(?<![\d.])\d{{1,3}}(?:\.\d|[ -]1/2)?(?!\d)|{words}|xx|(?<!_)(?:{PLACEHOLDER}))"
-    shared = table("patient")["age"]
+    shared = table("patient/ages")["patient"]
 
     def spelt_out(pattern: str) -> str:
         return pattern.replace("AGE", number).replace("[ -]", "[ \u2010-\u2014-]")  # word processors change hyphens

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
+from clinexplore.notes.lexicon import table
 from clinexplore.notes.patient.pronouns import Sex
-from clinexplore.notes.rules import Passage, Rule, compile_rule, matches, table
+from clinexplore.notes.rules import Passage, Rule, compile_rule, matches
 from clinexplore.notes.spans import Span
 
 _NO_LIMIT = 200
@@ -35,5 +36,5 @@ def age_clashes(text: str, passages: Sequence[Passage], own: range | None) -> It
 
 @cache
 def _rules() -> list[tuple[dict[str, Any], Rule]]:
-    shared = table("patient")["clash"]
+    shared = table("patient/clashes")
     return [(fields, compile_rule(shared | fields)) for fields in shared["rules"]]

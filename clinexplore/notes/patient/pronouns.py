@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Literal, NamedTuple
 
-from clinexplore.notes.rules import Passage, just_after, just_before, table, whole_words
+from clinexplore.notes.lexicon import just_after, just_before, table, whole_words
+from clinexplore.notes.rules import Passage
 from clinexplore.notes.spans import Span
 
 Sex = Literal["male", "female"]
@@ -97,7 +98,7 @@ def _is_pronoun(match: re.Match[str]) -> bool:
 
 
 def _swapped(match: re.Match[str]) -> str:
-    word, words = match[0].lower(), table("patient")["sex"]["words"]
+    word, words = match[0].lower(), table("patient/sexes")["words"]
     if word == "his" and _follows("nothing", match):
         return "hers"
     if word == "her" and (
@@ -126,18 +127,18 @@ def _follows(name: str, match: re.Match[str]) -> bool:
 
 @cache
 def _pattern(name: str, before: bool) -> re.Pattern[str]:
-    patterns = (table("patient")["pronouns"] | table("patient")["others"])[name]
+    patterns = table("patient/pronouns")[name]
     return just_before(patterns) if before else just_after(patterns)
 
 
 @cache
 def _objects() -> list[tuple[re.Pattern[str], re.Pattern[str]]]:
-    return [(just_before(row["verb"]), just_after(row["then"])) for row in table("patient")["pronouns"]["objects"]]
+    return [(just_before(row["verb"]), just_after(row["then"])) for row in table("patient/pronouns")["objects"]]
 
 
 @cache
 def _cast(sex: Sex) -> re.Pattern[str]:
-    nouns = "|".join(word for word in table("patient")["sex"]["words"][sex] if len(word) > 1)
+    nouns = "|".join(word for word in table("patient/sexes")["words"][sex] if len(word) > 1)
     opposite = _KIN["female" if sex == "male" else "male"]
     return whole_words(
         [

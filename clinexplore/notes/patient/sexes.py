@@ -1,4 +1,4 @@
-"""Find where a note gives its patient's sex, and write the other in its place. The patterns are in `patient.toml`."""
+"""Find where a note gives its patient's sex, and write the other in its place. The patterns are in `sexes.toml`."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,17 +7,17 @@ from functools import cache
 from typing import NamedTuple
 
 from clinexplore.notes.edits import Change, in_case_of
+from clinexplore.notes.lexicon import age_form, just_after, table
 from clinexplore.notes.patient.ages import Age, AgeMention
 from clinexplore.notes.patient.pronouns import Pronoun, Sex, find_pronouns
-from clinexplore.notes.rules import Passage, Rule, compile_rule, just_after, matches, table
+from clinexplore.notes.rules import Passage, Rule, compile_rule, matches
 from clinexplore.notes.spans import Span
 
 SEXES: tuple[Sex, Sex] = ("male", "female")
 
 # "78M", "78yoM", "78 y/o WF", "Age 78, M"; and "78-year-old, pleasant white man"
 _LETTER = re.compile(
-    r"(?i:[\s/,-]{0,3}(?:(?:years?|yrs?|y)(?:[\s-]{0,3}old)?|y/o|y\.o\.?|yo\.?)?)[\s/,-]{0,3}"
-    r"(?:(?!(?:with|and|for|has|had)\s)[a-z]{3,12}\s)?"
+    age_form("before_sex") + r"(?:(?!(?:with|and|for|has|had)\s)[a-z]{3,12}\s)?"
     r"(?:W|AA|[RL]H)?(?P<word>[MF]|(?<![\w/-])[mf]|(?<=yo)[mf]|(?<=y/o/)[mf])(?![\w/-]|\.\w)"
 )
 _NOUN = re.compile(
@@ -53,7 +53,7 @@ def find_swap(text: str, passages: Sequence[Passage], age: Age) -> Swap | None:
     sex = stated[0].sex if stated else _likelier([*nouns, *titles], pronouns)
     if sex is None:
         return None
-    opposite = table("patient")["sex"]["words"][sex]
+    opposite = table("patient/sexes")["words"][sex]
     new = {
         word.span: opposite[word.span.of(text).lower()]
         for word in own
@@ -88,7 +88,7 @@ def _found(kind: str, text: str, passages: Sequence[Passage]) -> Iterator[_SexWo
 
 def _titles(text: str, passages: Sequence[Passage]) -> Iterator[_SexWord]:
     """Those that go with the same name as the first of their sex: "Mr. John Lee", then "Mr. Lee"."""
-    named = just_after(table("patient")["sex"]["title"]["name"])
+    named = just_after(table("patient/sexes")["title"]["name"])
     first: dict[Sex, list[str]] = {}
     for word in _found("title", text, passages):
         match = named.match(text, word.span.end)
@@ -103,9 +103,9 @@ def _any(kind: str, passage: Passage) -> Iterator[re.Match[str]]:
 
 
 def _word(text: str, span: Span) -> _SexWord:
-    return _SexWord(span, "male" if span.of(text).lower() in table("patient")["sex"]["words"]["male"] else "female")
+    return _SexWord(span, "male" if span.of(text).lower() in table("patient/sexes")["words"]["male"] else "female")
 
 
 @cache
 def _rule(kind: str) -> Rule:
-    return compile_rule(table("patient")["sex"][kind])
+    return compile_rule(table("patient/sexes")[kind])

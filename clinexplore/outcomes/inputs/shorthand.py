@@ -10,19 +10,9 @@ from functools import cached_property
 
 from pydantic import BaseModel, ConfigDict
 
-from clinexplore.notes.lexicon import PLACEHOLDER, SEPARATOR
+from clinexplore.notes.lexicon import PLACEHOLDER, SEPARATOR, age_form
 from clinexplore.notes.spans import Span
 
-_YEARS_OLD = r"(?i:[\s-]{0,2}(?:y\s?/\s?o|y\.?o\.?|(?:yrs?|years?)\.?[\s-]{1,2}old))"
-_AGE = (
-    # "78 y/o F", "78yoM"
-    rf"(?<![\w.])(?P<years>\d{{1,3}}){_YEARS_OLD}(?:\s{{0,2}}(?P<sex>[MFmf])(?![\w/]))?(?!\w)"
-    # "78M", but only where a sentence about the patient can start: "T 101F" and "a 16F catheter" are no ages.
-    r"|(?:(?<![^\n])|(?<=[.:] )|(?<=\bis a )|(?<=\bis an ))"
-    r"(?i:(?<!\bT: )(?<!\bT[cm]: )(?<!temp[:.] )(?<!ure: )(?<!max: )(?<!foley: ))"
-    r"(?P<bare_years>1[89]|[2-8]\d|9[0-5]) ?(?P<bare_sex>[MF])(?![\w/])"
-    r"(?!(?i: (?:foley|cath|sheath|tube|chest tube|drain|placed|inserted|oral|rectal)))"
-)
 _SEXES = {"m": " man", "f": " woman", "": ""}
 
 
@@ -38,7 +28,7 @@ class Shorthand(BaseModel):
             return "|".join(map(re.escape, sorted(table, key=len, reverse=True))) or "(?!)"
 
         word = rf"(?<![\w'’])(?P<word>(?ai:{either(self.any_case)})|{either(self.as_typed)})(?:(?<=/)|(?![\w'’]))"
-        return re.compile(rf"(?P<noise>{PLACEHOLDER}|{SEPARATOR})|{_AGE}|{word}")
+        return re.compile(rf"(?P<noise>{PLACEHOLDER}|{SEPARATOR})|{age_form('shorthand')}|{word}")
 
     def rewrites(self, text: str) -> Iterator[tuple[Span, str]]:
         """Each span that the member reads differently, in order, with what it reads there."""

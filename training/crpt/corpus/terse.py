@@ -5,9 +5,10 @@ from collections import defaultdict
 from functools import cache
 from random import Random
 
+from clinexplore.notes.lexicon import age_form
 from training.data.shorthand import read_shorthand
 
-_AGE = re.compile(r"\b(\d{1,3})[- ]years?[- ]old(?: (?:(male|man|gentleman)|(female|woman|lady))\b)?", re.I)
+_AGE = re.compile(age_form("prose"))
 _SMALL_WORD = re.compile(r"\b(?:[Tt]he|an?|is|was|are|were|there|There|has been|had been) ")
 _SIGNS = {"and": ["&"], "with": ["w/"], "left": ["L"], "right": ["R"], "status post": ["s/p"], "years": ["yrs"]}
 

@@ -5,6 +5,8 @@ These are the rules that made the `text` of the labelled cases, so unlabelled re
 
 import re
 
+from clinexplore.notes.lexicon import age_form
+
 MIN_WORDS, MAX_WORDS = 15, 350  # length of the opening
 
 
@@ -29,10 +31,7 @@ SENTENCE_END = re.compile(
     r"(?<!\bFig\.)(?<!\bDr\.)(?<!\bMr\.)(?<!\bMs\.)(?<!\bMrs\.)(?<!\bSt\.)(?<!\bvs\.)(?<!\bNo\.)"
     r"(?<=[.!?])\s+(?=[A-Z0-9“\"(])|\s*\n\s*"
 )
-AGE = rx(
-    r"\b(?:year|yr|month|week|day)s?[- ]+(?:old|of age)\b|\baged? \d|\by[/.]?o\b"
-    r"|\bin (?:his|her) (?:early |mid-?|late )?(?:\d0|\w+tie)s|\b\d+[- ]years?,? (?:fe)?male"
-)
+AGE = rx(age_form("report_opening"))
 ADMITTED = rx(
     r"\b(?:admitted|hospitali[sz]ed|(?:on|upon|at) (?:admission|arrival))\b"
     r"|\b(?:present|brought|came|arriv|transferr|referr|taken|sent|attend|visit|went|seen"

@@ -13,12 +13,13 @@ from typing import Any
 
 from scipy.special import expit, logit
 
+from clinexplore.notes.lexicon import age_form
 from clinexplore.outcomes.tasks import MORTALITY, STAY, Task
 from training.data.cases import Case
 from training.data.judged import FOLDER, estimates
+from training.outcomes.augmentation.words import split_sentences
 
-_BREAK = re.compile(r"(?<=[a-z0-9)%]\.)\s+(?=[A-Z])|\n\n")
-_AGE = re.compile(r"\d[ -]years?[ -]old |\d ?yo ")
+_AGE = re.compile(age_form("ending"))
 _ORDINARY = estimates(risk=2, stay=4)  # the patient for whom each finding was judged
 _SHORT = 700  # characters
 
@@ -28,7 +29,7 @@ def splice(case: Case, random: Random) -> Case:
     text = origins().sub(lambda _: random.choice(["", f"{random.choice(bank['origins'])} "]), text)
     if random.random() < 0.12:
         text = _AGE.sub(lambda age: f"{age[0]}{random.choice(bank['origins'])} ", text, count=1)
-    first, *rest = _BREAK.split(text)
+    first, *rest = split_sentences(text)
     if random.random() < 0.15:
         random.shuffle(rest)
 
