@@ -14,7 +14,7 @@ CURVE_FILE = "curve.jsonl"
 
 
 class Curve:
-    """Takes one record a step. What a killed run recorded after its last saved step is dropped."""
+    """Takes one record per step. What a killed run recorded after its last saved step is dropped."""
 
     def __init__(self, work: Path, done: int) -> None:
         work.mkdir(parents=True, exist_ok=True)

@@ -11,6 +11,7 @@ from clinexplore.errors import InputError, invalid_fields
 from clinexplore.files import read_text
 
 RECIPES = Path(__file__).parent / "recipes"
+_RENAMED = {"anchors_a_pass": "anchors_per_pass"}  # older recipes and stored runs have the first
 
 Kind = TypeVar("Kind", bound=BaseModel)
 
@@ -31,13 +32,17 @@ def _settings(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
     if path.resolve() in children:
         raise InputError(f"The recipe {path} extends itself.")
     try:
-        settings = tomllib.loads(read_text(path))
+        settings = _with_new_names(tomllib.loads(read_text(path)))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"The recipe {path} is not valid TOML: {error}") from None
     if (parent := settings.pop("extends", None)) is None:
         return settings
     beside, shipped = path.parent / str(parent), RECIPES / f"{parent}.toml"
     return merged(_settings(shipped if shipped.is_file() else beside, (*children, path.resolve())), settings)
+
+
+def _with_new_names(table: dict[str, Any]) -> dict[str, Any]:
+    return {_RENAMED.get(key, key): _with_new_names(v) if isinstance(v, dict) else v for key, v in table.items()}
 
 
 def merged(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
@@ -54,7 +59,7 @@ def _override(settings: dict[str, Any], override: str) -> None:
         value = tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError:
         value = text  # a shell has eaten the quotes
-    *path, last = name.split(".")
+    *path, last = (_RENAMED.get(key, key) for key in name.split("."))
     if path == ["each_member"]:  # in a file, a member's own key wins; an override would then do nothing
         for members in (settings.get("members"), settings.get("more_members")):
             for member in members if isinstance(members, list) else ():

@@ -24,7 +24,7 @@ _MISSED_END = re.compile(
 )
 _UNCAPITALISED_END = re.compile(r"(?:[a-z]{5}|\d)\.\s+(?=[a-z])")
 _LIST_KINDS = ("medications", "medical_history", "allergies")
-_NARROWEST_PROSE, _NARROWEST_LIST, _WIDEST_WRAP = 30, 55, 140  # characters a line
+_NARROWEST_PROSE, _NARROWEST_LIST, _WIDEST_WRAP = 30, 55, 140  # characters per line
 _LONGEST_BLOCK = 4000  # the library's time grows faster than the text
 
 

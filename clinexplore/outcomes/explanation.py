@@ -31,7 +31,7 @@ class Explanation:
     spans: tuple[Span, ...]  # the text that is explained
     words: Sequence[Word]
     phrases: Sequence[Phrase]
-    scores: Sequence[float]  # one a word; a positive score raises the label
+    scores: Sequence[float]  # one per word; a positive score raises the label
     change: float  # from the baseline to the note: what the scores should add up to
     movement: float  # the chunks' changes, in absolute value
     error: float  # by how much the chunks' scores miss their changes, in absolute value so that nothing cancels

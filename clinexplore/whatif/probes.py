@@ -60,7 +60,7 @@ class SexPair:
 
 
 def age_curve(written: Prediction, predict: Predict) -> Iterator[AgeCurve]:
-    """The curve as it grows, one prediction a step. Nothing where the note gives no age."""
+    """The curve as it grows, one prediction per step. Nothing where the note gives no age."""
     note, passages = written.note, all_passages(written.note)
     age = find_age(note.text, passages)
     if not age.own:

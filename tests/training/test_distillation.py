@@ -12,10 +12,14 @@ from clinexplore.outcomes.card import read_card
 from clinexplore.outcomes.ensemble_file import find_ensemble
 from training.__main__ import main as training
 from training.data import judged
-from training.data.cases import Case
+from training.data.cases import Case, read_cases
+from training.data.judged import FOLDER
 from training.data.open_sets import admission_tables
 from training.outcomes.augmentation.splice import splice
 from training.outcomes.distillation import as_logits, estimate_loss
+from training.outcomes.experiment import open_experiment
+from training.outcomes.recipe import Recipe
+from training.recipe import read_recipe
 
 SHARED = Path(__file__).parents[3] / "shared" / "data" / "outcomes"
 
@@ -104,3 +108,12 @@ def test_a_run_carries_on_from_another(distilled, tmp_path):
     assert trained("still", *still, "optimisation.epochs=1", "optimisation.share=0.1") == 0
     assert death(tmp_path / "still") == pytest.approx(death(distilled), abs=1e-4)
     assert trained("deeper", "members.1.layers=2") == 2
+
+
+def test_a_source_with_no_outcomes_is_said_to_have_estimates(tmp_path):
+    assert training(["prepare", "synthetic_notes", str(FOLDER), "--output", str(tmp_path / "synthetic_notes")]) == 0
+    recipe = read_recipe(Path("open"), Recipe)
+    sources = [source for source in recipe.sources if source.name == "synthetic_notes"]
+    account = open_experiment(recipe.model_copy(update={"sources": sources}), tmp_path).account()
+    trained_on = sum(case.split == "train" for case in read_cases(tmp_path, "synthetic_notes"))
+    assert account.count(f"no outcomes, but model-labelled estimates for {trained_on:,} training") == 2

@@ -61,7 +61,7 @@ def pretrain(recipe: Recipe, data: Path, run: Path, corpora: Path) -> None:
             settings.save_every,
             settings.validate_every,
             _CLIP,
-            settings.anchors_a_pass,
+            settings.anchors_per_pass,
         )
         batch = partial(triplets[name].batch, size=settings.batch_size)
         validate = _validation(learner, found[name], recipe.probes.pool)
@@ -105,7 +105,7 @@ def _account(stage: Stage, corpus: Corpus) -> list[str]:
 def _warm_word_head(accelerator: Accelerator, learner: Learner, recipe: Recipe, triplets: Triplets, work: Path) -> None:
     settings = recipe.optimisation
     optimizer = torch.optim.AdamW(_own_parameters(learner.word_head, learner), _NEW_HEAD_RATE)
-    plan = Plan(settings.head_steps, 0, settings.save_every, settings.head_steps, _CLIP, settings.anchors_a_pass)
+    plan = Plan(settings.head_steps, 0, settings.save_every, settings.head_steps, _CLIP, settings.anchors_per_pass)
     # The head shares the encoder's embeddings, whose gradients no step here would clear.
     embeddings = learner.encoder.get_input_embeddings().weight
     trained = embeddings.requires_grad

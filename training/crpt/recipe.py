@@ -38,7 +38,7 @@ class CorpusRecipe(TomlTable):
     credit: str = "not stated"
     share: float | None = Field(default=None, gt=0)  # of the anchors; by its size if absent
     test_only: bool = False
-    rehearsal: float = Field(default=0.0, ge=0, le=1)  # gives no anchors, but this many sentences an anchor to rehearse
+    rehearsal: float = Field(default=0.0, ge=0, le=1)  # rehearsed sentences per anchor; it then gives no anchors
     max_notes: int | None = Field(default=None, ge=1)
     anchor_types: tuple[str, ...] = ()  # notes of other types are only negatives; any type if empty
     other_types: float = Field(default=1.0, ge=0, le=1)  # the share of those other notes that is kept
@@ -93,8 +93,8 @@ class Loss(TomlTable):
 
 
 class Optimisation(TomlTable):
-    batch_size: int = Field(default=128, ge=2)  # anchors a step, over all processes
-    anchors_a_pass: int | None = Field(default=None, ge=2)  # to save memory, by accumulating gradients
+    batch_size: int = Field(default=128, ge=2)  # anchors per step, over all processes
+    anchors_per_pass: int | None = Field(default=None, ge=2)  # to save memory, by accumulating gradients
     rate: float = Field(default=5e-5, gt=0)
     head_rate: float | None = Field(default=None, gt=0)  # for the layers on top of the encoder; `rate` if absent
     head_steps: int = Field(default=0, ge=0)  # first train the word head alone, for a base that has none

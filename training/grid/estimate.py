@@ -56,7 +56,7 @@ def estimate(hardware: Hardware, plan: GridPlan, runs: Sequence[Run]) -> str:
 
 
 def _cost(hardware: Hardware, experiment: Experiment, stage: Stage, speeds: dict[tuple[object, ...], float]) -> _Cost:
-    """`speeds` keeps the tokens a second of each kind of stage, so that each is timed once."""
+    """`speeds` keeps the tokens per second of each kind of stage, so that each is timed once."""
     recipe, settings = experiment.recipe, experiment.recipe.optimisation
     learner = Learner(recipe, stage, hardware.tokens_per_pass)
     cases, random = [case for own in experiment.training(stage).values() for case in own], Random(0)

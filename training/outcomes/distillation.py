@@ -40,7 +40,7 @@ def targets_of(cases: Sequence[Case], task: Task) -> Tensor:
 
 
 def estimate_loss(task: Task, logits: Tensor, estimates: Tensor) -> Tensor:
-    """Half the squared error a note, in the estimates' own unit."""
+    """Half the squared error per note, in the estimates' own unit."""
     estimates = estimates.to(logits)
     gaps = (logits - as_logits(task, estimates.nan_to_num())) * ~estimates.isnan()[:, None]
     return (gaps.var(1) / _LINES[task][0].var()).mean() / 2

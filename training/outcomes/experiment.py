@@ -1,6 +1,7 @@
 """A recipe with its data: completed from what the data says of itself, and checked before any training."""
 
 import json
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -107,14 +108,22 @@ class Experiment:
         lines = []
         for entry, source in zip(self.recipe.sources, self.sources.values(), strict=True):
             for task in LABELS:
-                counts = "{:,} training, {:,} validation and {:,} test notes".format(*source.counts(task))
-                state = counts if task in source.tasks else "no labels"
                 unused = "" if task in self.recipe.tasks else ", not trained"
-                lines.append(f"{entry.title}, {TITLES[task].lower()}: {state}{unused}.")
+                lines.append(f"{entry.title}, {TITLES[task].lower()}: {_labels_of(entry, source, task)}{unused}.")
             lines += source.remarks
             if not source.has_patients:
                 lines.append("The notes name no patient, so each is taken to be of a different one.")
         return "\n".join(lines)
+
+
+def _labels_of(entry: SourceRecipe, source: LabelledNotes, task: Task) -> str:
+    counts = "{:,} training, {:,} validation and {:,} test notes"
+    if task in source.tasks:
+        return counts.format(*source.counts(task))
+    if entry.estimates != "judged":
+        return "no labels"
+    judged = Counter(case.split for case in with_judgements(source.cases) if case.estimates)
+    return "no outcomes, but model-labelled estimates for " + counts.format(*(judged[split] for split in SPLITS))
 
 
 @lru_cache(maxsize=1)  # the runs of a grid share one teacher

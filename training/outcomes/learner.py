@@ -55,7 +55,7 @@ class Learner(nn.Module):
         return {task: pool(torch.stack([vote[task] for vote in votes]), weights, self.average) for task in self.tasks}
 
     def forward(self, examples: Sequence[Example]) -> dict[str, torch.Tensor]:
-        """Cross-entropy a note, and the error against its estimates, summed over the tasks that it has them for."""
+        """Cross-entropy and the error against the estimates, per note, summed over the tasks that it has."""
         losses, cases = [], [item.case for item in examples]
         for task, logits in self.logits(examples).items():
             loss = nn.functional.cross_entropy(logits, targets_of(cases, task).to(logits))

@@ -76,7 +76,7 @@ class Optimisation(TomlTable):
     share: float = Field(default=1.0, gt=0, le=1)  # of an epoch's notes that a transformer is given
     patience: int | None = Field(default=None, ge=1)  # epochs without a gain in validation AUROC; then keep the best
     least_gain: float = Field(default=0.0, ge=0)
-    batch_size: int = Field(default=16, ge=1)  # notes a step, over all processes
+    batch_size: int = Field(default=16, ge=1)  # notes per step, over all processes
     divide_batch: bool = False  # by the number of members that train jointly
     like_lengths: bool = True  # batches of notes of like length, or else drawn at random
     encoder_rate: float = Field(default=2e-5, ge=0)

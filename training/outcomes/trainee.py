@@ -68,7 +68,7 @@ class Trainee(nn.Module):
         return self
 
     def chunks(self, case: Case, text: str) -> list[Chunk]:
-        """At four bytes a token, since a whole training split is held."""
+        """At four bytes per token, since a whole training split is held."""
         try:
             chunks = self.chunker.note_chunks(whole_note(text), self.member.windows)
             if not chunks:

@@ -119,7 +119,7 @@ class Chunker:
 
 
 def batches_by_length(chunks: Sequence[Chunk], budget: int, fill: float = 0.75) -> Iterator[list[int]]:
-    """Indices of chunks, longest first, with at most `budget` tokens a batch, padding included.
+    """Indices of chunks, longest first, with at most `budget` tokens per batch, padding included.
 
     Each chunk is at least `fill` as long as the first of its batch.
     """

@@ -6,7 +6,7 @@ from clinexplore.errors import InputError
 
 PAPER_WINDOW = 510
 PAPER_OVERLAP = 50
-MAX_CHUNKS = 2000  # a member and a note; an overlap close to the window would multiply the work without bound
+MAX_CHUNKS = 2000  # per member and note; an overlap close to the window would multiply the work without bound
 
 
 @dataclass(frozen=True)

@@ -196,3 +196,12 @@ def test_the_papers_recipes_hold_its_numbers():
         assert (recipe.steps, settings.batch_size, settings.rate, recipe.model.max_tokens) == (200_000, 128, 5e-5, 128)
         assert (loss.margin, loss.alpha, loss.mlm_weight, loss.masking, loss.in_batch) == (2, 0.5, 0.5, "word", False)
     assert [stage.steps for stage in recipes["crpt-paper-bio"].stages.values()] == [3_000_000, 200_000]
+
+
+@pytest.mark.parametrize("stored", ["anchors_a_pass", "anchors_per_pass"])
+@pytest.mark.parametrize("typed", ["anchors_a_pass", "anchors_per_pass"])
+def test_a_renamed_key_keeps_its_old_spelling(tmp_path, stored, typed):
+    path = tmp_path / "recipe.toml"
+    path.write_text(f'extends = "crpt-small"\n[optimisation]\n{stored} = 8\n')
+    assert read_recipe(path, Recipe).optimisation.anchors_per_pass == 8
+    assert read_recipe(path, Recipe, [f"optimisation.{typed}=4"]).optimisation.anchors_per_pass == 4
