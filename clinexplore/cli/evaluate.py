@@ -71,15 +71,13 @@ def _cohort(options: argparse.Namespace) -> "Cohort":
     from clinexplore.cohort.cohort import EXAMPLE, read_cohort
     from clinexplore.cohort.evaluation_set import UNKNOWN
     from clinexplore.tables.columns import ColumnError, find_columns
-    from clinexplore.tables.labels import AmbiguousDeath, AmbiguousStay, stay_unit
+    from clinexplore.tables.labels import AmbiguousDeath, AmbiguousStay
     from clinexplore.tables.reading import load_table
 
     picked = {role: getattr(options, f"{role}_column") for role in _ROLES}
     table = load_table(options.table, picked.values())
     try:
-        columns = find_columns(table, **picked)
-        unit = stay_unit(columns.stay, table.frame[columns.stay], options.stay_unit) if columns.stay else "days"
-        cohort = read_cohort(table, columns, unit, synthetic=options.table.samefile(EXAMPLE))
+        cohort = read_cohort(table, find_columns(table, **picked), options.stay_unit, options.table.samefile(EXAMPLE))
     except ColumnError as error:
         raise InputError(f"{error} (--{error.role}-column)") from None
     except AmbiguousStay as error:

@@ -13,7 +13,7 @@ from clinexplore.errors import InputError
 from clinexplore.outcomes.tasks import MORTALITY, STAY, Task
 from clinexplore.stats.metrics import Labels
 from clinexplore.tables.columns import Columns, names_ids
-from clinexplore.tables.labels import AmbiguousDeath, StayUnit, has_decimal_commas, is_unknown, read_died, read_stay
+from clinexplore.tables.labels import AmbiguousDeath, StayUnit, is_unknown, read_died, stay_reader
 from clinexplore.tables.table import Table
 
 EXAMPLE = asset("cohort", "ward.synthetic.csv")
@@ -56,7 +56,8 @@ class Cohort:
         return self.title(column), group_rows(list(self.table.frame[column]), self.observed.patients)
 
 
-def read_cohort(table: Table, columns: Columns, unit: StayUnit, synthetic: bool = False) -> Cohort:
+def read_cohort(table: Table, columns: Columns, unit: StayUnit | None = None, synthetic: bool = False) -> Cohort:
+    """Raises `AmbiguousStay` or `AmbiguousDeath` where the user must say what a column means."""
     if columns.text in (columns.patient, columns.died, columns.stay) or (columns.died and columns.died == columns.stay):
         raise InputError("The text, the deaths and the stays must each have a column of their own.")
     remarks, labels = list(table.remarks), dict[Task, Labels]()
@@ -69,7 +70,7 @@ def read_cohort(table: Table, columns: Columns, unit: StayUnit, synthetic: bool 
         if columns.died_means == "survived":
             remarks.append("By its name, the outcome's column is of survival: 1, yes or true is read as survived.")
     if columns.stay:
-        read = partial(read_stay, unit=unit, decimal_commas=has_decimal_commas(table.frame[columns.stay]))
+        read = stay_reader(columns.stay, table.frame[columns.stay], unit)
         labels[STAY] = _labels(table, columns.stay, "stays", read, remarks)
         if not columns.died:
             remarks.append("No column says who died, so stay is judged as if every patient had survived.")

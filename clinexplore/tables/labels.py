@@ -1,20 +1,25 @@
 """Read outcomes as people write them. A message speaks of "its" row, for the caller to name, and quotes no cell."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Literal
 
 from clinexplore.errors import InputError
-from clinexplore.outcomes.tasks import DEATH_WORDS, LABELS, STAY, SURVIVAL_WORDS, plain_label
 from clinexplore.tables.columns import USUAL, DeathColumn
 from clinexplore.tables.header import bare_header
 
 StayUnit = Literal["days", "classes"]
 
+STAY_CLASSES = ("<=3 days", "3-7 days", "7-14 days", ">14 days")
+# As `plain_label` gives them
+DEATH_WORDS = {"died", "dead", "death", "deceased", "expired", "mortality", "nonsurvivor"}
+SURVIVAL_WORDS = {"survived", "alive", "survivor", "survival", "lived"}
+
 _YES, _NO = {"1", "yes", "y", "true", "t"}, {"0", "no", "n", "false", "f"}
 _UNKNOWN = {"", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "?"}
 _MISSING_CODES = {"99", "999"}
-_STAY_NAMES = [label.removesuffix(" days") for label in LABELS[STAY]]
+_STAY_NAMES = [label.removesuffix(" days") for label in STAY_CLASSES]
 
 
 class AmbiguousDeath(InputError):
@@ -22,7 +27,11 @@ class AmbiguousDeath(InputError):
 
 
 class AmbiguousStay(InputError):
-    """The stays could be days or classes. Ask the user, and give the answer to `stay_unit`."""
+    """The stays could be days or classes. Ask the user, and give the answer as `unit`."""
+
+
+def plain_label(label: str) -> str:
+    return re.sub(r"[\s_–-]|days?$", "", label.lower().replace("≤", "<="))
 
 
 def is_unknown(typed: str) -> bool:
@@ -44,42 +53,45 @@ def read_died(typed: str, means: DeathColumn = "died") -> int | None:
     return int((cell in _YES) == (means == "died"))
 
 
+def stay_reader(column: str, cells: Iterable[str], unit: StayUnit | None = None) -> Callable[[str], int | None]:
+    """Gives a cell's class, once the whole column has settled its unit and what a comma means. See `stay_unit`.
+
+    >>> stays = ["2", "3,5", "7-14 days", "NA"]
+    >>> list(map(stay_reader("LOS", stays), stays))
+    [0, 1, 2, None]
+    """
+    cells = list(cells)
+    decimal_commas = any(re.fullmatch(r"(?!1,\d{3}$)\d+,\d+", cell.strip()) for cell in cells)  # 1,234 may be years
+    return partial(_read_stay, unit=stay_unit(column, cells, unit), decimal_commas=decimal_commas)
+
+
 def stay_unit(column: str, cells: Iterable[str], unit: StayUnit | None = None) -> StayUnit:
     """`unit` if the user gave it, or else what the column's name or its cells show. Raises `AmbiguousStay`."""
     title = bare_header(column)
     if unit == "days":
         return unit
+    numbers = _numbers(cells)
     if unit or "class" in title or title in map(bare_header, USUAL["stay_class"]):
-        if "4" in (numbers := _numbers(cells) - _MISSING_CODES) and numbers <= set("1234"):
+        if "4" in numbers and numbers <= set("1234"):
             raise InputError("The stay classes run from 1 to 4. Number them from 0 to 3, or give stays in days.")
         return "classes"
     if re.search("hour|hrs|minute|week", title):
         raise InputError("By its name, the stay column is not in days. Give stays in days, or in classes from 0 to 3.")
     if "day" in title:
         return "days"
-    numbers = _numbers(cells) - _MISSING_CODES
     if numbers and (numbers <= set("0123") or numbers <= set("1234")):
         raise AmbiguousStay("The stays are all whole numbers up to 4, so they may be days or classes. Say which.")
     return "days"
 
 
-def may_be_classes(cells: Iterable[str]) -> bool:
-    """For training tables. It is narrower than `stay_unit`'s test, so that no table that trains is refused."""
-    numbers = _numbers(cells)
-    return bool(numbers) and numbers <= set("0123")
-
-
-def has_decimal_commas(cells: Iterable[str]) -> bool:
-    """1,234 alone could be a stay of years."""
-    return any(re.fullmatch(r"(?!1,\d{3}$)\d+,\d+", cell.strip()) for cell in cells)
-
-
 def _numbers(cells: Iterable[str]) -> set[str]:
-    """A stray word among them settles nothing."""
-    return {cell for cell in map(_plain, cells) if cell[:1].isdecimal() and _spelt(cell) not in _STAY_NAMES}
+    """A stray word or a code for a missing value settles nothing."""
+    return {
+        cell for cell in map(_plain, cells) if cell[:1].isdecimal() and _spelt(cell) not in _STAY_NAMES
+    } - _MISSING_CODES
 
 
-def read_stay(typed: str, unit: StayUnit, decimal_commas: bool = False) -> int | None:
+def _read_stay(typed: str, unit: StayUnit, decimal_commas: bool) -> int | None:
     """The class from 0 to 3, or None if it is unknown. A class's name, such as "3-7 days", is read in either unit."""
     cell = _plain(typed)
     if cell in _UNKNOWN:
@@ -88,7 +100,7 @@ def read_stay(typed: str, unit: StayUnit, decimal_commas: bool = False) -> int |
         return _STAY_NAMES.index(spelt)
     if unit == "classes":
         if cell not in set("0123"):
-            raise InputError(f"Its stay class is none of 0 to 3 or {', '.join(LABELS[STAY])}.")
+            raise InputError(f"Its stay class is none of 0 to 3 or {', '.join(STAY_CLASSES)}.")
         return int(cell)
     if not decimal_commas and re.fullmatch(r"1,\d{3}", spelt):
         raise InputError("Its stay is not a plain number of days: the comma could mark decimals or thousands.")

@@ -1,14 +1,11 @@
 import pytest
 
 from clinexplore.errors import InputError
-from clinexplore.tables.labels import (
-    AmbiguousDeath,
-    AmbiguousStay,
-    has_decimal_commas,
-    read_died,
-    read_stay,
-    stay_unit,
-)
+from clinexplore.tables.labels import AmbiguousDeath, AmbiguousStay, read_died, stay_reader, stay_unit
+
+
+def read_stay(cell, unit):
+    return stay_reader("los", [], unit)(cell)
 
 
 @pytest.mark.parametrize(
@@ -35,8 +32,7 @@ def test_the_column_says_what_a_yes_means():
     ],
 )
 def test_stay_in_days_or_classes(column, cells, classes):
-    unit = stay_unit(column, cells)
-    assert [read_stay(cell, unit) for cell in cells] == classes
+    assert list(map(stay_reader(column, cells), cells)) == classes
 
 
 def test_an_ambiguous_stay_is_asked_about():
@@ -60,8 +56,9 @@ def test_classes_from_one_are_refused():
 
 
 def test_the_column_settles_what_a_comma_means():
-    assert has_decimal_commas(["1,234", "3,125"]) and not has_decimal_commas(["1,234", "3"])
-    assert (read_stay("1,234", "days", True), read_stay("3,125", "days")) == (0, 1)
+    assert list(map(stay_reader("los", ["1,234", "3,125"]), ["1,234", "3,125"])) == [0, 1]
+    with pytest.raises(InputError, match="decimals or thousands"):
+        stay_reader("los", ["1,234", "3"])("1,234")
 
 
 @pytest.mark.parametrize(

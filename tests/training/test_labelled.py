@@ -4,6 +4,7 @@ import gzip
 import json
 from collections import Counter
 
+import pandas as pd
 import pytest
 
 from clinexplore import InputError, load_ensemble
@@ -57,6 +58,19 @@ def test_stay_as_classes_or_days(tmp_path, header, cells, columns):
     assert labels(read(tmp_path, text, **columns), "length_of_stay") == [0, 1, 2, 3]
 
 
+@pytest.mark.parametrize(("header", "columns"), [("los", {"stay_days": "los"}), ("LOS (days)", {})])
+def test_small_stays_are_days_if_the_user_or_the_header_says_so(tmp_path, header, columns):
+    assert labels(read(tmp_path, f"text,{header}\na,1\nb,3\n", **columns), "length_of_stay") == [0, 0]
+
+
+@pytest.mark.parametrize("save", ["to_excel", "to_parquet"])
+def test_xlsx_and_parquet_give_the_digest_of_the_same_csv(tmp_path, save):
+    frame = pd.DataFrame({"id": [1, 2, 3], "text": ["a", "b\nc", "d"], "died": [1, 0, None], "los": [2, 4.5, 20]})
+    path = tmp_path / f"notes.{'xlsx' if save == 'to_excel' else 'parquet'}"
+    getattr(frame, save)(path, index=False)
+    assert read_source(path, ".", ColumnNames()).digest == read(tmp_path, frame.to_csv(index=False)).digest
+
+
 def test_what_is_left_out_is_counted(tmp_path):
     source = read(tmp_path, "text,died,los_days\na,1,9\nb,0,9\nc,NA,\nd,,5\n")
     assert (labels(source, "mortality"), labels(source, "length_of_stay")) == ([1, 0, None], [None, 2, 1])
@@ -87,10 +101,12 @@ def test_validation_comes_out_of_training_where_none_is_marked(tmp_path):
         ("text,died", "no rows"),
         ("text,died\na,0\n{0},{0}", "Row 3 .* none of 1 or 0"),
         ("text,label\n{},1", "which value is death"),
-        ("text,los\n{},2\nb,0", "may be classes"),
+        ("text,los\n{},2\nb,0", "may be days or classes"),
+        ("text,los\n{},1\nb,4", "may be days or classes.* columns.stay_days"),
+        ("text,los_class\n{},1\nb,4", "run from 1 to 4"),
         ("text,los_days\n{},-2", "Row 2 .* number of days"),
         ('text,los_days\n{},"1,234"', "Row 2 .* number of days"),
-        ("text,los_class\n{},4", "none of 0 to 3"),
+        ("text,los_class\n{},5", "none of 0 to 3"),
         ("text,died\n{},1\n ,0", "Row 3 .* no words"),
         ("text,died,split\n{},1,holdout", "none of train"),
         ("text,died,patient\n{},1,7\nb,0,NaN", "Row 3 .* no patient"),

@@ -1,6 +1,6 @@
 """Read any table of notes and outcomes. Messages name the row and never quote a cell."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
@@ -10,8 +10,9 @@ from clinexplore.notes.note import check_text
 from clinexplore.outcomes.ensemble_file import TomlTable
 from clinexplore.outcomes.tasks import MORTALITY, STAY, Task
 from clinexplore.tables.columns import USUAL, DeathColumn
-from clinexplore.tables.header import bare_header
-from clinexplore.tables.labels import AmbiguousDeath, is_unknown, may_be_classes, read_died, read_stay
+from clinexplore.tables.header import Names, bare_header, column_places
+from clinexplore.tables.labels import AmbiguousDeath, AmbiguousStay, StayUnit, is_unknown, read_died, stay_reader
+from clinexplore.tables.reading import file_table
 from training.data.cases import Case, certain
 from training.data.mimic import whole_number
 from training.data.open_sets.open_cases import split_of
@@ -33,7 +34,7 @@ class ColumnNames(TomlTable):
 
 _USUAL = USUAL | {"split": ["split", "partition"], "mimic": ["hadm_id", "hospital_expire_flag"]}
 _DEATH_FIELDS: tuple[DeathColumn, ...] = ("died", "survived", "outcome")
-_STAY_FIELDS = ("stay_class", "stay_days")
+_STAY_FIELDS: dict[str, StayUnit] = {"stay_class": "classes", "stay_days": "days"}
 _SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 _SPLITS |= dict.fromkeys(("val", "valid", "validation", "dev"), "val")
 
@@ -69,14 +70,13 @@ def read_labelled(path: Path, source: str, names: ColumnNames, split: str | None
             "Name another with --set columns.died=HEADER or --set columns.stay_days=HEADER."
         )
     has_patients, has_splits = (bool(_first_filled(rows, [field])) for field in ("patient", "split"))
+    read_stay = _stay_reader(path, columns, rows, stay_field, stay_field in named) if stay_field else None
 
     cases, stays_of_the_dead = [], 0
     for number, row in rows:
         try:
             died = _death(death_field, row[death_field]) if death_field else None
-            stay = (
-                read_stay(row[stay_field], "days" if stay_field == "stay_days" else "classes") if stay_field else None
-            )
+            stay = read_stay(row[stay_field]) if read_stay and stay_field else None
             key = whole_number(row["id"]) or f"row {number}"
             patient = _patient(row["patient"]) if has_patients else key
             own_split = split or (_split(row["split"]) if has_splits else split_of(plain_number(patient)))
@@ -88,11 +88,6 @@ def read_labelled(path: Path, source: str, names: ColumnNames, split: str | None
         targets = {task: certain(task, label) for task, label in labels.items() if label is not None}
         cases.append(Case(key, source, patient, own_split, text, targets))
 
-    if stay_field == "stay_days" and may_be_classes(row[stay_field] for _, row in rows):
-        raise InputError(
-            f"The stays of {quoted(path)} are all 0 to 3, so they may be classes and not days. "
-            "If so, name their column with --set columns.stay_class=HEADER."
-        )
     remarks = []
     if unlabelled := sum(not case.targets for case in cases):
         remarks.append(f"Rows with no label, left out: {unlabelled:,}.")
@@ -107,8 +102,18 @@ def read_labelled(path: Path, source: str, names: ColumnNames, split: str | None
     return LabelledTable([case for case in cases if case.targets], seeded, has_patients, from_mimic, remarks)
 
 
-def _first_filled(rows: Rows, fields: Sequence[_Field]) -> _Field | None:
+def _first_filled(rows: Rows, fields: Iterable[_Field]) -> _Field | None:
     return next((field for field in fields if any(row.get(field, "").strip() for _, row in rows)), None)
+
+
+def _stay_reader(path: Path, columns: Names, rows: Rows, field: str, named: bool) -> Callable[[str], int | None]:
+    titles = file_table(path, columns).titles
+    title = titles[column_places(titles, columns)[field][0]]
+    try:
+        return stay_reader(title, (row[field] for _, row in rows), _STAY_FIELDS[field] if named else None)
+    except AmbiguousStay as error:
+        advice = "Use --set columns.stay_days=HEADER or --set columns.stay_class=HEADER."
+        raise InputError(f"In {quoted(path)}: {error} {advice}") from None
 
 
 def _patient(typed: str) -> str:

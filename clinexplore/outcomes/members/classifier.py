@@ -12,7 +12,8 @@ from clinexplore.errors import ModelError
 from clinexplore.loading.pretrained import load_config, load_tokenizer, load_weights
 from clinexplore.outcomes.ensemble_file import MemberEntry
 from clinexplore.outcomes.inputs.chunking import Chunker
-from clinexplore.outcomes.tasks import DEATH_WORDS, LABELS, MORTALITY, STAY, SURVIVAL_WORDS, Task, plain_label
+from clinexplore.outcomes.tasks import LABELS, MORTALITY, STAY, Task
+from clinexplore.tables.labels import DEATH_WORDS, SURVIVAL_WORDS, plain_label
 
 
 class Classifier(nn.Module):
