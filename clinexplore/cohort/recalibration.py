@@ -75,12 +75,17 @@ def recalibrate_task(judged: EvaluationSet, predicted: PredictionArrays, populat
 
 
 def folds(judged: EvaluationSet) -> Labels:
-    """Each row's fold. Patients are dealt out class by class, so that every fold has its share of the rarest."""
-    _, patient = np.unique(judged.patients, return_inverse=True)
-    rarity = np.full(patient.max() + 1, np.inf)
-    np.minimum.at(rarity, patient, (np.argsort(judged.counts).argsort())[judged.labels])
-    order = np.lexsort((np.random.default_rng(0).random(len(rarity)), rarity))
-    return (order.argsort() % FOLDS)[patient]
+    """Each row's fold. A patient is in one fold, and is stratified by the rarest class among their rows."""
+    from sklearn.model_selection import StratifiedKFold
+
+    rarest_first = np.argsort(np.take(judged.counts, judged.labels), kind="stable")
+    patients, first = np.unique(judged.patients[rarest_first], return_index=True)
+    strata, fold = judged.labels[rarest_first[first]], np.empty_like(patients)
+    for number, (_, held_out) in enumerate(
+        StratifiedKFold(FOLDS, shuffle=True, random_state=0).split(patients, strata)
+    ):
+        fold[held_out] = number
+    return fold[patients.searchsorted(judged.patients)]
 
 
 def _calibration_metrics(judged: EvaluationSet, scores: Scores, brier: Interval) -> CalibrationMetrics:
