@@ -1,4 +1,4 @@
-"""Data flows one way, and heavy libraries load only where they are needed."""
+"""Heavy libraries load only when needed. import-linter holds the layers, but cannot see when an import runs."""
 
 import subprocess
 import sys
@@ -9,8 +9,7 @@ EVERY_MODULE = """
 import importlib, pkgutil, sys
 package = importlib.import_module(sys.argv[1])
 for module in pkgutil.walk_packages(package.__path__, sys.argv[1] + "."):
-    if not module.name.endswith("__main__"):
-        importlib.import_module(module.name)
+    importlib.import_module(module.name)
 print(*sys.modules)
 """
 
@@ -19,18 +18,14 @@ def loaded(code, *arguments):
     return set(subprocess.check_output([sys.executable, "-c", code, *arguments], text=True).split())
 
 
-@pytest.mark.parametrize(
-    ("package", "forbidden"),
-    [
-        ("clinexplore.notes", {"torch", "gradio", "clinexplore.outcomes"}),
-        ("clinexplore.views", {"torch", "gradio"}),
-        ("clinexplore.ui", {"torch"}),
-        ("training", {"gradio", "captum"}),
-        ("clinexplore", {"training"}),
-    ],
-)
-def test_direction(package, forbidden):
-    assert not loaded(EVERY_MODULE, package) & forbidden
+@pytest.mark.parametrize("package", ["clinexplore.views", "clinexplore.ui"])
+def test_the_page_and_its_views_import_without_torch(package):
+    assert "torch" not in loaded(EVERY_MODULE, package)
+
+
+@pytest.mark.parametrize("module", ["clinexplore", "training.__main__"])
+def test_an_entry_point_imports_nothing_heavy(module):
+    assert not loaded(f"import sys, {module}; print(*sys.modules)") & {"torch", "gradio", "captum"}
 
 
 def test_bad_input_is_refused_before_torch_loads():
