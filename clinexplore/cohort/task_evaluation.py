@@ -8,7 +8,7 @@ import numpy as np
 from clinexplore.cohort.evaluation_set import EvaluationSet, PredictionArrays
 from clinexplore.outcomes.tasks import LABELS, MORTALITY, Task
 from clinexplore.stats.calibration import CalibrationCurve, calibrated, calibration_curve
-from clinexplore.stats.curves import THRESHOLDS, Curve, OperatingPoint, cut, precision_recall, roc
+from clinexplore.stats.curves import THRESHOLDS, Curve, OperatingPoint, operating_point, precision_recall, roc
 from clinexplore.stats.intervals import Interval
 from clinexplore.stats.metrics import Scores, Values, auprcs, aurocs, base_rates, brier_scores, interval, resampled
 
@@ -112,7 +112,7 @@ def _ensemble_metrics(
             roc=roc(died, risks),
             precision_recall=precision_recall(died, risks),
             calibration=calibration_curve(died, risks, judged.patients),
-            thresholds=[cut(died, risks, threshold) for threshold in THRESHOLDS],
+            thresholds=[operating_point(died, risks, threshold) for threshold in THRESHOLDS],
         )
     return metrics, area
 

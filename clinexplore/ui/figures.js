@@ -1,3 +1,14 @@
+// plotly.js is 5 MB, so it is fetched when the first figure is shown. After a failure, the next figure tries again.
+function loadPlotly() {
+  return (loadPlotly.loaded ??= new Promise((onload, reject) => {
+    const onerror = () => {
+      loadPlotly.loaded = null;
+      reject(new Error("plotly.js could not be loaded."));
+    };
+    document.head.append(Object.assign(document.createElement("script"), { src: PLOTLY_URL, onload, onerror }));
+  }));
+}
+
 // Save a <figure> as PNG or SVG, with no server. The file is dark on white in either theme, as a paper or a slide needs.
 {
   const [INK, FAINT, PAPER, FONT] = ["#1e293b", "#d5dae3", "#fff", "Inter, system-ui, 'Segoe UI', Arial, sans-serif"];
@@ -10,35 +21,29 @@
     return node;
   };
 
-  const chart = (svg) => {
-    const { width, height } = svg.viewBox.baseVal;
-    const copy = svg.cloneNode(true);
-    for (const [key, value] of Object.entries({ width, height })) copy.setAttribute(key, value);
-    return copy;
+  // A plotly figure with its title, which on the page lies outside the plot.
+  const plotted = async (data, layout, title) => {
+    const text = title.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
+    const figure = { data, layout: { ...layout, title: { text, font: { size: 14 }, xref: "paper", x: 0 } } };
+    const address = await Plotly.toImage(figure, { format: "svg", width: layout.width, height: layout.height });
+    const markup = decodeURIComponent(address.slice(address.indexOf(",") + 1));
+    const blackened = markup.replaceAll("fill: rgb(68, 68, 68)", "fill: #000"); // a heatmap's values, as on the page
+    return new DOMParser().parseFromString(blackened, "image/svg+xml").documentElement;
   };
 
-  // The part in view. On the page the title, the scale and the second panel's labels lie outside the plot.
-  const heatmap = async ({ data: [trace], layout }, title) => {
+  const chart = ({ data, layout }, title) =>
+    plotted(data, { ...layout, width: 560, height: layout.height + 60, margin: { t: 36 } }, title);
+
+  // The part in view. On the page the scale and the second panel's labels lie outside the plot.
+  const heatmap = ({ data: [trace], layout }, title) => {
     const side = Math.max(520, trace.z.length, trace.z[0].length);
     const margin = { l: 160, r: 96, t: 36, b: layout.xaxis.tickangle ? 110 : 28 };
     const size = { width: side + margin.l + margin.r, height: side + margin.t + margin.b };
-    const text = title.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
-    const figure = {
-      data: [{ ...trace, showscale: true, colorbar: { title: { text: "cosine" }, thickness: 14, outlinewidth: 0 } }],
-      layout: {
-        ...layout,
-        ...size,
-        margin,
-        title: { text, font: { size: 14 }, xref: "paper", x: 0 },
-        font: { color: INK, family: FONT, size: 11 },
-        xaxis: { ...layout.xaxis, automargin: true },
-        yaxis: { ...layout.yaxis, automargin: true, showticklabels: true },
-      },
-    };
-    const address = await Plotly.toImage(figure, { format: "svg", ...size });
-    const markup = decodeURIComponent(address.slice(address.indexOf(",") + 1));
-    const blackened = markup.replaceAll("fill: rgb(68, 68, 68)", "fill: #000"); // as on the page
-    return new DOMParser().parseFromString(blackened, "image/svg+xml").documentElement;
+    const scale = { showscale: true, colorbar: { title: { text: "cosine" }, thickness: 14, outlinewidth: 0 } };
+    const font = { color: INK, family: FONT, size: 11 };
+    const xaxis = { ...layout.xaxis, automargin: true };
+    const yaxis = { ...layout.yaxis, automargin: true, showticklabels: true };
+    return plotted([{ ...trace, ...scale }], { ...layout, ...size, margin, font, xaxis, yaxis }, title);
   };
 
   // A text node's lines as the browser laid them out, less what its box hides.
@@ -94,8 +99,8 @@
   };
 
   const standalone = async (figure, title) => {
-    const [plot, svg] = [figure.querySelector(".plot"), figure.querySelector(":scope > svg")];
-    const drawing = plot ? await heatmap(plot, title) : svg ? chart(svg) : lanes(figure);
+    const plot = figure.querySelector(".plot");
+    const drawing = plot ? await (figure.matches(".chart") ? chart : heatmap)(plot, title) : lanes(figure);
     const [width, height] = ["width", "height"].map((side) => Math.ceil(drawing.getAttribute(side)) + 2 * MARGIN);
     const file = shape(
       "svg",

@@ -1,5 +1,6 @@
 """Put the tabs together, and hand them to the server with the theme, the styles and the scripts."""
 
+import json
 from contextlib import AbstractContextManager
 
 import gradio as gr
@@ -12,9 +13,10 @@ from clinexplore.ui.browser import FOLDER, script
 from clinexplore.ui.cohort.tab import CohortTab
 from clinexplore.ui.models.tab import models_tab
 from clinexplore.ui.note.tab import NoteTab
-from clinexplore.ui.similarity.tab import PLOTLY_JS, SimilarityTab
+from clinexplore.ui.similarity.tab import SimilarityTab
 from clinexplore.ui.theme import theme
 from clinexplore.views import messages
+from clinexplore.views.charts import CHARTS_JS, PLOTLY_JS
 from clinexplore.views.document import STYLE_SHEETS
 
 
@@ -31,10 +33,16 @@ def running(
         inbrowser=inbrowser,
         theme=theme(),
         css_paths=STYLE_SHEETS,
-        head=f"<script>{script('figures.js')}</script>",
+        head=f"<script>{_figure_script()}</script>",
         favicon_path=FOLDER / "favicon.svg",
         allowed_paths=[PLOTLY_JS.as_posix()],
     )
+
+
+def _figure_script() -> str:
+    """Draws and saves the figures of every tab."""
+    address = json.dumps(f"gradio_api/file={PLOTLY_JS.as_posix()}")
+    return f"const PLOTLY_URL = {address};\n{script('figures.js')}{CHARTS_JS.read_text(encoding='utf-8')}"
 
 
 def _add_tabs(page: ForgetfulBlocks, pool: ModelPool, exposure: Exposure) -> None:

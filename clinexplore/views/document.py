@@ -1,8 +1,11 @@
-"""The page's views as one HTML file that opens offline, runs no script, makes no request and prints well."""
+"""The page's views as one HTML file that opens offline, makes no request and prints well."""
 
 import re
+from base64 import b64encode
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
+from hashlib import sha256
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path, PureWindowsPath
 
@@ -20,15 +23,10 @@ _FOLDER = Path(__file__).parent
 _SHEETS = ("page", "note/result", "note/values", "similarity/similarity", "whatif/whatif", "cohort/cohort")
 STYLE_SHEETS = [_FOLDER / f"{name}.css" for name in _SHEETS]  # the page's, in cascade order
 _LIBRARIES = ("torch", "transformers", "tokenizers", "peft", "numpy", "scikit-learn")
-_HEAD = Html(
-    '<meta charset="utf-8">'
-    '<meta http-equiv="Content-Security-Policy" '
-    "content=\"default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'\">"
-    '<meta name="viewport" content="width=device-width, initial-scale=1">'
-)
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'"
 
 
-def document(title: str, *contents: Content, subtitle: str | None = None) -> Html:
+def document(title: str, *contents: Content, subtitle: str | None = None, scripts: Sequence[str] = ()) -> Html:
     """A report: the title, the research notice and the date, then the contents, then the software's versions."""
     dated = f"Made on {date.today().isoformat()} with clinexplore {__version__}."
     masthead = tag(
@@ -37,12 +35,20 @@ def document(title: str, *contents: Content, subtitle: str | None = None) -> Htm
         tag("p.notice", NOTICE),
     )
     software = ", ".join(f"{name} {number}" for name, number in versions().items())
-    return bare_document(title, masthead, contents, tag("p.aside", f"Software: {software}."))
+    return bare_document(title, masthead, contents, tag("p.aside", f"Software: {software}."), scripts=scripts)
 
 
-def bare_document(title: str, *contents: Content) -> Html:
-    head = tag("head", _HEAD, tag("title", title), tag("style", Html(_styles())))
-    body = tag("body", tag("main", _without_buttons(join(contents))))
+def bare_document(title: str, *contents: Content, scripts: Sequence[str] = ()) -> Html:
+    """The browser is told to run no script but `scripts`, which it knows by their hashes."""
+    hashes = " ".join(f"'sha256-{b64encode(sha256(code.encode()).digest()).decode()}'" for code in scripts)
+    policy = f"{_POLICY}; script-src {hashes}" if scripts else _POLICY
+    meta = Html(
+        '<meta charset="utf-8">'
+        f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+    )
+    head = tag("head", meta, tag("title", title), tag("style", Html(_styles())))
+    body = tag("body", tag("main", _without_buttons(join(contents))), (tag("script", Html(code)) for code in scripts))
     return join(Html("<!doctype html>\n"), tag("html", head, body, lang="en"))
 
 

@@ -31,6 +31,15 @@ def action(selector: str, name: str, *contents: Content, **attributes: object) -
     return tag(f"button{selector}", *contents, type="button", data_action=name, **attributes)
 
 
+def save_buttons(title: str) -> Html:
+    """The page's script saves the picture of the <figure> that holds these."""
+    buttons = (
+        tag("button", kind.upper(), type="button", data_save=kind, aria_label=f"Save {title} as {kind.upper()}")
+        for kind in ("png", "svg")
+    )
+    return tag("span.save", buttons)
+
+
 def fact_list(facts: Iterable[tuple[str, str]], wide: bool = True) -> Html:
     rows = ((tag("dt", name), tag("dd", fact)) for name, fact in facts)
     return tag("dl.facts.wide" if wide else "dl.facts", rows)

@@ -11,7 +11,7 @@ from clinexplore.explain.explainer import Explainer
 from clinexplore.outcomes.explanation import Target
 from clinexplore.ui.note.export import NoteExport
 from clinexplore.ui.note.state import NoteResult, NoteState, Request, Settings
-from clinexplore.views.chart import Axis, Point, Series, chart
+from clinexplore.views.charts import chart, curve
 from tests import tiny
 from tests.browser.acts import saved
 
@@ -80,8 +80,9 @@ def test_charts_and_heatmaps_are_saved_dark_on_white(page, tmp_path):
     words = figure_words(page, "Sentence similarity by other", tmp_path)
     assert {"Sentence similarity by other", "cosine", "HPI", "Exam", "1.00"} <= set(words)
 
-    drawn = chart("A <b> curve", Axis("x", [0, 1]), Axis("y", [0, 1]), [Series("ours", [Point(0, 0), Point(1, 1)])], "")
+    drawn = chart("A <b> curve", [curve("ours", [(0, 0), (1, 1)])], {"title": "x"}, {"title": "y"}, "")
     page.locator("#compared").evaluate("(card, drawn) => card.insertAdjacentHTML('beforeend', drawn)", drawn)
+    expect(page.locator(".chart .legend")).to_have_text("ours")
     assert {"A <b> curve", "ours"} <= set(figure_words(page, "A <b> curve", tmp_path))
     assert (tmp_path / "a-b-curve.svg").is_file()
 

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from clinexplore.server.exposure import Exposure
 from clinexplore.ui.page import running
-from clinexplore.ui.similarity.tab import PLOTLY_JS
+from clinexplore.views.charts import PLOTLY_JS
 
 PATH, LOGIN = "/apps/notes", ("ward", "made up")
 

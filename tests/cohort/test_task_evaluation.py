@@ -10,7 +10,7 @@ from clinexplore.cohort.evaluation_set import UNKNOWN, ObservedOutcomes, number_
 from clinexplore.cohort.slices import group_by_length, group_rows, slice_task
 from clinexplore.cohort.task_evaluation import evaluate_task
 from clinexplore.stats.calibration import calibration_curve
-from clinexplore.stats.curves import cut
+from clinexplore.stats.curves import operating_point
 from tests.cohorts import drawn, predicted
 
 MORTALITY, STAY = "mortality", "length_of_stay"
@@ -49,7 +49,7 @@ def test_mortality_agrees_with_scikit_learn():
 
 
 def test_a_threshold_that_flags_nobody_has_no_predictive_value():
-    assert cut(np.array([0, 1]), np.array([0.1, 0.2]), 0.9).positive_predictive_value is None
+    assert operating_point(np.array([0, 1]), np.array([0.1, 0.2]), 0.9).positive_predictive_value is None
 
 
 def test_stay_is_judged_on_survivors_and_every_other_row_is_accounted_for():

@@ -11,9 +11,8 @@ from PIL import Image, ImageColor
 import clinexplore
 from clinexplore.outcomes.ensemble_file import find_ensemble
 from clinexplore.views import wording
-from clinexplore.views.chart import save_buttons
 from clinexplore.views.document import document, model_facts
-from clinexplore.views.markup import action
+from clinexplore.views.markup import action, save_buttons
 from clinexplore.views.note.report import NoteReport
 from clinexplore.views.similarity.heatmap import COLOURS
 from tests import tiny

@@ -11,7 +11,8 @@ function make(name, className, ...children) {
   return node;
 }
 
-function load() {
+async function load() {
+  if (props.value) await loadPlotly();
   shown?.plots.remove();
   shown = null;
   tooltip.hidden = true;

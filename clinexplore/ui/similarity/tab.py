@@ -2,11 +2,9 @@
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import gradio as gr
-import plotly
 
 from clinexplore.errors import InputError, ModelError
 from clinexplore.server.handlers import EVENT, PRIVATE_TEXT, Updates, guarded, showing, until_superseded
@@ -21,7 +19,6 @@ from clinexplore.views.similarity.duplicates import duplicates
 from clinexplore.views.similarity.explorer import explorer
 from clinexplore.views.similarity.sentences import nearest_to_place, nearest_to_typed
 
-PLOTLY_JS = Path(plotly.__file__).parent / "package_data" / "plotly.min.js"
 _SCRIPTS = ("similarity/plots.js", "similarity/reader.js", "similarity/explorer.js")  # run as one
 _GONE = "This comparison is no longer on the server. Press Compare again."
 
@@ -56,7 +53,6 @@ class SimilarityTab:
                 self.explorer = gr.HTML(
                     html_template="",
                     js_on_load=script(*_SCRIPTS),
-                    head=f'<script src="gradio_api/file={PLOTLY_JS.as_posix()}"></script>',
                     elem_id="explorer",
                 )
                 query = gr.Textbox(

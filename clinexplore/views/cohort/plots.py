@@ -1,84 +1,111 @@
-"""The four plots of a validation of mortality, and that of a recalibration."""
+"""The four charts of a cohort's mortality, and that of a recalibration."""
 
 from collections.abc import Sequence
+from math import isinf
 
-from clinexplore.cohort.task_evaluation import TaskEvaluation
+import plotly.graph_objects as go
+
+from clinexplore.cohort.task_evaluation import EnsembleMetrics, TaskEvaluation
 from clinexplore.stats.calibration import CalibrationCurve
-from clinexplore.stats.curves import Curve
+from clinexplore.stats.curves import Curve, Flagged, OperatingPoint
 from clinexplore.stats.intervals import decimal
-from clinexplore.views.chart import Axis, Point, Series, chart, round_ticks
+from clinexplore.views import wording
+from clinexplore.views.charts import DASHED, DOTTED, chart, curve
 from clinexplore.views.cohort.plain_text import rate
 from clinexplore.views.markup import Html, tag
 
-_UNIT = (0, 0.2, 0.4, 0.6, 0.8, 1)
-_DIAGONAL = (Point(0, 0), Point(1, 1))
+_ZERO_TO_ONE = {"range": (-0.01, 1.01), "dtick": 0.2}
 
 
 def mortality_plots(result: TaskEvaluation, synthetic: bool) -> Html:
     """A saved picture leaves the page behind, so its title says if the cohort is synthetic."""
     assert result.base_rates
     ensembles, base, mark = result.ensembles, result.base_rates[1], " (synthetic)" if synthetic else ""
-    rocs = [_series(f"{own.ensemble}, AUROC {decimal(own.auroc.value)}", own.roc) for own in ensembles]
-    recalls = [_series(f"{own.ensemble}, AUPRC {decimal(own.auprc.value)}", own.precision_recall) for own in ensembles]
-    names = [own.ensemble + ("" if own.calibrated_on else " (scores)") for own in ensembles]
-    curves = [(name, own.calibration) for name, own in zip(names, ensembles, strict=True) if own.calibration]
+
+    def by_threshold(own: EnsembleMetrics, area: str, points: Curve | None) -> go.Scatter:
+        assert points is not None
+        return curve(f"{own.ensemble}, {area}", points, [_counts(result, own, point) for point in points.flagged])
+
+    rocs = [by_threshold(own, f"AUROC {decimal(own.auroc.value)}", own.roc) for own in ensembles]
+    recalls = [by_threshold(own, f"AUPRC {decimal(own.auprc.value)}", own.precision_recall) for own in ensembles]
     return tag(
         "div.charts",
         chart(
             f"ROC curve{mark}",
-            Axis("1 − specificity", _UNIT),
-            Axis("Sensitivity", _UNIT),
-            [*rocs, Series("Chance", _DIAGONAL, reference=True)],
+            [*rocs, curve("Chance", [(0, 0), (1, 1)], line=DASHED)],
+            {"title": "1 − specificity", **_ZERO_TO_ONE},
+            {"title": "Sensitivity", **_ZERO_TO_ONE},
             f"The area under it is {ensembles[0].auroc.bracketed()}.",
         ),
         chart(
             f"Precision and recall{mark}",
-            Axis("Recall (sensitivity)", _UNIT),
-            Axis("Precision (positive predictive value)", _UNIT),
-            [*recalls, Series(f"Base rate, {rate(base)}", (Point(0, base), Point(1, base)), reference=True)],
+            [*recalls, curve(f"Base rate, {rate(base)}", [(0, base), (1, base)], line=DASHED)],
+            {"title": "Recall (sensitivity)", **_ZERO_TO_ONE},
+            {"title": "Precision (positive predictive value)", **_ZERO_TO_ONE},
             f"The average precision is {ensembles[0].auprc.bracketed()}.",
         ),
-        calibration_plot(f"Calibration{mark}", curves),
-        _decision_curve(f"Decision curve{mark}", result, names, base),
+        calibration_plot(f"Calibration{mark}", [(_name(own), own.calibration) for own in ensembles if own.calibration]),
+        _decision_curve(f"Decision curve{mark}", result, base),
     )
 
 
-def calibration_plot(title: str, curves: Sequence[tuple[str, CalibrationCurve]]) -> Html:
-    series = []
-    for name, curve in curves:
-        points = []
-        for group in curve.bins:
-            seen = group.observed
-            hover = f"{group.notes:,} notes: predicted {decimal(group.predicted)}, observed {seen.bracketed()}"
-            points.append(Point(group.predicted, seen.value, hover, (seen.low, seen.high)))
-        series.append(Series(name, points))
-    ticks = round_ticks(0, max(max(b.predicted, b.observed.high) for _, curve in curves for b in curve.bins))
+def calibration_plot(title: str, calibrations: Sequence[tuple[str, CalibrationCurve]]) -> Html:
+    curves, summaries = [], []
+    for name, calibration in calibrations:
+        points = [(group.predicted, group.observed.value) for group in calibration.bins]
+        hover = [
+            f"{wording.count(group.notes, 'note')}, mean prediction {decimal(group.predicted)}.\n"
+            f"Share who died: {group.observed.bracketed()}."
+            for group in calibration.bins
+        ]
+        intervals = {
+            "array": [group.observed.high - group.observed.value for group in calibration.bins],
+            "arrayminus": [group.observed.value - group.observed.low for group in calibration.bins],
+        }
+        curves.append(
+            curve(name, points, hover, mode="lines+markers", error_y=intervals | {"thickness": 1, "width": 0})
+        )
+        summaries += [f"{name}:", *hover]
+    top = 1.03 * max(max(group.predicted, group.observed.high) for _, own in calibrations for group in own.bins)
     return chart(
         title,
-        Axis("Mean prediction, in groups of equal size", ticks),
-        Axis("Share who died, with 95% interval", ticks),
-        [*series, Series("Perfect calibration", _DIAGONAL, reference=True)],
-        "; ".join(point.hover or "" for point in series[-1].points),
+        [*curves, curve("Perfect calibration", [(0, 0), (1, 1)], line=DASHED)],
+        {"title": "Mean prediction, in groups of equal size", "range": (0, top), "nticks": 8},
+        {"title": "Share who died, with 95% interval", "range": (0, top), "nticks": 8},
+        " ".join(summaries),
     )
 
 
-def _decision_curve(title: str, result: TaskEvaluation, names: Sequence[str], base: float) -> Html:
-    cuts = [own.thresholds or [] for own in result.ensembles]
-    useful = [cut.threshold for own in cuts for cut in own if cut.net_benefit > base / 20]
-    better = [c.threshold for c in cuts[0] if c.net_benefit > max(0, c.net_benefit_of_flagging_all)]
-    series = [
-        *(_series(name, [(c.threshold, c.net_benefit) for c in own]) for name, own in zip(names, cuts, strict=True)),
-        Series("Flag everyone", [Point(c.threshold, c.net_benefit_of_flagging_all) for c in cuts[0]], reference=True),
-        Series("Flag nobody", (Point(0, 0), Point(1, 0)), reference=True),
-    ]
+def _decision_curve(title: str, result: TaskEvaluation, base: float) -> Html:
+    curves, useful = [], [base, 0.05]
+    for own in result.ensembles:
+        points = own.thresholds or []
+        hover = [f"{_counts(result, own, point)}\nNet benefit {decimal(point.net_benefit)}" for point in points]
+        curves.append(curve(_name(own), [(point.threshold, point.net_benefit) for point in points], hover))
+        useful += [point.threshold for point in points if point.net_benefit > base / 20]
+    first = result.ensembles[0].thresholds or []
+    better = sum(point.net_benefit > max(0, point.net_benefit_of_flagging_all) for point in first)
+    everyone = [(point.threshold, point.net_benefit_of_flagging_all) for point in first]
     return chart(
         title,
-        Axis("Threshold", round_ticks(0, min(1, 1.3 * max(base, 0.05, *useful)))),
-        Axis("Net benefit", round_ticks(-base / 10, base, 7)),
-        series,
-        f"{names[0]} beats flagging everyone or nobody at {len(better)} of {len(cuts[0])} thresholds.",
+        [*curves, curve("Flag everyone", everyone, line=DASHED), curve("Flag nobody", [(0, 0), (1, 0)], line=DOTTED)],
+        {"title": "Threshold", "range": (0, min(1, 1.3 * max(useful)))},
+        {"title": "Net benefit", "range": (-base / 5, 1.05 * base)},
+        f"{_name(result.ensembles[0])} beats flagging everyone or nobody at {better} of {len(first)} thresholds.",
     )
 
 
-def _series(name: str, curve: Curve | None) -> Series:
-    return Series(name, [Point(*point) for point in curve or ()])
+def _counts(result: TaskEvaluation, own: EnsembleMetrics, point: Flagged | OperatingPoint) -> str:
+    if isinf(point.threshold):
+        return "No note is flagged"
+    (survived, died), hits, alarms = result.counts, point.true_positives, point.false_positives
+    threshold = f"risk of {point.threshold:.1%}" if own.calibrated_on else f"score of {point.threshold:.3f}"
+    precision = f"\n{rate(hits / (hits + alarms))} of those flagged died" if hits + alarms else ""
+    return (
+        f"A {threshold} or more flags\n{hits:,} of {died:,} who died ({rate(hits / died)})\n"
+        f"{alarms:,} of {survived:,} who survived ({rate(alarms / survived)}){precision}"
+    )
+
+
+def _name(own: EnsembleMetrics) -> str:
+    return own.ensemble + ("" if own.calibrated_on else " (scores)")

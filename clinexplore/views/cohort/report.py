@@ -1,14 +1,15 @@
-"""A cohort's results to take away: one HTML file, or JSON."""
+"""A cohort's results as a file to keep: HTML with its charts, or JSON."""
 
 import json
 
 from clinexplore.cohort.evaluation import CohortEvaluation
 from clinexplore.cohort.ranking import RankingPage
 from clinexplore.views import wording
+from clinexplore.views.charts import chart_scripts
 from clinexplore.views.cohort import plain_text, results
 from clinexplore.views.cohort.notes_table import notes_table
 from clinexplore.views.document import card, document, facts_card, model_facts, versions
-from clinexplore.views.markup import Html, tag
+from clinexplore.views.markup import Html, join, tag
 
 LISTED = 100  # notes, in a report that holds any
 
@@ -25,8 +26,7 @@ def cohort_report(
         *([("Method", plain_text.method(evaluation.by_patient))] if evaluation.tasks else []),
     ]
     listed = notes and f"Notes: {len(notes.notes):,} of {wording.count(notes.rows, 'row')}"
-    return document(
-        "Cohort report",
+    contents = join(
         results.headline(evaluation),
         results.mortality(evaluation),
         tag("section.card", results.threshold(evaluation, point)) if point else None,
@@ -35,8 +35,9 @@ def cohort_report(
         card("Recalibrated to this cohort", results.recalibration(evaluation)) if evaluation.recalibration else None,
         card(listed, notes_table(notes)) if notes and listed else None,
         facts_card("Models and settings", settings),
-        subtitle="This file holds ids and text from the notes." if notes else "This file holds no id and no note text.",
     )
+    holds = "This file holds ids and text from the notes." if notes else "This file holds no id and no note text."
+    return document("Cohort report", contents, subtitle=holds, scripts=chart_scripts(contents))
 
 
 def cohort_json(evaluation: CohortEvaluation) -> str:

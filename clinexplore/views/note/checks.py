@@ -1,13 +1,16 @@
 """The fold Methods and checks: how a result was made, and what taking text away does to it."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
+
+import plotly.graph_objects as go
 
 from clinexplore.explain import INTEGRATED_GRADIENTS, RELEVANCE, TOLERANCE
 from clinexplore.explain.checks import DELETED_SHARES, GAP_SHARES, Absence, DeletionCurves, Occlusion
 from clinexplore.outcomes.explanation import Explanation
 from clinexplore.outcomes.prediction import Prediction
 from clinexplore.views import wording
-from clinexplore.views.chart import Axis, Point, Series, chart, round_ticks
+from clinexplore.views.charts import DASHED, chart, curve
 from clinexplore.views.markup import Html, fact_list, tag
 
 _DESCRIPTIONS = {
@@ -50,38 +53,28 @@ def methods(prediction: Prediction, explanation: Explanation) -> Html:
 
 def deletion(curves: DeletionCurves) -> Html:
     write = wording.percent if curves.calibrated else wording.score
-    named = {
-        "Highest-scored words first": curves.highest_first,
-        "Lowest-scored words first": curves.lowest_first,
-        "At random": curves.at_random,
-    }
-    series = [
-        Series(
-            name,
-            [
-                Point(share, value, f"{name}, {share:.0%} deleted: {write(value)}")
-                for share, value in zip((0, *DELETED_SHARES), (curves.probability, *curve), strict=True)
-            ],
-            reference=curve is curves.at_random,
-        )
-        for name, curve in named.items()
-    ]
+
+    def deleted(name: str, values: Sequence[float], **style: Any) -> go.Scatter:
+        points = list(zip((0, *DELETED_SHARES), (curves.probability, *values), strict=True))
+        hover = [f"{share:.0%} of the words deleted: {write(value)}" for share, value in points]
+        return curve(name, points, hover, mode="lines+markers", **style)
+
     at = len(GAP_SHARES) - 1
     account = (
         f"Deleting the highest-scored {GAP_SHARES[at]:.0%} of the words turns {write(curves.probability)} into "
         f"{write(curves.highest_first[at])}. Deleting as many at random gives {write(curves.at_random[at])}, and the "
         f"lowest-scored, {write(curves.lowest_first[at])}."
     )
-    heights = round_ticks(0, max(point.y for one in series for point in one.points))
+    outcome = wording.capitalised(wording.outcome_name(curves.label)) + ("" if curves.calibrated else ", score")
     picture = chart(
         "Deletion curves",
-        Axis("Words deleted", round_ticks(0, DELETED_SHARES[-1]), "{:.0%}".format),
-        Axis(
-            wording.capitalised(wording.outcome_name(curves.label)) + ("" if curves.calibrated else ", score"),
-            heights,
-            (lambda value: f"{100 * value:g}%") if curves.calibrated else "{:g}".format,
-        ),
-        series,
+        [
+            deleted("Highest-scored words first", curves.highest_first),
+            deleted("Lowest-scored words first", curves.lowest_first),
+            deleted("At random", curves.at_random, line=DASHED),
+        ],
+        {"title": "Words deleted", "tickformat": ".0%"},
+        {"title": outcome, "rangemode": "tozero", "tickformat": "~%" if curves.calibrated else None},
         account,
     )
     verdict = "✓ The ranking beats chance on this text." if curves.beats_random else "⚠ The ranking fails this check."

@@ -7,8 +7,7 @@ from clinexplore.notes.note import Note
 from clinexplore.outcomes.explanation import Target
 from clinexplore.outcomes.prediction import ChunkPrediction, Prediction, TaskPrediction
 from clinexplore.views import wording
-from clinexplore.views.chart import save_buttons
-from clinexplore.views.markup import Content, Html, action, tag
+from clinexplore.views.markup import Content, Html, action, save_buttons, tag
 
 _TITLE = "Chunk by chunk"
 _PALE, _DEEP = (240, 236, 250), (63, 29, 140)  # one hue, so lightness alone orders the scores

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from clinexplore.similarity.subject import EncodedSubject, EncoderComparison, Place, Subject
 from clinexplore.tables.writing import no_formula
 from clinexplore.views import wording
-from clinexplore.views.chart import save_buttons
-from clinexplore.views.markup import Content, Html, action, join, tag
+from clinexplore.views.markup import Content, Html, action, join, save_buttons, tag
 from clinexplore.views.similarity.heatmap import COLOURS, blocks, heatmap
 from clinexplore.views.similarity.sentences import SIDE_TITLES, cosine, encoder_name, reference
 

@@ -7,7 +7,7 @@ from clinexplore.notes.spans import Span
 from clinexplore.outcomes.prediction import TaskPrediction
 from clinexplore.outcomes.tasks import MORTALITY, TITLES
 from clinexplore.views import wording
-from clinexplore.views.chart import Axis, Point, Series, chart, round_ticks
+from clinexplore.views.charts import DASHED, chart, curve
 from clinexplore.views.markup import Content, Html, join, tag
 from clinexplore.views.whatif.panel import Answer, remark, remarks
 from clinexplore.views.whatif.scores import members_and_chunks, outcomes, table
@@ -57,21 +57,21 @@ def sex_answer(pair: SexPair, edited: bool) -> Answer:
     )
 
 
-def age_answer(curve: AgeCurve, edited: bool) -> Answer:
-    charts = [_chart(curve, result) for result in curve.written.tasks.values()]
+def age_answer(probe: AgeCurve, edited: bool) -> Answer:
+    charts = [_chart(probe, result) for result in probe.written.tasks.values()]
     caveat = tag("p.caveat", _CAVEAT.format("age"))
-    headline = join(_edited(edited), _age_remarks(curve), tag("div.charts", charts), caveat)
-    if not curve.is_complete:
+    headline = join(_edited(edited), _age_remarks(probe), tag("div.charts", charts), caveat)
+    if not probe.is_complete:
         return Answer(headline)
-    text, example = curve.written.note.text, curve.farthest
-    heads = ["Death" if task == MORTALITY else "Likeliest stay" for task in curve.written.tasks]
+    text, example = probe.written.note.text, probe.farthest
+    heads = ["Death" if task == MORTALITY else "Likeliest stay" for task in probe.written.tasks]
     return Answer(
         headline,
         join(
-            tag("h3", f"{wording.count(len(curve.age.own), 'mention')} rewritten"),
+            tag("h3", f"{wording.count(len(probe.age.own), 'mention')} rewritten"),
             side_by_side(text, example.changes, "As written", f"At {example.years}, for example"),
             tag("h3", "Age by age"),
-            tag("div.by-age", table(["The note says", *heads], (_age_row(curve, point) for point in curve.points))),
+            tag("div.by-age", table(["The note says", *heads], (_age_row(probe, point) for point in probe.points))),
         ),
     )
 
@@ -80,45 +80,50 @@ def _edited(edited: bool) -> Content:
     return tag("p.aside", "This probes the note with your edits and strikes.") if edited else None
 
 
-def _age_remarks(curve: AgeCurve) -> Iterator[Html]:
-    text = curve.written.note.text
-    if curve.is_a_childs:
-        own = quotes(text, [curve.age.own[0].span])
+def _age_remarks(probe: AgeCurve) -> Iterator[Html]:
+    text = probe.written.note.text
+    if probe.is_a_childs:
+        own = quotes(text, [probe.age.own[0].span])
         yield remark("clash", "This is a child's note:", own, ". Its findings and doses stay a child's at every age.")
     by_ages: dict[tuple[int, ...], list[Span]] = {}
-    for clash in curve.clashes:
-        by_ages.setdefault(tuple(years for years in curve.ages if years not in clash.fits), []).append(clash.span)
+    for clash in probe.clashes:
+        by_ages.setdefault(tuple(years for years in probe.ages if years not in clash.fits), []).append(clash.span)
     for ages, spans in sorted(by_ages.items()):
         title = f"Age {ages[0]} is" if len(ages) == 1 else f"Ages {ages[0]} to {ages[-1]} are"
         yield remark("clash", f"{title} at odds with the note:", quotes(text, spans), ".")
-    if others := [mention.span for mention in curve.age.disagreeing]:
+    if others := [mention.span for mention in probe.age.disagreeing]:
         yield remark("other", "Left as written:", quotes(text, others), ", which is not the first age that is given.")
-    if recut := [str(point.years) for point in curve.points if point.recut]:
+    if recut := [str(point.years) for point in probe.points if point.recut]:
         cause = "Part of the change may come from the new cuts."
         yield remark("recut", "The chunk boundaries moved", f"at age {', '.join(recut)}. {cause}")
 
 
-def _chart(curve: AgeCurve, written: TaskPrediction) -> Html:
-    def points(label: int, among: tuple[AgePoint, ...]) -> list[Point]:
-        results = ((point.years, point.tasks[written.task]) for point in among)
-        return [Point(years, r.probabilities[label], f"Age {years}: {wording.value(r, label)}") for years, r in results]
+def _chart(probe: AgeCurve, written: TaskPrediction) -> Html:
+    is_mortality = written.task == MORTALITY
+    names = dict(enumerate(map(wording.class_name, written.labels)))
+    results = {point.years: point.tasks[written.task] for point in probe.points}
+    curves, summaries, top = [], [], 0.05
+    for label, name in ({written.headline: "Death in hospital"} if is_mortality else names).items():
+        points = [(years, result.probabilities[label]) for years, result in results.items()]
+        hover = [f"Age {years}: {wording.value(result, label)}" for years, result in results.items()]
+        curves.append(curve(name, points, hover, mode="lines+markers"))
+        summaries += [f"{name}. {hover[0]}. {hover[-1]}."] if hover else []
+        top = max([top, *(1.1 * value for _, value in points)])
+    if (own := probe.age.years) is not None:
+        curves.append(curve(f"As written, {own}", [(own, 0), (own, top)], line=DASHED))
+    measure = {"title": "Probability", "tickformat": "~%"} if written.calibration else {"title": "Score"}
+    return chart(
+        TITLES[written.task] + ("" if is_mortality else ", if the patient survives"),
+        curves,
+        {"title": "Age in the note", "range": (probe.ages[0] - 5, probe.ages[-1] + 5), "dtick": 10},
+        {**measure, "range": (0, top)},
+        " ".join(summaries),
+        height=230,
+    )
 
-    if written.task == MORTALITY:
-        series = [Series("Death in hospital", points(written.headline, curve.points))]
-    else:
-        series = [Series(wording.class_name(name), points(i, curve.points)) for i, name in enumerate(written.labels)]
-    summary = " ".join(f"{one.name}. {one.points[0].hover}. {one.points[-1].hover}." for one in series if one.points)
-    ticks = round_ticks(0, max([0.05, *(point.y for one in series for point in one.points)]))
-    if (own := curve.age.years) is not None:
-        series.append(Series(f"The age as written, {own}", [Point(own, 0), Point(own, ticks[-1])], reference=True))
-    x = Axis("Age in the note", range(min(10, curve.ages[0] // 10 * 10), max(curve.ages[-1], 100) + 10, 10))
-    y = Axis("Probability", ticks, "{:.0%}".format) if written.calibration else Axis("Score", ticks)
-    title = TITLES[written.task] + ("" if written.task == MORTALITY else ", if the patient survives")
-    return chart(title, x, y, series, summary, height=170)
 
-
-def _age_row(curve: AgeCurve, point: AgePoint) -> Html:
-    start, end = curve.age.own[0].span
+def _age_row(probe: AgeCurve, point: AgePoint) -> Html:
+    start, end = probe.age.own[0].span
     inside = [Change(Span(s.start - start, s.end - start), new) for s, new in point.changes if start <= s.start < end]
     note = "as written" if not point.changes else "at odds with the note" if point.at_odds else None
     cells = (
@@ -127,6 +132,6 @@ def _age_row(curve: AgeCurve, point: AgePoint) -> Html:
         else f"{wording.class_name(r.labels[r.headline])} ({wording.value(r, r.headline)})"
         for task, r in point.tasks.items()
     )
-    words = applied(curve.written.note.text[start:end], inside)
+    words = applied(probe.written.note.text[start:end], inside)
     name = tag("th", words, note and tag("small", f" {note}"), scope="row")
     return tag("tr" if point.changes else "tr.whole", name, (tag("td", cell) for cell in cells))
