@@ -1,7 +1,7 @@
 """HTML in which a plain string is always text. Only `tag` makes markup, so nothing can be left unescaped by mistake."""
 
 import html
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 # Beyond HTML's own, the signs that Gradio's templates give a meaning to.
 _TEMPLATE_SIGNS = {ord(sign): f"&#{ord(sign)};" for sign in "${}`@"}
@@ -12,6 +12,7 @@ class Html(str):
 
 
 Content = str | None | Iterable["Content"]
+Rows = list[list[str]]  # of a table; the first is the header
 
 
 def join(*contents: Content) -> Html:
@@ -43,6 +44,19 @@ def save_buttons(title: str) -> Html:
 def fact_list(facts: Iterable[tuple[str, str]], wide: bool = True) -> Html:
     rows = ((tag("dt", name), tag("dd", fact)) for name, fact in facts)
     return tag("dl.facts.wide" if wide else "dl.facts", rows)
+
+
+def table(heads: Sequence[str], rows: Content, caption: Content = None, selector: str = "") -> Html:
+    head = tag("thead", tag("tr", (tag("th", name, scope="col") for name in heads)))
+    whole = tag("table", caption and tag("caption", caption), head, tag("tbody", rows))
+    return tag(f"div.table{selector}", whole, tabindex=0)
+
+
+def text_table(rows: Rows) -> Html:
+    """On a narrow screen each row becomes a list, in which a cell stands beside the name of its column."""
+    heads, *body = rows
+    cells = ((tag("td", cell, data_column=name) for name, cell in zip(heads, row, strict=True)) for row in body)
+    return table(heads, (tag("tr", row) for row in cells), selector=".stacked")
 
 
 def _render(content: Content) -> str:

@@ -8,7 +8,7 @@ from clinexplore.files import write_whole
 from clinexplore.outcomes.tasks import TITLES
 from clinexplore.stats.calibration import CALIBRATION_BINS
 from clinexplore.stats.metrics import RESAMPLES
-from clinexplore.views.models.card_tables import Rows
+from clinexplore.views.markup import Rows
 from training.grid.departures import data_departures, recipe_departures
 from training.grid.figure import draw_comparison
 from training.grid.grid_file import TFIDF, Grid

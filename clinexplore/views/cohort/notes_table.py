@@ -16,20 +16,24 @@ _KEY = {
 
 
 def notes_table(page: RankingPage) -> Html:
-    outcome = "death" if page.task == MORTALITY else f"stay {wording.class_name(LABELS[page.task][-1])}"
     heads = [
         _sorter(page, "row", "Row"),
         tag("th", "Note", scope="col"),
-        _sorter(page, "risk", f"{'Risk of' if page.calibrated else 'Score for'} {outcome}"),
+        _sorter(page, "risk", _risk_title(page)),
         _sorter(page, "disagreement", "Disagreement"),
         (tag("th", "Outcome", scope="col"), _sorter(page, "error", "Error")) if "error" in page.orders else None,
     ]
     body = (tag("tr", _cells(page, line), data_row=line.row) for line in page.notes)
     key = " ".join(words for order, words in _KEY.items() if order in page.orders)
     return join(
-        tag("div.table.notes", tag("table", tag("thead", tag("tr", heads)), tag("tbody", body)), tabindex=0),
+        tag("div.table.notes.stacked", tag("table", tag("thead", tag("tr", heads)), tag("tbody", body)), tabindex=0),
         tag("div.pager", tag("p.aside", key), _pager(page)),
     )
+
+
+def _risk_title(page: RankingPage) -> str:
+    outcome = "death" if page.task == MORTALITY else f"stay {wording.class_name(LABELS[page.task][-1])}"
+    return f"{'Risk of' if page.calibrated else 'Score for'} {outcome}"
 
 
 def _sorter(page: RankingPage, order: str, title: str) -> Content:
@@ -59,12 +63,12 @@ def _cells(page: RankingPage, line: RankedNote) -> Iterator[Html]:
             "td.aside", line.scored.status, colspan=1 + ("disagreement" in page.orders) + 2 * ("error" in page.orders)
         )
         return
-    yield tag("td", prediction(line.risk, page.calibrated))
+    yield tag("td", prediction(line.risk, page.calibrated), data_column=_risk_title(page))
     if "disagreement" in page.orders:
-        yield tag("td", " to ".join(map(wording.score, line.members)))
+        yield tag("td", " to ".join(map(wording.score, line.members)), data_column="Disagreement")
     if "error" in page.orders:
-        yield tag("td", wording.class_name(line.outcome or "unknown"))
-        yield tag("td", None if line.error is None else wording.score(line.error))
+        yield tag("td", wording.class_name(line.outcome or "unknown"), data_column="Outcome")
+        yield tag("td", None if line.error is None else wording.score(line.error), data_column="Error")
 
 
 def _pager(page: RankingPage) -> Content:

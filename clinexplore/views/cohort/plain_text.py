@@ -11,7 +11,7 @@ from clinexplore.stats.calibration import CalibrationCurve
 from clinexplore.stats.curves import OperatingPoint
 from clinexplore.stats.intervals import decimal
 from clinexplore.views import wording
-from clinexplore.views.models.card_tables import Rows
+from clinexplore.views.markup import Rows
 
 SYNTHETIC = "Synthetic example: the notes and outcomes are made up, so these figures say nothing about any model."
 _ENOUGH_EVENTS = 100

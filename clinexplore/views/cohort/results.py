@@ -10,8 +10,7 @@ from clinexplore.outcomes.tasks import MORTALITY, STAY, TITLES
 from clinexplore.stats.curves import OperatingPoint
 from clinexplore.views.cohort import plain_text
 from clinexplore.views.cohort.plots import calibration_plot, mortality_plots
-from clinexplore.views.markup import Content, Html, fact_list, join, tag
-from clinexplore.views.models.cards import table
+from clinexplore.views.markup import Content, Html, fact_list, join, tag, text_table
 
 _NO_OUTCOMES = "No outcome that these models predict was given, so there is nothing to validate them against."
 
@@ -73,7 +72,7 @@ def slices(evaluation: CohortEvaluation, sliced: Slices) -> Html:
     return join(
         (
             tag("h3", TITLES[task]),
-            table(plain_text.slice_rows(sliced.by, task, own, evaluation.is_calibrated(task))),
+            text_table(plain_text.slice_rows(sliced.by, task, own, evaluation.is_calibrated(task))),
         )
         for task, own in sliced.tasks.items()
         if own
@@ -85,7 +84,7 @@ def recalibration(evaluation: CohortEvaluation) -> Html:
     parts: list[Content] = []
     for task, fit in evaluation.recalibration.fits.items():
         verdict, rows = plain_text.refit_verdict(fit), plain_text.refit_rows(fit)
-        words = tag("div", tag("h3", TITLES[task]), tag("p", verdict), table(rows))
+        words = tag("div", tag("h3", TITLES[task]), tag("p", verdict), text_table(rows))
         plot = None
         if fit.before.curve and fit.after.curve:
             before = "Before" if evaluation.is_calibrated(task) else "Before (scores)"
@@ -117,7 +116,7 @@ def _outcome(result: TaskEvaluation, by_patient: bool) -> Html:
 
 
 def _models(result: TaskEvaluation) -> Content:
-    return tag("h3", "Model by model"), table(plain_text.model_rows(result))
+    return tag("h3", "Model by model"), text_table(plain_text.model_rows(result))
 
 
 def _confusion(confusion: Sequence[Sequence[int]]) -> Html:

@@ -7,7 +7,7 @@ from clinexplore.cohort.task_evaluation import TaskEvaluation
 from clinexplore.outcomes.tasks import MORTALITY, TITLES
 from clinexplore.views import wording
 from clinexplore.views.cohort import plain_text
-from clinexplore.views.models.card_tables import Rows
+from clinexplore.views.markup import Rows
 
 
 def evaluation_text(evaluation: CohortEvaluation, threshold: float | None) -> str:

@@ -7,8 +7,7 @@ from clinexplore.outcomes.card import LEAST_RISE, MOST_DRIFT, Card, Checks, Memb
 from clinexplore.outcomes.description import AdditiveDescription, Checkpoint, Description, OutcomeResult
 from clinexplore.outcomes.tasks import LABELS, MORTALITY, TITLES, Task
 from clinexplore.views import wording
-
-Rows = list[list[str]]  # the first is the header
+from clinexplore.views.markup import Rows
 
 RESULTS_METHOD = (
     "Brackets hold 95% intervals from 1,000 bootstrap resamples of patients; the gain is paired. "

@@ -7,11 +7,10 @@ from clinexplore.outcomes.card import Card, MemberCard
 from clinexplore.outcomes.description import OutcomeResult
 from clinexplore.similarity.description import EncoderDescription
 from clinexplore.similarity.names import CRPT, find_encoder
-from clinexplore.views.markup import Content, Html, fact_list, tag
+from clinexplore.views.markup import Content, Html, fact_list, tag, text_table
 from clinexplore.views.models import encoder_tables
 from clinexplore.views.models.card_tables import (
     RESULTS_METHOD,
-    Rows,
     data_rows,
     member_facts,
     more_tables,
@@ -30,7 +29,7 @@ def ensemble_card(card: Card) -> Html:
         _results(card.results)
         if card.results
         else tag("p.aside", "No performance has been measured for this ensemble."),
-        ((tag("h3", title), table(rows), tag("p.aside", method)) for title, rows, method in more_tables(card)),
+        ((tag("h3", title), text_table(rows), tag("p.aside", method)) for title, rows, method in more_tables(card)),
         _limits(file.limits),
         tag("h3", "Members"),
         map(_member, card.members),
@@ -51,14 +50,14 @@ def encoder_card(name: str) -> Html:
         fact_list(encoder_tables.facts(own)),
         (
             tag("h3", f"Results on the {split} splits"),
-            table(results[split]),
+            text_table(results[split]),
             tag("p.aside", encoder_tables.RESULTS_METHOD),
         )
         if results
         else tag("p.aside", "No performance has been measured for this encoder."),
         _limits(own.limits),
-        tag("details", tag("summary", "Recipe, beside the paper's"), table(encoder_tables.recipe_rows(own))),
-        tag("details", tag("summary", "Data"), table(encoder_tables.data_rows(own))),
+        tag("details", tag("summary", "Recipe, beside the paper's"), text_table(encoder_tables.recipe_rows(own))),
+        tag("details", tag("summary", "Data"), text_table(encoder_tables.data_rows(own))),
     )
 
 
@@ -73,16 +72,10 @@ def _member(member: MemberCard) -> Html:
         tag("summary", member.entry.title),
         fact_list(member_facts(member)),
         _results(own.results) if own and own.results else None,
-        (tag("h3", "Training data"), table(data_rows(own))) if own and own.data else None,
+        (tag("h3", "Training data"), text_table(data_rows(own))) if own and own.data else None,
     )
 
 
 def _results(results: Sequence[OutcomeResult]) -> Content:
     split, rows = next(iter(result_rows(results).items()))
-    return tag("h3", f"Results on the {split} splits"), table(rows), tag("p.aside", RESULTS_METHOD)
-
-
-def table(rows: Rows) -> Html:
-    head = tag("thead", tag("tr", (tag("th", cell, scope="col") for cell in rows[0])))
-    body = tag("tbody", (tag("tr", (tag("td", cell) for cell in row)) for row in rows[1:]))
-    return tag("div.table", tag("table", head, body), tabindex=0)
+    return tag("h3", f"Results on the {split} splits"), text_table(rows), tag("p.aside", RESULTS_METHOD)

@@ -1,8 +1,7 @@
 """An encoder's card as plain rows, for the page and for its README."""
 
 from clinexplore.similarity.description import EncoderDescription
-
-Rows = list[list[str]]
+from clinexplore.views.markup import Rows
 
 RESULTS_METHOD = (
     "Nothing is fine-tuned for these figures, and no held-out patient was trained on. R@10 is how often the next "

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from math import sqrt
 
 from clinexplore.notes.note import Note
+from clinexplore.notes.sections import Section
 from clinexplore.outcomes.explanation import Target
 from clinexplore.outcomes.prediction import ChunkPrediction, Prediction, TaskPrediction
 from clinexplore.views import wording
@@ -11,8 +12,7 @@ from clinexplore.views.markup import Content, Html, action, save_buttons, tag
 
 _TITLE = "Chunk by chunk"
 _PALE, _DEEP = (240, 236, 250), (63, 29, 140)  # one hue, so lightness alone orders the scores
-_PIXELS_PER_CHUNK = 64
-_NARROWEST_TITLE = 0.03  # of the note; a shorter section is named on hovering only
+_SHORTEST_NAMED = 0.04  # of the note: room for a number on a phone. A shorter section is named on hovering only
 
 
 def lanes(prediction: Prediction, target: Target) -> Html:
@@ -24,18 +24,21 @@ def lanes(prediction: Prediction, target: Target) -> Html:
     ]
     if len(result.members) > 1:
         rows.append(_lane(note, result, target, None, result.chunks, result.raw_probabilities, result.first_window))
+    named = (section for section in note.sections if section.end - section.start > _SHORTEST_NAMED * len(note.text))
+    numbers = {section: number for number, section in enumerate(named, 1)}
+    key = ((tag("span", tag("b", str(number)), f" {section.title}"), " ") for section, number in numbers.items())
     heads = tag(
         "div.lane.heads",
         tag("span"),
-        tag("div.track", _section_marks(note)),
+        tag("div.track", _section_marks(note, numbers)),
         tag("span.total", "Whole note"),
         tag("span.total", "First window") if several else None,
     )
     most = max(len(member.chunks) for member in result.members)
     return tag(
         "figure.picture",
-        tag("div.scroll", tag("div.lanes", heads, rows, style=f"min-width:{most * _PIXELS_PER_CHUNK + 240}px")),
-        tag("p.aside", _caption(result, target.label), _legend()),
+        tag("div.scroll", tag("div.lanes", heads, rows, style=f"--chunks:{most}")),
+        tag("p.aside", tag("span.section-key", key), _caption(result, target.label), _legend()),
         save_buttons(_TITLE),
         data_title=_TITLE,
     )
@@ -104,15 +107,16 @@ def _stagger(chunks: Sequence[ChunkPrediction]) -> list[int]:
     return rows
 
 
-def _section_marks(note: Note) -> Content:
+def _section_marks(note: Note, numbers: dict[Section, int]) -> Content:
+    """The style sheet drops a title that has no room. Its number stays, and the caption explains it."""
     return (
         tag(
             "span.mark.unread" if reason else "span.mark",
-            tag("span", s.title) if s.end - s.start > _NARROWEST_TITLE * len(note.text) else None,
-            style=_place(note, *s.span),
-            title=s.title,
+            (tag("b", str(numbers[section])), tag("span", section.title)) if section in numbers else None,
+            style=f"{_place(note, *section.span)};--letters:{len(section.title)}",
+            title=section.title,
         )
-        for s, reason in zip(note.sections, note.left_out, strict=True)
+        for section, reason in zip(note.sections, note.left_out, strict=True)
     )
 
 

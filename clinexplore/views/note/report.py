@@ -12,7 +12,7 @@ from clinexplore.outcomes.prediction import Prediction, TaskPrediction
 from clinexplore.outcomes.tasks import TITLES
 from clinexplore.views import wording
 from clinexplore.views.document import card, document, facts_card, model_facts, versions
-from clinexplore.views.markup import Content, Html, tag
+from clinexplore.views.markup import Content, Html, table, tag
 from clinexplore.views.note.checks import methods
 from clinexplore.views.note.coloured_note import coloured_note
 from clinexplore.views.note.lanes import lanes
@@ -105,8 +105,7 @@ def _by_section(prediction: Prediction) -> Html:
             f"How far each section's words raise (+) or lower (−) the score, in {explanations[0].unit}. "
             "This shows what the model used, not what causes the outcome.",
         )
-    head = tag("thead", tag("tr", (tag("th", title, scope="col") for title in ("Section", *titles, "Read"))))
-    return card("The note, by section", guide, tag("div.table", tag("table", head, tag("tbody", rows))))
+    return card("The note, by section", guide, table(["Section", *titles, "Read"], rows))
 
 
 def _outcome(result: TaskPrediction) -> str:

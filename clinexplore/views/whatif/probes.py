@@ -8,9 +8,9 @@ from clinexplore.outcomes.prediction import TaskPrediction
 from clinexplore.outcomes.tasks import MORTALITY, TITLES
 from clinexplore.views import wording
 from clinexplore.views.charts import DASHED, chart, curve
-from clinexplore.views.markup import Content, Html, join, tag
+from clinexplore.views.markup import Content, Html, join, table, tag
 from clinexplore.views.whatif.panel import Answer, remark, remarks
-from clinexplore.views.whatif.scores import members_and_chunks, outcomes, table
+from clinexplore.views.whatif.scores import members_and_chunks, outcomes
 from clinexplore.views.whatif.text import in_context, quotes, side_by_side
 from clinexplore.whatif.probes import AgeCurve, AgePoint, SexPair
 

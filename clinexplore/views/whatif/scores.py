@@ -6,7 +6,7 @@ from itertools import groupby
 from clinexplore.outcomes.prediction import ChunkPrediction, Probabilities
 from clinexplore.outcomes.tasks import MORTALITY, TITLES, Task
 from clinexplore.views import wording
-from clinexplore.views.markup import Content, Html, tag
+from clinexplore.views.markup import Content, Html, table, tag
 from clinexplore.whatif.comparison import Comparison, MemberChange, Stretch
 
 _NOISE = 1e-6  # other neighbours in a batch can move a score this far
@@ -22,11 +22,6 @@ def outcomes(comparison: Comparison, before: str = "Before", after: str = "After
 
 def members_and_chunks(comparison: Comparison) -> Html:
     return tag("div.by-member", (_members(comparison, task) for task in comparison.members))
-
-
-def table(heads: Sequence[str], rows: Content, caption: Content = None) -> Html:
-    head = tag("thead", tag("tr", (tag("th", name, scope="col") for name in heads)))
-    return tag("div.table", tag("table", caption and tag("caption", caption), head, tag("tbody", rows)))
 
 
 def _mortality(comparison: Comparison, before: str, after: str) -> Html:

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from clinexplore.notes.edits import Shift
 from clinexplore.notes.measurements import QUANTITIES, Measurement
 from clinexplore.notes.note import Note
-from clinexplore.views.markup import Content, Html, tag
+from clinexplore.views.markup import Content, Html, table, tag
 from clinexplore.views.note import bedside_wording as words
-from clinexplore.views.whatif.scores import table
 from clinexplore.whatif.comparison import Comparison
 from clinexplore.whatif.draft import Draft
 
