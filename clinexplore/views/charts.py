@@ -38,11 +38,12 @@ _AXIS = {
 _TEMPLATE = {
     "data": {
         "scatter": [
-            {"line": {"color": colour, "dash": dash, "width": 2.2}, "marker": {"symbol": symbol, "size": 7}}
-            for colour, dash, symbol in _STYLES
+            {"line": {"dash": dash, "width": 2.2}, "marker": {"symbol": symbol, "size": 7}}
+            for _, dash, symbol in _STYLES
         ]
     },
     "layout": {
+        "colorway": [colour for colour, _, _ in _STYLES],
         "xaxis": _AXIS,
         "yaxis": _AXIS,
         "margin": {"l": 52, "r": 14, "t": 8, "b": 44},
@@ -52,7 +53,7 @@ _TEMPLATE = {
         "showlegend": True,
         "legend": {"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom"},
         "dragmode": False,
-        "hoverdistance": 60,
+        "hoverdistance": -1,  # the nearest point, however far
         "hoverlabel": {"bgcolor": "#1e293b", "bordercolor": "#868b96", "font": {"color": "#fff"}, "align": "left"},
     },
 }

@@ -168,8 +168,8 @@ def slice_rows(by: str, task: Task, slices: Sequence[Slice], calibrated: bool) -
 
 def refit_rows(fit: TaskRecalibration) -> Rows:
     rows = [["Measure", "Before", "After, cross-validated"]]
-    after = f"{fit.after.brier.bracketed()}; change {fit.brier_change.bracketed('+')}"
-    rows.append(["Brier score", fit.before.brier.bracketed(), after])
+    rows.append(["Brier score", fit.before.brier.bracketed(), fit.after.brier.bracketed()])
+    rows.append(["↳ change", "", fit.brier_change.bracketed("+")])
     if fit.before.curve and fit.after.curve:
         curves = (fit.before.curve, fit.after.curve)
         rows.append(["Intercept", *(curve.intercept.bracketed("+", 2) for curve in curves)])

@@ -38,7 +38,12 @@ def lanes(prediction: Prediction, target: Target) -> Html:
     return tag(
         "figure.picture",
         tag("div.scroll", tag("div.lanes", heads, rows, style=f"--chunks:{most}")),
-        tag("p.aside", tag("span.section-key", key), _caption(result, target.label), _legend()),
+        tag(
+            "p.aside",
+            tag("span.section-key", key) if len(note.sections) > 1 else None,
+            _caption(result, target.label),
+            _legend(),
+        ),
         save_buttons(_TITLE),
         data_title=_TITLE,
     )
@@ -112,8 +117,10 @@ def _section_marks(note: Note, numbers: dict[Section, int]) -> Content:
     return (
         tag(
             "span.mark.unread" if reason else "span.mark",
-            (tag("b", str(numbers[section])), tag("span", section.title)) if section in numbers else None,
-            style=f"{_place(note, *section.span)};--letters:{len(section.title)}",
+            (tag("b", str(numbers[section])), tag("span.long" if len(section.title) > 12 else "span", section.title))
+            if section in numbers
+            else None,
+            style=_place(note, *section.span),
             title=section.title,
         )
         for section, reason in zip(note.sections, note.left_out, strict=True)
