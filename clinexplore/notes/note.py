@@ -31,6 +31,7 @@ class Note:
     text: str
     sections: tuple[Section, ...]
     left_out: tuple[str | None, ...]  # for each section, why it is not read; None if it is
+    kept_scores: "BedsideScores | None" = None  # of a note whose text has been blanked
 
     @cached_property
     def read(self) -> tuple[Span, ...]:
@@ -55,7 +56,7 @@ class Note:
     def bedside(self) -> "BedsideScores":
         from clinexplore.notes.bedside import bedside_scores
 
-        return bedside_scores(self)
+        return self.kept_scores or bedside_scores(self)
 
 
 def whole_note(text: str) -> Note:

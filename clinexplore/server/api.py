@@ -80,4 +80,4 @@ def _compared(pool: ModelPool, position: int, text: str | list[str]) -> Similari
 
     steps: Generator[Any, None, Embedding] = EmbeddingMemory().embed(sentences.texts, encode)
     embedding = finish(steps)
-    return Similarity(encoder.name, sentences, embedding.cosines(embedding), embedding.truncated)
+    return Similarity(encoder.name, sentences, embedding)

@@ -46,8 +46,7 @@ class Encoder:
         return self.compare_sentences(find_sentences(text_or_list_of_sentences))
 
     def compare_sentences(self, sentences: Sentences) -> Similarity:
-        embedding = self.embed(sentences.texts)
-        return Similarity(self.name, sentences, embedding.cosines(embedding), embedding.truncated)
+        return Similarity(self.name, sentences, self.embed(sentences.texts))
 
     def embed(self, texts: list[str]) -> Embedding:
         vectors = np.asarray(self.model.encode(texts, normalize_embeddings=True, show_progress_bar=False), np.float32)

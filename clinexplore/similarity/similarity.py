@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
@@ -15,6 +16,7 @@ from clinexplore.notes.note import check_text
 from clinexplore.notes.sections import OTHER, Section, split_sections
 from clinexplore.notes.sentences import split_sentences
 from clinexplore.notes.spans import Span
+from clinexplore.similarity.embedding import Embedding
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,8 +66,17 @@ def _check_count(sentences: int) -> None:
 class Similarity:
     encoder: str
     sentences: Sentences
-    matrix: NDArray[np.float32]  # cosines, (sentences, sentences)
-    truncated: tuple[int, ...]  # sentences longer than the encoder reads
+    embedding: Embedding
+
+    @cached_property
+    def matrix(self) -> NDArray[np.float32]:
+        """Cosines, (sentences, sentences)."""
+        return self.embedding.cosines(self.embedding)
+
+    @property
+    def truncated(self) -> tuple[int, ...]:
+        """The sentences that are longer than the encoder reads."""
+        return self.embedding.truncated
 
     def _repr_html_(self) -> str:
         from clinexplore.views.notebook import show_similarity

@@ -1,7 +1,6 @@
 """How a result shows itself in Jupyter: as a document in a frame, so that no style passes in or out."""
 
 from clinexplore.outcomes.prediction import Prediction
-from clinexplore.similarity.embedding import Embedding
 from clinexplore.similarity.similarity import Similarity
 from clinexplore.similarity.subject import EncodedSubject, EncoderComparison, Place, Subject
 from clinexplore.views.document import bare_document, card
@@ -25,9 +24,7 @@ def show_prediction(prediction: Prediction) -> Html:
 
 def show_similarity(similarity: Similarity) -> Html:
     subject = Subject("note", (similarity.sentences,))
-    # A result keeps its cosines and not its vectors, so the reading is given the matrix that it would work out.
-    encoded = EncodedSubject(similarity.encoder, (Embedding(similarity.matrix[:, :0], similarity.truncated),))
-    vars(encoded)["matrix"] = similarity.matrix
+    encoded = EncodedSubject(similarity.encoder, (similarity.embedding,))
     pairs = [
         tag("li", tag("div.versions", (quotation(subject, Place(0, at)) for at in pair)), tag("b", cosine(value)))
         for *pair, value in similarity.closest_pairs()

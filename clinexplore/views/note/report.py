@@ -123,8 +123,8 @@ def without_text(prediction: Prediction) -> Prediction:
     """
     note = prediction.note
     sections = tuple(replace(s, title=wording.capitalised(s.kind.replace("_", " "))) for s in note.sections)
-    blank = Note(" " * len(note.text), sections, note.left_out)
-    vars(blank)["bedside"] = replace(note.bedside, findings=(), paired=())  # the scores stay, and their values go
+    scores = replace(note.bedside, findings=(), paired=())  # without the values behind them
+    blank = Note(" " * len(note.text), sections, note.left_out, scores)
     tasks = {
         task: replace(result, explanation=result.explanation and replace(result.explanation, note=blank))
         for task, result in prediction.tasks.items()
