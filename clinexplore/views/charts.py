@@ -57,7 +57,7 @@ _TEMPLATE = {
         "hoverlabel": {"bgcolor": "#1e293b", "bordercolor": "#868b96", "font": {"color": "#fff"}, "align": "left"},
     },
 }
-_LINE_LENGTH = 40  # characters that fit across a phone
+_LINE_LENGTH = 36  # characters that fit across a phone
 _LEGEND_LINE = 19  # pixels
 
 

@@ -55,7 +55,7 @@ def calibration_plot(title: str, calibrations: Sequence[tuple[str, CalibrationCu
         points = [(group.predicted, group.observed.value) for group in calibration.bins]
         hover = [
             f"{wording.count(group.notes, 'note')}, mean prediction {decimal(group.predicted)}.\n"
-            f"Share who died: {group.observed.bracketed()}."
+            f"Observed {group.observed.bracketed()}."
             for group in calibration.bins
         ]
         intervals = {
