@@ -20,7 +20,7 @@ from typing import Any
 
 from clinexplore import InputError, load_ensemble
 from clinexplore.cohort.export import csv_row
-from clinexplore.cohort.scoring import score_rows
+from clinexplore.cohort.scoring import note_rows, score_rows
 from clinexplore.notes.note import read_note
 from clinexplore.outcomes.tasks import MORTALITY
 from clinexplore.tables.columns import find_columns
@@ -40,7 +40,7 @@ def by_score(ensemble: Any, folder: Path, texts: Sequence[str]) -> list[float]:
     """What the command does once its models are loaded, with the reading and writing of files."""
     table, risks = open_table(write_table(folder / "notes.csv", texts, len(texts))), []
     with open(folder / "scores.csv", "wb") as output:
-        for step in score_rows(ensemble, table.rows(), find_columns(table, outcomes=False)):
+        for step in score_rows(ensemble, note_rows(table, find_columns(table, outcomes=False))):
             output.writelines(map(csv_row, step))
             risks += [row.tasks[MORTALITY].probabilities[1] for row in step]
     return risks
@@ -144,8 +144,7 @@ def main() -> None:
     parser.add_argument("--ensemble", default="open-1", help="of this project's checkpoints, with mean pooling")
     options = parser.parse_args()
     table = open_table(options.table)
-    column = find_columns(table, outcomes=False).text
-    texts = [row.cells[column] for row in table.rows()]
+    texts = [row.text for row in note_rows(table, find_columns(table, outcomes=False))]
     Random(0).shuffle(texts)
     with TemporaryDirectory() as folder:
         if options.measure == "memory":

@@ -42,7 +42,8 @@ def read_text(path: Path | None) -> str:
 
 
 def _encoding(data: bytes) -> str | None:
-    # The library's test for messy text is relaxed: tables, symbols and placeholders are ordinary in a note.
+    # The library's own best guess takes some UTF-8 notes with one symbol for Windows-1252.
+    # Its test for messy text is relaxed: tables, symbols and placeholders are ordinary in a note.
     found = {reading.encoding for reading in from_bytes(data, cp_isolation=list(_CODECS), threshold=10.0)}
     return next((codec for name, codec in _CODECS.items() if name in found), None)
 

@@ -11,6 +11,9 @@ from clinexplore.errors import InputError, quoted
 from clinexplore.files import write_whole
 from clinexplore.notes.note import POLICIES
 from clinexplore.outcomes.ensemble_file import EnsembleFile, find_ensemble
+from clinexplore.tables.columns import ColumnError, find_column, find_columns
+from clinexplore.tables.labels import AmbiguousDeath, AmbiguousStay
+from clinexplore.tables.reading import load_table
 
 if TYPE_CHECKING:
     from clinexplore.cohort.cohort import Cohort
@@ -44,7 +47,6 @@ def add_evaluate(commands: Commands) -> None:
 
 def _evaluate(options: argparse.Namespace) -> None:
     from clinexplore.cohort.recalibration import recalibrated_file
-    from clinexplore.tables.columns import find_column
     from clinexplore.views.cohort.report import cohort_json, cohort_report
     from clinexplore.views.cohort.terminal import evaluation_text
 
@@ -70,9 +72,6 @@ def _evaluate(options: argparse.Namespace) -> None:
 def _cohort(options: argparse.Namespace) -> "Cohort":
     from clinexplore.cohort.cohort import EXAMPLE, read_cohort
     from clinexplore.cohort.evaluation_set import UNKNOWN
-    from clinexplore.tables.columns import ColumnError, find_columns
-    from clinexplore.tables.labels import AmbiguousDeath, AmbiguousStay
-    from clinexplore.tables.reading import load_table
 
     picked = {role: getattr(options, f"{role}_column") for role in _ROLES}
     table = load_table(options.table, picked.values())

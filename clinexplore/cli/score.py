@@ -14,7 +14,7 @@ from tqdm import tqdm
 from clinexplore import __version__
 from clinexplore.cli.console import Commands, add_ensemble_option, say
 from clinexplore.cohort.export import ResumableOutput, csv_header, csv_row
-from clinexplore.cohort.scoring import row_id, score_rows
+from clinexplore.cohort.scoring import note_rows, score_rows
 from clinexplore.errors import InputError, quoted
 from clinexplore.notes.note import POLICIES
 from clinexplore.outcomes.ensemble_file import EnsembleFile, find_ensemble
@@ -55,7 +55,7 @@ def _score(options: argparse.Namespace) -> None:
         "--include-text": options.include_text,
         "version of clinexplore": __version__,
     }
-    ids = (row_id(row, columns, place) for place, row in enumerate(table.rows(), 1))
+    ids = (row.id for row in note_rows(table, columns))
     output = ResumableOutput(options.output, run, csv_header(options.include_text), ids)
     for remark in table.remarks:
         say(remark)
@@ -76,10 +76,10 @@ def _write(
     from clinexplore.outcomes.ensemble import Ensemble
 
     ensemble, done = Ensemble(file), output.rows
-    texts = (row.cells[columns.text] for row in islice(table.rows(), done, None))
+    texts = (row.text for row in islice(note_rows(table, columns), done, None))
     every = 0.2 if sys.stderr.isatty() else 30  # seconds; a log keeps every update
     with output.writing(), tqdm(total=count, initial=done, unit=" notes", smoothing=0.05, mininterval=every) as bar:
-        for step in score_rows(ensemble, table.rows(), columns, options.sections, skip=done):
+        for step in score_rows(ensemble, note_rows(table, columns), options.sections, skip=done):
             for row in step:
                 output.add(csv_row(row, next(texts) if options.include_text else None), row.ok)
             bar.update(len(step))
@@ -100,8 +100,9 @@ def _check_output(output: Path, inputs: Sequence[Path]) -> None:
 def _survey(table: Table, columns: Columns) -> tuple[int, str]:
     """One pass, which finds any damage before a model loads: the number of rows, and a digest of what is read."""
     count, digest = 0, hashlib.sha256()
-    for count, row in enumerate(table.rows(), 1):
-        digest.update(json.dumps([row_id(row, columns, count), row.cells[columns.text], bool(row.problem)]).encode())
+    for row in note_rows(table, columns):
+        count += 1
+        digest.update(json.dumps([row.id, row.text, bool(row.problem)]).encode())
     if not count:
         raise InputError(f"{table.name} has no rows below its header.")
     return count, digest.hexdigest()

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
+import pandas as pd
 
 from clinexplore.assets import asset
 from clinexplore.cohort.evaluation_set import UNKNOWN, ObservedOutcomes, number_patients
+from clinexplore.cohort.scoring import NoteRow, note_rows
 from clinexplore.cohort.slices import Groups, group_by_length, group_rows
 from clinexplore.errors import InputError
 from clinexplore.outcomes.tasks import MORTALITY, STAY, Task
@@ -29,6 +31,10 @@ class Cohort:
     remarks: list[str]  # what the reader of its figures should know
     synthetic: bool = False
 
+    @cached_property
+    def notes(self) -> list[NoteRow]:
+        return list(note_rows(self.table, self.columns))
+
     def title(self, column: str) -> str:
         """Fit for a result that holds no note and no id."""
         named = _has_header(self.columns) and column.isprintable() and len(column) <= _LONGEST_TITLE
@@ -43,9 +49,7 @@ class Cohort:
         known = self.table.frame[~self.table.frame[self.columns.text].map(is_unknown)]
         has_a_note = known.eq(known[self.columns.text], axis="index").any()
         barred = {self.columns.text, self.columns.id, self.columns.patient}
-        return [
-            column for column in self.table.columns if not (column in barred or has_a_note[column] or names_ids(column))
-        ]
+        return [name for name in self.table.columns if not (name in barred or has_a_note[name] or names_ids(name))]
 
     def groups(self, column: str | None) -> tuple[str, Groups]:
         """What the slices are by, and their rows. None slices by note length."""
@@ -64,14 +68,13 @@ def read_cohort(table: Table, columns: Columns, unit: StayUnit | None = None, sy
     if not _has_header(columns):
         remarks.append("The first row was taken for the header, though it looks like a note, and was not scored.")
     if columns.died:
-        labels[MORTALITY] = _labels(
-            table, columns.died, "deaths", partial(read_died, means=columns.died_means), remarks
-        )
+        read_death = partial(read_died, means=columns.died_means)
+        labels[MORTALITY] = _labels(table.frame[columns.died], "deaths", read_death, remarks)
         if columns.died_means == "survived":
             remarks.append("By its name, the outcome's column is of survival: 1, yes or true is read as survived.")
     if columns.stay:
-        read = stay_reader(columns.stay, table.frame[columns.stay], unit)
-        labels[STAY] = _labels(table, columns.stay, "stays", read, remarks)
+        read_stay = stay_reader(columns.stay, table.frame[columns.stay], unit)
+        labels[STAY] = _labels(table.frame[columns.stay], "stays", read_stay, remarks)
         if not columns.died:
             remarks.append("No column says who died, so stay is judged as if every patient had survived.")
     names, notes = [""] * table.count, table.frame[columns.text]
@@ -85,9 +88,9 @@ def read_cohort(table: Table, columns: Columns, unit: StayUnit | None = None, sy
     return Cohort(table, columns, ObservedOutcomes(labels, number_patients(names)), remarks, synthetic)
 
 
-def _labels(table: Table, column: str, kind: str, read: Callable[[str], int | None], remarks: list[str]) -> Labels:
-    labels, unread, first = np.full(table.count, UNKNOWN), 0, ""
-    for place, (number, cell) in enumerate(table.frame[column].items()):
+def _labels(cells: pd.Series, kind: str, read: Callable[[str], int | None], remarks: list[str]) -> Labels:
+    labels, unread, first = np.full(len(cells), UNKNOWN), 0, ""
+    for place, (number, cell) in enumerate(cells.items()):
         try:
             if (label := read(cell)) is not None:
                 labels[place] = label
@@ -96,9 +99,8 @@ def _labels(table: Table, column: str, kind: str, read: Callable[[str], int | No
         except InputError as error:
             unread, first = unread + 1, first or f"Row {number:,} is the first: {error}"
     if unread:
-        remarks.append(
-            f"The column of {kind} cannot be read in {_rows(unread)}, counted as without an outcome. {first}"
-        )
+        rows = _rows(unread)
+        remarks.append(f"The column of {kind} cannot be read in {rows}, counted as without an outcome. {first}")
     return labels
 
 

@@ -49,9 +49,8 @@ class CohortEvaluation:
         return own.ensembles[0].thresholds[nearest_step(own.base_rates[1] if threshold is None else threshold)]
 
     def sliced(self, by: str, groups: Groups) -> Slices:
-        return Slices(
-            by, {task: slice_task(own, self.predicted[task], groups) for task, own in self.evaluation_sets.items()}
-        )
+        sets = self.evaluation_sets.items()
+        return Slices(by, {task: slice_task(judged, self.predicted[task], groups) for task, judged in sets})
 
     def recalibrated(self) -> "CohortEvaluation":
         fits, not_fitted = {}, {}

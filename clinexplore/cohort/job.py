@@ -13,7 +13,7 @@ from clinexplore.cohort.cohort import Cohort
 from clinexplore.cohort.evaluation import CohortEvaluation
 from clinexplore.cohort.evaluation_set import PredictionArrays, select_rows
 from clinexplore.cohort.ranking import Ranking
-from clinexplore.cohort.scoring import ScoredRow, row_id, score_rows
+from clinexplore.cohort.scoring import ScoredRow, score_rows
 from clinexplore.cohort.task_evaluation import evaluate_task
 from clinexplore.limits import Limits
 from clinexplore.outcomes.ensemble_file import EnsembleFile
@@ -47,30 +47,23 @@ class ScoringJob:
 
     def score(self, lock: AbstractContextManager[object] | None, limits: Limits | None) -> Iterator[Progress]:
         """Carries on from what `scored` holds, which an earlier job may still be adding the same rows to."""
-        table, columns, reached = self.cohort.table, self.cohort.columns, list(map(len, self.scored))
-        steps = [
-            score_rows(ensemble, table.rows(), columns, self.sections, lock, limits, skip)
-            for ensemble, skip in zip(self.ensembles, reached, strict=True)
-        ]
+        notes, reached = self.cohort.notes, list(map(len, self.scored))
+        steps = [score_rows(e, notes, self.sections, lock, limits, reached[i]) for i, e in enumerate(self.ensembles)]
         began, before = time.monotonic(), sum(reached)
-        while (start := min(reached)) < table.count:
+        while (start := min(reached)) < len(notes):
             behind = reached.index(start)
             step = next(steps[behind])
             reached[behind] += len(step)
             self.scored[behind][start : reached[behind]] = step
             pace = (time.monotonic() - began) / (sum(reached) - before)
-            yield Progress(min(reached), table.count, pace * (table.count * len(reached) - sum(reached)))
+            yield Progress(min(reached), len(notes), pace * (len(notes) * len(reached) - sum(reached)))
 
     def as_it_stands(self) -> "ScoringJob":
         """With a row for each of the table's, under the ids of its present columns. Later scoring does not reach it."""
-        columns, scored = self.cohort.columns, [list(own) for own in self.scored]
-        for place, row in enumerate(self.cohort.table.rows()):
-            key = row_id(row, columns, place + 1)
-            for own in scored:
-                if place == len(own):
-                    own.append(ScoredRow(key, STOPPED, len(row.cells[columns.text])))
-                elif own[place].id != key:
-                    own[place] = replace(own[place], id=key)
+        notes, scored = self.cohort.notes, []
+        for own in self.scored:
+            done = [replace(row, id=note.id) for row, note in zip(own, notes, strict=False)]
+            scored.append(done + [ScoredRow(note.id, STOPPED, len(note.text)) for note in notes[len(done) :]])
         return replace(self, scored=scored)
 
     def evaluate(self) -> CohortEvaluation:
@@ -101,7 +94,7 @@ class ScoringJob:
 
     def ranking(self) -> Ranking:
         """Of a job that has every row, by its first ensemble."""
-        texts = [row.cells[self.cohort.columns.text] for row in self.cohort.table.rows()]
+        texts = [note.text for note in self.cohort.notes]
         task, file = self.ensembles[0].tasks[0], self.ensembles[0].file
         return Ranking(self.scored[0], texts, task, self._predicted(0, task, file), self.cohort.observed)
 

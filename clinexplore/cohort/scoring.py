@@ -13,7 +13,7 @@ from clinexplore.outcomes.prediction import Prediction, Probabilities, TaskPredi
 from clinexplore.outcomes.tasks import Task
 from clinexplore.tables.columns import Columns
 from clinexplore.tables.labels import is_unknown
-from clinexplore.tables.table import Row
+from clinexplore.tables.table import Table, padded
 
 if TYPE_CHECKING:
     from clinexplore.outcomes.ensemble import Ensemble
@@ -23,6 +23,13 @@ _WORK_A_STEP = 1e12  # characters times parameters: a second or two on two cores
 _MOST_CHARACTERS, _MOST_ROWS = 200_000, 64
 _PLAINLY_AN_ID = re.compile(r"(?=.*\d)\S{1,64}")
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]{3,8}[?!]")
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class NoteRow:
+    id: str  # as typed; with no id column, the row's place counted from 1
+    text: str
+    problem: str | None  # why the row holds no note to score
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +43,7 @@ class TaskScore:
 
 @dataclass(frozen=True, slots=True, repr=False)
 class ScoredRow:
-    id: str  # as typed; with no id column, the row's place counted from 1
+    id: str
     status: str  # OK, or why the row was not scored
     characters: int  # the note's length
     warnings: tuple[str, ...] = ()  # each code once
@@ -47,10 +54,24 @@ class ScoredRow:
         return self.status == OK
 
 
+def note_rows(table: Table, columns: Columns) -> Iterator[NoteRow]:
+    """One for each of the table's rows. In a malformed row, words of a note that stand for the id are withheld."""
+    text_place, id_place = (table.columns.index(column) for column in (columns.text, columns.id or columns.text))
+    for place, row in enumerate(table.rows(), 1):
+        cells, problem = padded(row.cells, len(table.columns)), row.problem and f"The row {row.problem}"
+        key, text = cells[id_place] if columns.id else str(place), cells[text_place]
+        if text_place in row.nested:
+            problem = problem or "The note is a list or an object, not text."
+        elif text.strip() == columns.text:
+            problem = problem or "The row repeats the header."
+        elif text.strip() and (is_unknown(text) or _SPREADSHEET_ERROR.fullmatch(text)):
+            problem = problem or "The note is missing: its cell holds NA or the like, or a spreadsheet's error."
+        yield NoteRow(key if not row.shifted or _PLAINLY_AN_ID.fullmatch(key) else "", text, problem)
+
+
 def score_rows(
     ensemble: "Ensemble",
-    rows: Iterable[Row],
-    columns: Columns,
+    rows: Iterable[NoteRow],
     sections: str = "admission",
     lock: AbstractContextManager[object] | None = None,
     limits: Limits | None = None,
@@ -63,26 +84,17 @@ def score_rows(
     rows and the ensemble, so that the others get the very numbers that they would have had.
     """
     done = 0
-    for step in _steps(rows, columns.text, _characters_per_step(ensemble)):
+    for step in _steps(rows, _characters_per_step(ensemble)):
         if done + len(step) > skip:
-            notes = [_note(row, columns.text, sections, limits) for row in step]
+            notes = [_note(row, sections, limits) for row in step]
             with lock or nullcontext():
                 predictions = iter(ensemble.predict_notes([note for note in notes if isinstance(note, Note)]))
-            results = [next(predictions) if isinstance(note, Note) else note for note in notes]
             scored = [
-                _scored(row_id(row, columns, place), len(row.cells[columns.text]), result)
-                for place, (row, result) in enumerate(zip(step, results, strict=True), done + 1)
+                _scored(row, next(predictions) if isinstance(note, Note) else note)
+                for row, note in zip(step, notes, strict=True)
             ]
             yield scored[max(skip - done, 0) :]
         done += len(step)
-
-
-def row_id(row: Row, columns: Columns, place: int) -> str:
-    """In a malformed row, words of a note may stand where the id should. They are withheld."""
-    if columns.id is None:
-        return str(place)
-    typed = row.cells[columns.id]
-    return typed if not row.shifted or _PLAINLY_AN_ID.fullmatch(typed) else ""
 
 
 def _characters_per_step(ensemble: "Ensemble") -> float:
@@ -90,11 +102,11 @@ def _characters_per_step(ensemble: "Ensemble") -> float:
     return min(_WORK_A_STEP / max(parameters, 1), _MOST_CHARACTERS)
 
 
-def _steps(rows: Iterable[Row], text: str, characters: float) -> Iterator[list[Row]]:
+def _steps(rows: Iterable[NoteRow], characters: float) -> Iterator[list[NoteRow]]:
     step, size = [], 0
     for row in rows:
         step.append(row)
-        size += len(row.cells[text])
+        size += len(row.text)
         if size >= characters or len(step) == _MOST_ROWS:
             yield step
             step, size = [], 0
@@ -102,29 +114,22 @@ def _steps(rows: Iterable[Row], text: str, characters: float) -> Iterator[list[R
         yield step
 
 
-def _note(row: Row, column: str, sections: str, limits: Limits | None) -> Note | InputError:
-    text = row.cells[column]
+def _note(row: NoteRow, sections: str, limits: Limits | None) -> Note | InputError:
     if row.problem:
         return InputError(row.problem)
-    if column in row.nested:
-        return InputError("The note is a list or an object, not text.")
-    if limits and len(text) > limits.characters:
-        return InputError(f"The note has {len(text):,} characters; the limit is {limits.characters:,}.")
-    if text.strip() == column:
-        return InputError("The row repeats the header.")
-    if text.strip() and (is_unknown(text) or _SPREADSHEET_ERROR.fullmatch(text)):
-        return InputError("The note is missing: its cell holds NA or the like, or a spreadsheet's error.")
+    if limits and len(row.text) > limits.characters:
+        return InputError(f"The note has {len(row.text):,} characters; the limit is {limits.characters:,}.")
     try:
-        return read_note(text, sections)
+        return read_note(row.text, sections)
     except InputError as refusal:
         return refusal
 
 
-def _scored(key: str, characters: int, result: Prediction | InputError) -> ScoredRow:
+def _scored(row: NoteRow, result: Prediction | InputError) -> ScoredRow:
     if isinstance(result, InputError):
-        return ScoredRow(key, str(result), characters)
+        return ScoredRow(row.id, str(result), len(row.text))
     codes = tuple(dict.fromkeys(warning.code for warning in result.warnings))
-    return ScoredRow(key, OK, characters, codes, {task: _task_score(own) for task, own in result.tasks.items()})
+    return ScoredRow(row.id, OK, len(row.text), codes, {task: _task_score(p) for task, p in result.tasks.items()})
 
 
 def _task_score(result: TaskPrediction) -> TaskScore:

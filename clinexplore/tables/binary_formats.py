@@ -15,11 +15,10 @@ from typing import Any
 from zipfile import ZipFile
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-from xlsxwriter.utility import xl_cell_to_rowcol
 
 from clinexplore.errors import InputError, quoted
 from clinexplore.tables.header import HEADER_WITHIN, Names, column_places, find_header, width
-from clinexplore.tables.table import RawRow, RawRows, Table, padded
+from clinexplore.tables.table import Row, Rows, Table, padded
 
 Sheets = dict[str, Callable[[], Iterator[list[str]]]]  # each visible sheet's rows, from the top at each call
 
@@ -45,7 +44,7 @@ def workbook_table(path: Path, names: Names) -> Table:
     """The one visible sheet that has the notes. A formula gives the value that was saved with it."""
     with refusing_damage(path, XLSX):
         sheets = _calamine_sheets(path) if _suits_calamine(path) else _openpyxl_sheets(path)
-        tops = {title: list(islice(rows(), 2 * HEADER_WITHIN)) for title, rows in sheets.items()}
+        tops = {title: list(islice(sheet(), 2 * HEADER_WITHIN)) for title, sheet in sheets.items()}
     headers = [header for title, top in tops.items() if (header := find_header({title: top}, names))]
     if not headers:
         raise InputError(f"{quoted(path)} is empty, or has no header in its first {HEADER_WITHIN} rows.")
@@ -56,13 +55,13 @@ def workbook_table(path: Path, names: Names) -> Table:
             f"{quoted(path)} has {len(others) + 1} sheets that could hold the notes. Save the one to read by itself."
         )
 
-    def raw_rows() -> RawRows:
+    def rows() -> Rows:
         with refusing_damage(path, XLSX):
-            rows = islice(enumerate(sheets[header.source](), 1), header.index + 1, None)
-            yield from (RawRow(number, padded(cells, len(header.titles))) for number, cells in rows if width(cells))
+            below = islice(enumerate(sheets[header.source](), 1), header.index + 1, None)
+            yield from (Row(number, padded(cells, len(header.titles))) for number, cells in below if width(cells))
 
     remark = f"Of the workbook's {len(headers)} sheets, only {quoted(header.source)} is read."
-    return Table(quoted(path), header.titles, raw_rows, header.remarks + (remark,) * (len(headers) > 1))
+    return Table(quoted(path), header.titles, rows, header.remarks + (remark,) * (len(headers) > 1))
 
 
 def _suits_calamine(path: Path) -> bool:
@@ -70,6 +69,8 @@ def _suits_calamine(path: Path) -> bool:
 
     It also lays out a whole grid and copies each shared text into it, so one far-off cell could exhaust the memory.
     """
+    from xlsxwriter.utility import xl_cell_to_rowcol
+
     with ZipFile(path) as archive:
         parts = {name.lower(): archive.read(name) for name in archive.namelist() if name.lower().endswith(".xml")}
     if "xl/workbook.xml" not in parts or re.search(rb'formatCode="00+"', parts.get("xl/styles.xml", b"")):
@@ -118,18 +119,18 @@ def _as_shown(cell: Any) -> str:
 
 
 def parquet_table(path: Path) -> Table:
-    def raw_rows() -> RawRows:
+    def rows() -> Rows:
         with parquet_file(path) as file:
             batches = file.iter_batches(_PARQUET_ROWS, use_threads=False)
-            rows = (row for batch in batches for row in zip(*(c.to_pylist() for c in batch.columns), strict=True))
-            for number, values in enumerate(rows, 1):
+            typed = (row for batch in batches for row in zip(*(c.to_pylist() for c in batch.columns), strict=True))
+            for number, values in enumerate(typed, 1):
                 nested = [place for place, value in enumerate(values) if isinstance(value, list | dict)]
                 cells = ["" if place in nested else _as_text(value) for place, value in enumerate(values)]
                 if nested or width(cells):
-                    yield RawRow(number, cells, None, nested)
+                    yield Row(number, cells, None, nested)
 
     with parquet_file(path) as file:
-        return Table(quoted(path), file.schema_arrow.names, raw_rows)
+        return Table(quoted(path), file.schema_arrow.names, rows)
 
 
 @contextmanager

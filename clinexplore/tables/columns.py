@@ -47,14 +47,14 @@ class ColumnError(InputError):
 
 @dataclass(frozen=True, repr=False)
 class Columns:
-    """Each is one of `Table.columns`, and so a key of `Row.cells`."""
+    """Each is one of `Table.columns`."""
 
     text: str
     id: str | None = None
     patient: str | None = None
     died: str | None = None
     stay: str | None = None
-    died_means: DeathColumn = "died"  # for `outcomes.read_died`
+    died_means: DeathColumn = "died"  # for `labels.read_died`
 
 
 def find_columns(

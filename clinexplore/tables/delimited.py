@@ -7,19 +7,21 @@ import csv
 from collections import deque
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 from clinexplore.errors import InputError, quoted
 from clinexplore.files import text_lines
 from clinexplore.tables.header import HEADER_WITHIN, Header, Names, column_places, find_header, width
-from clinexplore.tables.table import RawRow, RawRows, Table
+from clinexplore.tables.table import Row, Rows, Table
 
 MAX_CELL = 30_000_000  # characters; it bounds what an unclosed quote can take in
 _SEPARATORS = ",\t;|"
 _NO_SEPARATOR = "\0"
 _TOP = 100_000  # the characters in which the header is sought
 _BAD_QUOTE = "has an unclosed quote, or a quote inside a cell that is not doubled."
+_MISFIT = "a cell with a separator or a line break may lack its quotes, or the file is cut short."
 
 
 class _RewindableLines:
@@ -77,21 +79,21 @@ def delimited_table(path: Path, names: Names, progress: bool = False) -> Table:
     spaced = len(header.titles) > 1 and header.titles[1].startswith(" ")  # typed as: id, text
     titles = [title.strip().strip('"') for title in header.titles]
 
-    def raw_rows() -> RawRows:
+    def rows() -> Rows:
         with closing(text_lines(path, progress)) as lines:  # so that the progress bar ends before any message
             *_, cells = islice(csv.reader(lines, delimiter=header.source), header.index + 1)
             separator = header.source if len(cells) > 1 else _NO_SEPARATOR  # one column's commas need no quotes
-            for row in _raw_rows(_RewindableLines(lines), header.index + 1, len(titles), separator, spaced):
+            for row in _parsed_rows(_RewindableLines(lines), header.index + 1, len(titles), separator, spaced):
                 if row.problem and len(titles) == 1:  # nothing tells where the next row starts
                     raise InputError(f"Row {row.number:,} of {quoted(path)} {row.problem}")
                 yield row
 
-    return Table(quoted(path), titles, raw_rows, header.remarks)
+    return Table(quoted(path), titles, rows, header.remarks)
 
 
-def _raw_rows(lines: _RewindableLines, number: int, columns: int, separator: str, spaced: bool) -> Iterator[RawRow]:
+def _parsed_rows(lines: _RewindableLines, number: int, columns: int, separator: str, spaced: bool) -> Iterator[Row]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True)
-    broken: RawRow | None = None  # a row with a bad quote, which lasts until a line is plainly the start of another
+    broken: Row | None = None  # a row with a bad quote, which lasts until a line is plainly the start of another
     passed = 0
     while True:
         lines.taken = []
@@ -114,12 +116,14 @@ def _raw_rows(lines: _RewindableLines, number: int, columns: int, separator: str
             broken, passed = None, 0
         number += 1
         if cells is None:
-            broken = RawRow(number, _before_the_quote(lines.taken[0], separator), _BAD_QUOTE, shifted=True)
+            *before_the_quote, _ = next(csv.reader([lines.taken[0][:1000]], delimiter=separator))
+            broken = Row(number, before_the_quote, _BAD_QUOTE, shifted=True)
         elif filled := width(cells):
             # Spare empty cells are harmless, unless a comma in the note has pushed an empty last cell there.
             pushed = len(cells) > columns and _like_prose(cells[:filled])
             fits = filled <= columns <= len(cells) and not pushed
-            yield RawRow(number, cells, None if fits else _misfit(len(cells), columns), shifted=not fits)
+            problem = None if fits else f"has {len(cells)} cells where the header has {columns}: {_MISFIT}"
+            yield Row(number, cells, problem, shifted=not fits)
     if broken:
         yield _with_lines_passed(broken, passed)
 
@@ -146,16 +150,5 @@ def _like_prose(cells: list[str]) -> bool:
     return any(cell.startswith(" ") for cell in cells[1:])
 
 
-def _before_the_quote(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line[:1000]], delimiter=separator))[:-1]
-
-
-def _with_lines_passed(broken: RawRow, passed: int) -> RawRow:
-    return broken._replace(problem=f"{_BAD_QUOTE} Further lines taken as part of it: {passed:,}.") if passed else broken
-
-
-def _misfit(cells: int, columns: int) -> str:
-    return (
-        f"has {cells} cells where the header has {columns}: "
-        "a cell with a separator or a line break may lack its quotes, or the file is cut short."
-    )
+def _with_lines_passed(broken: Row, passed: int) -> Row:
+    return replace(broken, problem=f"{_BAD_QUOTE} Further lines taken as part of it: {passed:,}.") if passed else broken

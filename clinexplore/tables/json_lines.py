@@ -9,7 +9,7 @@ from typing import Any
 
 from clinexplore.errors import InputError, quoted
 from clinexplore.files import text_lines
-from clinexplore.tables.table import RawRow, RawRows, Table
+from clinexplore.tables.table import Row, Rows, Table
 
 JsonLine = tuple[int, dict[str, str | None] | None]  # its number, and its cells unless it is not an object
 
@@ -53,19 +53,19 @@ def json_table(path: Path, parsed: Sequence[JsonLine] = ()) -> Table:
     if not titles:
         raise InputError(f"{quoted(path)} is empty, or is not JSON Lines, which has one object on each line.")
 
-    def raw_rows() -> RawRows:
+    def rows() -> Rows:
         for number, found in parsed or json_objects(path):
             if found is None:
-                yield RawRow(number, (), NOT_AN_OBJECT)
+                yield Row(number, (), NOT_AN_OBJECT)
                 continue
             values = {key.casefold(): value for key, value in found.items()}
             cells = [values.get(title, "") for title in titles]
             nested = [place for place, cell in enumerate(cells) if cell is None]
             problem = "has two keys that differ only in letter case." if len(values) < len(found) else None
             if nested or any(cell and cell.strip() for cell in cells):
-                yield RawRow(number, [cell or "" for cell in cells], problem, nested)
+                yield Row(number, [cell or "" for cell in cells], problem, nested)
 
-    return Table(quoted(path), list(titles.values()), raw_rows)
+    return Table(quoted(path), list(titles.values()), rows)
 
 
 def _constant(name: str) -> str:

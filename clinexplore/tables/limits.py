@@ -10,7 +10,7 @@ from clinexplore.errors import InputError
 from clinexplore.limits import Limits
 from clinexplore.tables.binary_formats import XLSX, parquet_file, refusing_damage
 from clinexplore.tables.header import HEADER_WITHIN
-from clinexplore.tables.table import RawRow, Table
+from clinexplore.tables.table import Row, Table
 
 _Row = TypeVar("_Row")
 _MB = 1_000_000
@@ -57,10 +57,10 @@ def few_enough(rows: Iterable[_Row], limits: Limits | None) -> Iterator[_Row]:
         yield row
 
 
-def small_enough(table: Table, limits: Limits) -> Iterator[RawRow]:
+def small_enough(table: Table, limits: Limits) -> Iterator[Row]:
     """The rows, measured as they come, since a file can hold a cell once and use it in every row."""
     size = 0
-    for row in few_enough(table.raw_rows(), limits):
+    for row in few_enough(table.rows(), limits):
         size += sum(map(len, row.cells)) + len(table.titles)
         _check_size(size, limits)
         yield row

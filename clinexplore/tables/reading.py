@@ -13,7 +13,7 @@ from clinexplore.tables.delimited import delimited_table, is_one_note
 from clinexplore.tables.header import Names
 from clinexplore.tables.json_lines import is_json_lines, json_objects, json_table
 from clinexplore.tables.limits import check_gzip, check_parquet, check_upload, check_workbook, few_enough, small_enough
-from clinexplore.tables.table import RawRow, RawRows, Table
+from clinexplore.tables.table import Row, Rows, Table
 
 _BINARY = _ZIP, _PARQUET, _OLD_OFFICE = b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
 _SIZE_CHECKS = {_ZIP: check_workbook, _PARQUET: check_parquet, GZIP: check_gzip}
@@ -54,10 +54,10 @@ def load_table(source: Path | Sequence[Path], picked: Iterable[str | None] = (),
         table = json_table(paths[0], list(few_enough(json_objects(paths[0]), limits)))
     else:
         table = open_table(paths, picked)
-    rows = list(small_enough(table, limits) if limits else table.raw_rows())
-    if not rows:
+    kept = list(small_enough(table, limits) if limits else table.rows())
+    if not kept:
         raise InputError(f"{table.name} has no rows below its header.")
-    return replace(table, raw_rows=lambda: (row for row in rows))
+    return replace(table, rows=lambda: (row for row in kept))
 
 
 def file_table(path: Path, names: Names, progress: bool = False) -> Table:
@@ -94,11 +94,11 @@ def _folder_table(folder: Path) -> Table:
 
 
 def _notes_table(name: str, ids: Mapping[Path, str], remarks: tuple[str, ...] = ()) -> Table:
-    def raw_rows() -> RawRows:
+    def rows() -> Rows:
         for number, (path, key) in enumerate(ids.items(), 1):
             try:
-                yield RawRow(number, (key, read_text(path)))
+                yield Row(number, (key, read_text(path)))
             except InputError as error:
-                yield RawRow(number, (key,), f"comes from a file that cannot be used. {error}")
+                yield Row(number, (key,), f"comes from a file that cannot be used. {error}")
 
-    return Table(name, ("id", "text"), raw_rows, remarks)
+    return Table(name, ("id", "text"), rows, remarks)

@@ -1,35 +1,25 @@
 """What every reader of tables gives. No repr holds a cell, since a repr ends up in logs."""
 
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class RawRow(NamedTuple):
-    """A `Row` as a reader finds it, with its cells by position."""
-
-    number: int
-    cells: Sequence[str]
-    problem: str | None = None  # goes on from "The row"
-    nested: Sequence[int] = ()
-    shifted: bool = False
-
-
-RawRows = Generator[RawRow, None, None]
-
-
-@dataclass(frozen=True, repr=False)
+@dataclass(slots=True, repr=False)
 class Row:
     number: int  # as a spreadsheet would show beside it
-    cells: dict[str, str]  # every column's, as typed
-    problem: str | None = None  # a sentence on why its cells cannot be trusted
-    nested: frozenset[str] = frozenset()  # the columns where it holds a list or an object, and not one value
+    cells: Sequence[str]  # as typed, in the header's order; there may be more or fewer than the columns
+    problem: str | None = None  # why its cells cannot be trusted; it goes on from "The row"
+    nested: Sequence[int] = ()  # the places where it holds a list or an object, and not one value
     shifted: bool = False  # its problem is such that a cell may be in the wrong column
+
+
+Rows = Generator[Row, None, None]
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,7 +28,7 @@ class Table:
 
     name: str  # quoted, for a message
     titles: Sequence[str]  # as typed
-    raw_rows: Callable[[], RawRows]  # from the top at each call
+    rows: Callable[[], Rows]  # those that are not empty, from the top at each call; a damaged file raises `InputError`
     remarks: tuple[str, ...] = ()  # what the user should be told was passed over
 
     @cached_property
@@ -49,20 +39,12 @@ class Table:
             titles = [f"{t} (column {place})" if counts[t] > 1 else t for place, t in enumerate(titles, 1)]
         return tuple(titles)
 
-    def rows(self) -> Iterator[Row]:
-        """Stream the rows that are not empty. Only a damaged file raises `InputError`."""
-        for number, cells, problem, nested, shifted in self.raw_rows():
-            by_column = dict(zip(self.columns, padded(cells, len(self.titles)), strict=True))
-            yield Row(
-                number, by_column, problem and f"The row {problem}", frozenset(self.columns[i] for i in nested), shifted
-            )
-
     @cached_property
     def frame(self) -> "pd.DataFrame":
         """Every cell as text, indexed by row number. A row whose cells may be in the wrong columns is left empty."""
         import pandas as pd
 
-        cells = {row.number: padded(() if row.shifted else row.cells, len(self.titles)) for row in self.raw_rows()}
+        cells = {row.number: padded(() if row.shifted else row.cells, len(self.titles)) for row in self.rows()}
         # pandas' own string type refuses half a surrogate pair, which JSON can hold.
         return pd.DataFrame(cells.values(), list(cells), pd.Index(self.columns, object), object)
 

@@ -5,7 +5,7 @@ import tempfile
 import pytest
 from openpyxl import load_workbook
 
-from clinexplore.cohort.export import csv_bytes, xlsx_bytes
+from clinexplore.cohort.export import HEADER, csv_bytes, xlsx_bytes
 from clinexplore.cohort.scoring import ScoredRow, TaskScore
 from clinexplore.errors import InputError
 from clinexplore.tables.reading import open_table
@@ -50,7 +50,7 @@ def test_xlsx_keeps_every_id_and_note_as_typed_in_text_cells(tmp_path, monkeypat
     sheet = load_workbook(tmp_path / "t.xlsx").active
     assert {cell.data_type for cell in (*sheet["A"], *sheet["J"])} == {"s"}
     assert (sheet["C2"].value, sheet["A2"].quotePrefix, sheet["C2"].quotePrefix) == (0.25, True, False)
-    read = [(row.cells["id"], row.cells["text"]) for row in open_table(tmp_path / "t.xlsx").rows()]
+    read = [(row.cells[0], row.cells[-1]) for row in open_table(tmp_path / "t.xlsx").rows()]
     assert read == [(text, text) for text in typed]
 
 
@@ -58,7 +58,7 @@ def test_a_note_longer_than_a_cell_goes_on_in_the_next(tmp_path):
     note = "fever 🤒\x0c" * 9000
     (tmp_path / "t.xlsx").write_bytes(xlsx_bytes(rows_with("1"), [note]))
     (row,) = open_table(tmp_path / "t.xlsx").rows()
-    pieces = [cell for column, cell in row.cells.items() if column.startswith("text")]
+    pieces = row.cells[len(HEADER) :]
     assert "".join(pieces) == note
     assert max(len(piece.encode("utf-16-le")) // 2 for piece in pieces) <= 32_767
     with pytest.raises(InputError, match="Export CSV"):

@@ -170,8 +170,8 @@ def test_bad_input_is_refused_before_a_model_loads_or_a_file_changes(arguments, 
 def test_the_models_are_held_only_within_a_step_and_rows_are_read_as_they_are_needed(run, monkeypatch):
     ensemble, table, lock, held = load_ensemble(run), open_table(Path("notes.csv")), threading.Lock(), []
     watch(monkeypatch, lambda notes: held.append(lock.locked()))
-    rows, limits = table.rows(), Limits(characters=len(NOTES[0]))
-    steps = scoring.score_rows(ensemble, rows, find_columns(table), lock=lock, limits=limits)
+    rows, limits = scoring.note_rows(table, find_columns(table)), Limits(characters=len(NOTES[0]))
+    steps = scoring.score_rows(ensemble, rows, lock=lock, limits=limits)
     first, long, empty = next(steps)
     assert (held, lock.locked(), len(list(rows))) == ([True], False, 7)
     assert "the limit is" in long.status and not empty.ok and not empty.tasks

@@ -18,6 +18,7 @@ from clinexplore.errors import InputError
 from clinexplore.limits import Limits
 from clinexplore.tables import binary_formats
 from clinexplore.tables.reading import load_table, open_table
+from clinexplore.tables.table import padded
 
 HEADER = ["id", "text"]
 ROWS = [["007", 'Fever 39 °C, "rigors";\n\nno\trash'], ["NA", "Cough, 3 days"], ["-5", "Well"]]
@@ -62,7 +63,7 @@ def opened(tmp_path, name, data, **options):
 
 
 def cells(table):
-    return [row.problem or list(row.cells.values()) for row in table.rows()]
+    return [row.problem or padded(row.cells, len(table.columns)) for row in table.rows()]
 
 
 CLEAN = separated([HEADER, *ROWS])
@@ -138,7 +139,7 @@ def test_a_malformed_row_has_its_problem_and_the_rest_go_on(tmp_path, bad, cause
     first, problem, *rest = cells(table)
     assert [first, *rest] == [["1", "a"], ["3", "c"], ["4", "d"]]
     assert cause in problem
-    assert [(row.number, row.cells["id"]) for row in table.rows()] == [(2, "1"), (3, "2"), (4, "3"), (5, "4")]
+    assert [(row.number, row.cells[0]) for row in table.rows()] == [(2, "1"), (3, "2"), (4, "3"), (5, "4")]
 
 
 def test_a_comma_that_pushes_an_empty_cell_off_the_end_is_noticed(tmp_path):
@@ -163,8 +164,8 @@ def test_a_note_is_not_taken_for_a_table(tmp_path, note):
 def test_json_keys_may_come_late_and_bad_lines_go_by(tmp_path):
     table = opened(tmp_path, "t.jsonl", '{"text": "a"}\n{"text": "b\n{}\n{"id": 1.50, "text": ["c"], "died": false}')
     assert table.columns == ("text", "id", "died")
-    assert cells(table) == [["a", "", ""], "The row is not a JSON object on one line.", ["", "1.50", "false"]]
-    assert list(table.rows())[-1].nested == {"text"}
+    assert cells(table) == [["a", "", ""], "is not a JSON object on one line.", ["", "1.50", "false"]]
+    assert list(table.rows())[-1].nested == [0]
 
 
 def test_typed_cells_read_as_they_are_shown(tmp_path):
@@ -262,7 +263,7 @@ def test_text_files_are_rows_with_their_names_as_ids(tmp_path):
     for name, data in (files | {".hidden.txt": b"a"}).items():
         (tmp_path / name).write_bytes(data)
     folder = open_table(tmp_path)
-    assert [row.cells["id"] for row in folder.rows()] == ["007", "c", "ward/b"]
+    assert [row.cells[0] for row in folder.rows()] == ["007", "c", "ward/b"]
     assert "binary" in cells(folder)[1]
     assert folder.remarks == ("Files that are not .txt, passed over: 1.",)
     chosen = [tmp_path / "ward/b.TXT", tmp_path / "007.txt"]

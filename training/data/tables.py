@@ -9,7 +9,7 @@ from clinexplore.errors import InputError, quoted
 from clinexplore.tables.header import Names, column_places
 from clinexplore.tables.json_lines import NOT_AN_OBJECT, is_json_lines, json_objects
 from clinexplore.tables.reading import file_table
-from clinexplore.tables.table import RawRow
+from clinexplore.tables.table import Row
 
 NumberedRows = Iterator[tuple[int, dict[str, str]]]
 
@@ -57,7 +57,7 @@ def _table_rows(path: Path, columns: Names, required: Collection[str], progress:
     table = file_table(path, columns, progress)
     places = column_places(table.titles, columns)
     _check(places, table.name, columns, required if places else required or columns)
-    with closing(table.raw_rows()) as rows:  # so that the progress bar ends before any message
+    with closing(table.rows()) as rows:  # so that the progress bar ends before any message
         for row in rows:
             yield _fields(row, table.name, columns, places)
 
@@ -72,10 +72,10 @@ def _json_rows(path: Path, columns: Names, required: Collection[str], progress: 
             places, cells = column_places(found, columns), found.values()
             _check(places, f"Row {number:,} of {name}", columns, required)
             nested = [place for place, cell in enumerate(cells) if cell is None]
-            yield _fields(RawRow(number, [cell or "" for cell in cells], None, nested), name, columns, places)
+            yield _fields(Row(number, [cell or "" for cell in cells], None, nested), name, columns, places)
 
 
-def _fields(row: RawRow, name: str, columns: Names, places: dict[str, list[int]]) -> tuple[int, dict[str, str]]:
+def _fields(row: Row, name: str, columns: Names, places: dict[str, list[int]]) -> tuple[int, dict[str, str]]:
     if row.problem:
         raise InputError(f"Row {row.number:,} of {name} {row.problem}")
     if row.nested and (field := next((field for field in places if places[field][0] in row.nested), None)):
