@@ -17,7 +17,7 @@ from zipfile import ZipFile
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from clinexplore.errors import InputError, quoted
-from clinexplore.tables.header import HEADER_WITHIN, Names, column_places, find_header, width
+from clinexplore.tables.columns import HEADER_WITHIN, Names, column_places, find_header, width
 from clinexplore.tables.table import Row, Rows, Table, padded
 
 Sheets = dict[str, Callable[[], Iterator[list[str]]]]  # each visible sheet's rows, from the top at each call

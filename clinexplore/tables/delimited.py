@@ -13,7 +13,7 @@ from pathlib import Path
 
 from clinexplore.errors import InputError, quoted
 from clinexplore.files import text_lines
-from clinexplore.tables.header import HEADER_WITHIN, Header, Names, column_places, find_header, width
+from clinexplore.tables.columns import HEADER_WITHIN, Header, Names, column_places, find_header, width
 from clinexplore.tables.table import Row, Rows, Table
 
 MAX_CELL = 30_000_000  # characters; it bounds what an unclosed quote can take in

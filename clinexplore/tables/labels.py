@@ -6,8 +6,7 @@ from functools import partial
 from typing import Literal
 
 from clinexplore.errors import InputError
-from clinexplore.tables.columns import USUAL, DeathColumn
-from clinexplore.tables.header import bare_header
+from clinexplore.tables.columns import USUAL, DeathColumn, bare_header
 
 StayUnit = Literal["days", "classes"]
 

@@ -9,7 +9,7 @@ from typing import IO, TypeVar
 from clinexplore.errors import InputError
 from clinexplore.limits import Limits
 from clinexplore.tables.binary_formats import XLSX, parquet_file, refusing_damage
-from clinexplore.tables.header import HEADER_WITHIN
+from clinexplore.tables.columns import HEADER_WITHIN
 from clinexplore.tables.table import Row, Table
 
 _Row = TypeVar("_Row")

@@ -8,9 +8,8 @@ from clinexplore.errors import InputError, quoted
 from clinexplore.files import GZIP, read_text
 from clinexplore.limits import Limits
 from clinexplore.tables.binary_formats import parquet_table, workbook_table
-from clinexplore.tables.columns import header_names
+from clinexplore.tables.columns import Names, header_names
 from clinexplore.tables.delimited import delimited_table, is_one_note
-from clinexplore.tables.header import Names
 from clinexplore.tables.json_lines import is_json_lines, json_objects, json_table
 from clinexplore.tables.limits import check_gzip, check_parquet, check_upload, check_workbook, few_enough, small_enough
 from clinexplore.tables.table import Row, Rows, Table

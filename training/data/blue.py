@@ -10,7 +10,7 @@ from typing import Literal
 
 from clinexplore.errors import InputError
 from clinexplore.files import text_lines
-from clinexplore.tables.header import Names, column_places
+from clinexplore.tables.columns import Names, column_places
 from training.data.tables import numbered_rows
 
 Kind = Literal["inference", "similarity", "entities", "relations"]

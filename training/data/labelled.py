@@ -9,8 +9,7 @@ from clinexplore.errors import InputError, quoted
 from clinexplore.notes.note import check_text
 from clinexplore.outcomes.ensemble_file import TomlTable
 from clinexplore.outcomes.tasks import MORTALITY, STAY, Task
-from clinexplore.tables.columns import USUAL, DeathColumn
-from clinexplore.tables.header import Names, bare_header, column_places
+from clinexplore.tables.columns import USUAL, DeathColumn, Names, bare_header, column_places
 from clinexplore.tables.labels import AmbiguousDeath, AmbiguousStay, StayUnit, is_unknown, read_died, stay_reader
 from clinexplore.tables.reading import file_table
 from training.data.cases import Case, certain

@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from clinexplore.errors import InputError, quoted
-from clinexplore.tables.header import Names, column_places
+from clinexplore.tables.columns import Names, column_places
 from clinexplore.tables.json_lines import NOT_AN_OBJECT, is_json_lines, json_objects
 from clinexplore.tables.reading import file_table
 from clinexplore.tables.table import Row

@@ -6,7 +6,7 @@ from pathlib import Path
 from clinexplore.errors import InputError
 from clinexplore.files import text_lines
 from clinexplore.similarity.description import Exclusion
-from clinexplore.tables.header import column_places
+from clinexplore.tables.columns import column_places
 from training.crpt.recipe import Exclude
 from training.data.documents import ID_COLUMNS, PATIENT_COLUMNS, Document
 from training.data.tables import plain_number, read_rows
