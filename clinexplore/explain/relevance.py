@@ -53,7 +53,7 @@ class _Norm(torch.autograd.Function):
         return None, gradient.sub_(gradient.mean(-1, keepdim=True)).mul_(scale)
 
 
-class _Gate(torch.autograd.Function):
+class _Activation(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, function: Function, x: Tensor) -> Tensor:
         activated = function(x)
@@ -71,4 +71,4 @@ def _attend(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
     return weights @ values
 
 
-RULES = Steps(_Norm.apply, _Gate.apply, _attend, lambda scores: scores.detach().softmax(0))
+RULES = Steps(_Norm.apply, _Activation.apply, _attend, lambda scores: scores.detach().softmax(0))

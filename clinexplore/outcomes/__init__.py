@@ -1,0 +1,1 @@
+"""Tasks, ensemble files, chunking and aggregation: from a note to a `Prediction`."""

@@ -1,0 +1,1 @@
+"""Sentence encoders, the cosines between sentences, and what changed between two notes."""

@@ -12,6 +12,7 @@ from clinexplore.notes.note import check_text
 from clinexplore.outcomes.tasks import LABELS, MORTALITY, STAY, Task
 
 CASES_FILE = "cases.jsonl.gz"
+REPORTS_FILE = "reports.jsonl.gz"  # beside the case reports' cases: each report whole
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,10 @@ from tqdm import tqdm
 
 from clinexplore.errors import InputError, quoted
 from training.data import judged
+from training.data.cases import CASES_FILE, REPORTS_FILE
 from training.data.open_sets import admission_tables, case_reports, eicu, physionet2012, support2
 from training.prepare.output import whole_files
 
-CASES_FILE = "cases.jsonl.gz"
-REPORTS_FILE = "reports.jsonl.gz"
 _RENDERED = {
     "eicu_demo": eicu.cases,
     "physionet2012": physionet2012.cases,

@@ -13,7 +13,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from clinexplore.outcomes.tasks import MORTALITY, STAY, Task
-from training.data.cases import Case, read_json_lines
+from training.data.cases import REPORTS_FILE, Case, read_json_lines
 from training.data.open_sets.openings import opening_and_course
 
 
@@ -23,7 +23,7 @@ def hindsight_cases(data: Path, source: str, cases: Sequence[Case]) -> list[Case
     labelled = {case.id: case for case in cases if case.split == "train"}
     reports = {
         str(row["id"]): parts
-        for row in read_json_lines(data / source / "reports.jsonl.gz", {"id", "text"})
+        for row in read_json_lines(data / source / REPORTS_FILE, {"id", "text"})
         if str(row["id"]) not in held_out and (parts := opening_and_course(row["text"]))
     }
     courses = TfidfVectorizer(min_df=10, sublinear_tf=True).fit_transform(course for _, course in reports.values())
