@@ -7,9 +7,9 @@ from urllib.parse import quote
 from clinexplore.outcomes.card import Card, MemberCard, read_card
 from clinexplore.outcomes.description import OutcomeResult
 from clinexplore.outcomes.ensemble_file import find_ensemble
+from clinexplore.views.markup import Rows
 from clinexplore.views.models.card_tables import (
     RESULTS_METHOD,
-    Rows,
     data_rows,
     member_facts,
     more_tables,
