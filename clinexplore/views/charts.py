@@ -19,14 +19,13 @@ DASHED = {"color": "#868b96", "width": 1.3, "dash": "5px,4px"}
 DOTTED = DASHED | {"dash": "1.5px,3px"}
 
 # Each colour reads on white and on near-black, and has its own dashes and marker, so that it is never the only cue.
-_STYLES = (
-    ("#8b5cf6", "solid", "circle"),
-    ("#d9690f", "7px,3px", "square"),
-    ("#0d9476", "2px,3px", "diamond"),
-    ("#2882d7", "9px,3px,2px,3px", "triangle-up"),
-    ("#c2569a", "4px,5px", "x"),
-    ("#a08400", "12px,4px", "triangle-down"),
-)
+_COLOURS = ("#8b5cf6", "#d9690f", "#0d9476", "#2882d7", "#c2569a", "#a08400")
+_DASHES = ("solid", "7px,3px", "2px,3px", "9px,3px,2px,3px", "4px,5px", "12px,4px")
+_MARKERS = ("circle", "square", "diamond", "triangle-up", "x", "triangle-down")
+_CURVES = [
+    {"line": {"dash": dash, "width": 2.2}, "marker": {"symbol": marker, "size": 7}}
+    for dash, marker in zip(_DASHES, _MARKERS, strict=True)
+]
 _AXIS = {
     "fixedrange": True,  # so that a finger on the chart scrolls the page
     "automargin": True,
@@ -35,27 +34,19 @@ _AXIS = {
     "ticklabelstandoff": 4,
     "title": {"font": {"size": 12}, "standoff": 8},
 }
-_TEMPLATE = {
-    "data": {
-        "scatter": [
-            {"line": {"dash": dash, "width": 2.2}, "marker": {"symbol": symbol, "size": 7}}
-            for _, dash, symbol in _STYLES
-        ]
-    },
-    "layout": {
-        "colorway": [colour for colour, _, _ in _STYLES],
-        "xaxis": _AXIS,
-        "yaxis": _AXIS,
-        "margin": {"l": 52, "r": 14, "t": 8, "b": 44},
-        "font": {"family": "Inter, system-ui, 'Segoe UI', Arial, sans-serif", "size": 12, "color": "#1e293b"},
-        "paper_bgcolor": "rgba(0,0,0,0)",
-        "plot_bgcolor": "rgba(0,0,0,0)",
-        "showlegend": True,
-        "legend": {"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom"},
-        "dragmode": False,
-        "hoverdistance": -1,  # the nearest point, however far
-        "hoverlabel": {"bgcolor": "#1e293b", "bordercolor": "#868b96", "font": {"color": "#fff"}, "align": "left"},
-    },
+_LAYOUT = {
+    "colorway": _COLOURS,
+    "xaxis": _AXIS,
+    "yaxis": _AXIS,
+    "margin": {"l": 52, "r": 14, "t": 8, "b": 44},
+    "font": {"family": "Inter, system-ui, 'Segoe UI', Arial, sans-serif", "size": 12, "color": "#1e293b"},
+    "paper_bgcolor": "rgba(0,0,0,0)",
+    "plot_bgcolor": "rgba(0,0,0,0)",
+    "showlegend": True,
+    "legend": {"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom"},
+    "dragmode": False,
+    "hoverdistance": -1,  # the nearest point, however far
+    "hoverlabel": {"bgcolor": "#1e293b", "bordercolor": "#868b96", "font": {"color": "#fff"}, "align": "left"},
 }
 _LINE_LENGTH = 36  # characters that fit across a phone
 _LEGEND_LINE = 19  # pixels
@@ -83,7 +74,8 @@ def chart(
     """`x` and `y` are plotly axes. `summary` says what the picture shows, wherever it can't be seen or drawn."""
     legend_lines = sum(1 + one.name.count("<br>") for one in curves)
     height += _LEGEND_LINE * max(legend_lines, 3)  # so that neighbours with short legends are of one height
-    figure = go.Figure(curves, {"template": _TEMPLATE, "xaxis": x, "yaxis": y, "height": height})
+    template = {"data": {"scatter": _CURVES}, "layout": _LAYOUT}
+    figure = go.Figure(curves, {"template": template, "xaxis": x, "yaxis": y, "height": height})
     plot = tag(
         "plotly-chart",
         summary,

@@ -3,21 +3,18 @@
 import re
 from base64 import b64encode
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import date
 from hashlib import sha256
-from importlib.metadata import PackageNotFoundError, version
+from importlib.metadata import version
 from pathlib import Path, PureWindowsPath
 
 from clinexplore import __version__
 from clinexplore.outcomes.card import MemberCard, read_card
 from clinexplore.outcomes.description import Description
 from clinexplore.outcomes.ensemble_file import EnsembleFile, revision_of
-from clinexplore.views.markup import Content, Html, fact_list, join, tag
+from clinexplore.views.markup import Content, Html, join, tag
 from clinexplore.views.models.card_tables import ADDITIVE, tuning
 from clinexplore.views.wording import NOTICE
-
-Facts = list[tuple[str, str]]
 
 _FOLDER = Path(__file__).parent
 _SHEETS = ("page", "note/result", "note/values", "similarity/similarity", "whatif/whatif", "cohort/cohort")
@@ -52,23 +49,11 @@ def bare_document(title: str, *contents: Content, scripts: Sequence[str] = ()) -
     return join(Html("<!doctype html>\n"), tag("html", head, body, lang="en"))
 
 
-def card(title: str, *contents: Content) -> Html:
-    return tag("section.card", tag("h2", title), contents)
-
-
-def facts_card(title: str, facts: Facts) -> Html:
-    return card(title, fact_list(facts))
-
-
 def versions() -> dict[str, str]:
-    found = {"clinexplore": __version__}
-    for library in _LIBRARIES:
-        with suppress(PackageNotFoundError):
-            found[library] = version(library)
-    return found
+    return {"clinexplore": __version__} | {library: version(library) for library in _LIBRARIES}
 
 
-def model_facts(file: EnsembleFile) -> Facts:
+def model_facts(file: EnsembleFile) -> list[tuple[str, str]]:
     """The ensemble and each member's model and revision, for `fact_list`. A folder is named without its path."""
     members = [(member.entry.title, _identity(member)) for member in read_card(file).members]
     return [("Ensemble", _without_path(file.name or "ensemble")), *members]

@@ -41,13 +41,24 @@ def save_buttons(title: str) -> Html:
     return tag("span.save", buttons)
 
 
+def card(title: Content, *contents: Content, selector: str = "", **attributes: object) -> Html:
+    return tag(f"section.card{selector}", tag("h2", title), contents, **attributes)
+
+
+def first_few(items: Sequence[Content], most: int, separator: str = ", ") -> Content:
+    """The first items, and how many more there are."""
+    listed = [(separator if i else None, item) for i, item in enumerate(items[:most])]
+    return listed, f" and {len(items) - most:,} more" if len(items) > most else None
+
+
 def fact_list(facts: Iterable[tuple[str, str]], wide: bool = True) -> Html:
     rows = ((tag("dt", name), tag("dd", fact)) for name, fact in facts)
     return tag("dl.facts.wide" if wide else "dl.facts", rows)
 
 
-def table(heads: Sequence[str], rows: Content, caption: Content = None, selector: str = "") -> Html:
-    head = tag("thead", tag("tr", (tag("th", name, scope="col") for name in heads)))
+def table(heads: Iterable[str], rows: Content, caption: Content = None, selector: str = "") -> Html:
+    """A heading is a column's name, or a whole <th>."""
+    head = tag("thead", tag("tr", (one if isinstance(one, Html) else tag("th", one, scope="col") for one in heads)))
     whole = tag("table", caption and tag("caption", caption), head, tag("tbody", rows))
     return tag(f"div.table{selector}", whole, tabindex=0)
 

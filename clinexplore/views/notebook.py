@@ -3,8 +3,8 @@
 from clinexplore.outcomes.prediction import Prediction
 from clinexplore.similarity.similarity import Similarity
 from clinexplore.similarity.subject import EncodedSubject, EncoderComparison, Place, Subject
-from clinexplore.views.document import bare_document, card
-from clinexplore.views.markup import Content, Html, tag
+from clinexplore.views.document import bare_document
+from clinexplore.views.markup import Content, Html, card, tag
 from clinexplore.views.note.report import analysis
 from clinexplore.views.similarity.explorer import colour_key, panes, too_long
 from clinexplore.views.similarity.heatmap import still_heatmap

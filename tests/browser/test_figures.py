@@ -7,6 +7,7 @@ from clinexplore import load_ensemble
 from clinexplore.cli import main
 from tests import tiny
 from tests.browser.acts import press, upload
+from tests.browser.conftest import PATIENCE
 from tests.cohorts import labelled_rows, write_table
 
 ROWS = labelled_rows()
@@ -33,6 +34,7 @@ def report(run, classifier, tmp_path_factory):
 def reader(browser, report):
     with browser.new_context(offline=True, color_scheme="dark") as context:
         reader, events = context.new_page(), []
+        reader.set_default_timeout(PATIENCE)
         reader.on("request", lambda request: events.append(request.url))
         reader.on("console", lambda message: events.append(message.text))  # what the policy blocks is reported there
         reader.on("pageerror", events.append)

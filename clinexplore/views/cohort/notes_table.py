@@ -6,7 +6,7 @@ from clinexplore.cohort.ranking import RankedNote, RankingPage
 from clinexplore.outcomes.tasks import LABELS, MORTALITY
 from clinexplore.views import wording
 from clinexplore.views.cohort.plain_text import prediction, shortened
-from clinexplore.views.markup import Content, Html, action, join, tag
+from clinexplore.views.markup import Content, Html, action, join, table, tag
 
 _OPENING = 100  # characters
 _KEY = {
@@ -16,19 +16,14 @@ _KEY = {
 
 
 def notes_table(page: RankingPage) -> Html:
-    heads = [
-        _sorter(page, "row", "Row"),
-        tag("th", "Note", scope="col"),
-        _sorter(page, "risk", _risk_title(page)),
-        _sorter(page, "disagreement", "Disagreement"),
-        (tag("th", "Outcome", scope="col"), _sorter(page, "error", "Error")) if "error" in page.orders else None,
-    ]
-    body = (tag("tr", _cells(page, line), data_row=line.row) for line in page.notes)
+    titles = {"row": "Row", "risk": _risk_title(page), "disagreement": "Disagreement", "error": "Error"}
+    heads: list[str] = [_sorter(page, order, title) for order, title in titles.items() if order in page.orders]
+    heads.insert(1, "Note")
+    if "error" in page.orders:
+        heads.insert(-1, "Outcome")
+    body = (tag("tr", _cells(page, line, len(heads)), data_row=line.row) for line in page.notes)
     key = " ".join(words for order, words in _KEY.items() if order in page.orders)
-    return join(
-        tag("div.table.notes.stacked", tag("table", tag("thead", tag("tr", heads)), tag("tbody", body)), tabindex=0),
-        tag("div.pager", tag("p.aside", key), _pager(page)),
-    )
+    return join(table(heads, body, selector=".notes.stacked"), tag("div.pager", tag("p.aside", key), _pager(page)))
 
 
 def _risk_title(page: RankingPage) -> str:
@@ -36,9 +31,7 @@ def _risk_title(page: RankingPage) -> str:
     return f"{'Risk of' if page.calibrated else 'Score for'} {outcome}"
 
 
-def _sorter(page: RankingPage, order: str, title: str) -> Content:
-    if order not in page.orders:
-        return None
+def _sorter(page: RankingPage, order: str, title: str) -> Html:
     current = order == page.order
     ascending = not page.ascending if current else order == "row"
     arrow = tag("span" if current else "span.live", "↓↑"[page.ascending] if current else "↕", aria_hidden="true")
@@ -47,21 +40,14 @@ def _sorter(page: RankingPage, order: str, title: str) -> Content:
     return tag("th", button, scope="col", aria_sort=state)
 
 
-def _cells(page: RankingPage, line: RankedNote) -> Iterator[Html]:
+def _cells(page: RankingPage, line: RankedNote, columns: int) -> Iterator[Html]:
     name = shortened(line.scored.id) or "(no id)"
     flags = (tag("small", f"⚠ {wording.WARNING_TITLES[code]}") for code in line.scored.warnings)
     yield tag("td", f"{line.row + 1:,}")
-    yield tag(
-        "td.note",
-        action(".id", "open", name, aria_label=f"Open note {name}"),
-        " ",
-        shortened(line.text, _OPENING),
-        flags,
-    )
+    link = action(".id", "open", name, aria_label=f"Open note {name}")
+    yield tag("td.note", link, " ", shortened(line.text, _OPENING), flags)
     if not line.scored.ok:
-        yield tag(
-            "td.aside", line.scored.status, colspan=1 + ("disagreement" in page.orders) + 2 * ("error" in page.orders)
-        )
+        yield tag("td.aside", line.scored.status, colspan=columns - 2)
         return
     yield tag("td", prediction(line.risk, page.calibrated), data_column=_risk_title(page))
     if "disagreement" in page.orders:
@@ -77,8 +63,5 @@ def _pager(page: RankingPage) -> Content:
         return action(".link", name, name, **sort, data_page=number, disabled=None if 0 <= number < page.pages else "")
 
     place = tag("span", f"Page {page.number + 1:,} of {page.pages:,}")
-    return (
-        tag("p.live", step("Previous", page.number - 1), place, step("Next", page.number + 1))
-        if page.pages > 1
-        else None
-    )
+    links = step("Previous", page.number - 1), place, step("Next", page.number + 1)
+    return tag("p.live", links) if page.pages > 1 else None

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from clinexplore.cohort.evaluation import CohortEvaluation
 from clinexplore.cohort.recalibration import TaskRecalibration
-from clinexplore.cohort.slices import Slice
-from clinexplore.cohort.task_evaluation import EnsembleMetrics, TaskEvaluation
+from clinexplore.cohort.slices import Slices
+from clinexplore.cohort.task_evaluation import TaskEvaluation
 from clinexplore.outcomes.tasks import LABELS, MORTALITY, STAY, Task
 from clinexplore.stats.calibration import CalibrationCurve
 from clinexplore.stats.curves import OperatingPoint
@@ -31,16 +31,9 @@ def prediction(value: float, calibrated: bool) -> str:
     return wording.percent(value) if calibrated else wording.score(value)
 
 
-def mean_prediction(value: float, calibrated: bool) -> str:
-    return f"mean {'risk' if calibrated else 'score'} {prediction(value, calibrated)}"
-
-
-def slope(curve: CalibrationCurve) -> str:
-    return (
-        curve.slope.bracketed(places=2)
-        if curve.slope
-        else "undefined: the scores are all equal, or part the two groups wholly"
-    )
+def _slope(curve: CalibrationCurve) -> str:
+    undefined = "undefined: the scores are all equal, or part the two groups wholly"
+    return curve.slope.bracketed(places=2) if curve.slope else undefined
 
 
 def time_left(seconds: float | None) -> str:
@@ -72,22 +65,22 @@ def facts(result: TaskEvaluation, by_patient: bool) -> Iterator[tuple[str, str]]
     yield "Judged on", f"{wording.count(result.notes, 'note')}{patients}{outcomes}."
     if result.left_out:
         yield "Left out", ", ".join(f"{rows:,} {reason}" for reason, rows in result.left_out.items()) + "."
-    if result.ensembles:
-        yield "Ensemble", f"{result.ensembles[0].ensemble}. {calibration_state(result.ensembles[0])}"
-
-
-def calibration_state(own: EnsembleMetrics) -> str:
-    return f"Calibrated on {own.calibrated_on}." if own.calibrated_on else "Not calibrated: it gives scores, not risks."
+    for own in result.ensembles[:1]:
+        calibrated = own.calibrated_on and f"Calibrated on {own.calibrated_on}"
+        yield "Ensemble", f"{own.ensemble}. {calibrated or 'Not calibrated: it gives scores, not risks'}."
 
 
 def calibration_facts(result: TaskEvaluation) -> Iterator[tuple[str, str]]:
     own = result.ensembles[0]
     if own.calibration and result.base_rates:
-        mean = mean_prediction(own.mean_prediction[1], own.calibrated_on is not None)
-        yield "Overall", f"{wording.capitalised(mean)}; observed {rate(result.base_rates[1])}."
+        mean = prediction(own.mean_prediction[1], bool(own.calibrated_on))
+        yield (
+            "Overall",
+            f"Mean {'risk' if own.calibrated_on else 'score'} {mean}; observed {rate(result.base_rates[1])}.",
+        )
         intercept = own.calibration.intercept.bracketed("+", 2)
         yield "Intercept", f"{intercept}. Best at 0; below it, predictions are too high."
-        yield "Slope", f"{slope(own.calibration)}. Best at 1; below it, predictions are too extreme."
+        yield "Slope", f"{_slope(own.calibration)}. Best at 1; below it, predictions are too extreme."
     constant = decimal(result.brier_of_base_rates or 0)
     yield "Brier score", f"{own.brier.bracketed()}. Lower is better; giving everyone the base rate scores {constant}."
 
@@ -125,21 +118,14 @@ def model_rows(result: TaskEvaluation) -> Rows:
 
 def threshold_facts(point: OperatingPoint) -> list[tuple[str, str, str]]:
     """Each figure's name, its value, and the counts behind it."""
-    hits, alarms, missed, cleared = (
-        point.true_positives,
-        point.false_positives,
-        point.false_negatives,
-        point.true_negatives,
-    )
+    hits, alarms = point.true_positives, point.false_positives
+    missed, cleared = point.false_negatives, point.true_negatives
+    positive, negative = point.positive_predictive_value, point.negative_predictive_value
     figures = [
         ("Sensitivity", point.sensitivity, f"{hits:,} of {hits + missed:,} who died are flagged"),
         ("Specificity", point.specificity, f"{cleared:,} of {cleared + alarms:,} who survived are not"),
-        ("Positive predictive value", point.positive_predictive_value, f"{hits:,} of {hits + alarms:,} flagged died"),
-        (
-            "Negative predictive value",
-            point.negative_predictive_value,
-            f"{cleared:,} of {cleared + missed:,} not flagged survived",
-        ),
+        ("Positive predictive value", positive, f"{hits:,} of {hits + alarms:,} flagged died"),
+        ("Negative predictive value", negative, f"{cleared:,} of {cleared + missed:,} not flagged survived"),
     ]
     return [(name, "undefined" if value is None else rate(value), counts) for name, value, counts in figures]
 
@@ -155,10 +141,11 @@ def confusion_rows(confusion: Sequence[Sequence[int]]) -> Rows:
     return [["Observed", *names], *rows]
 
 
-def slice_rows(by: str, task: Task, slices: Sequence[Slice], calibrated: bool) -> Rows:
+def slice_rows(evaluation: CohortEvaluation, sliced: Slices, task: Task) -> Rows:
+    calibrated = evaluation.is_calibrated(task)
     deaths = ["Died", "Mean risk" if calibrated else "Mean score"] if task == MORTALITY else []
-    rows = [[by, "Notes", *deaths, "AUROC"]]
-    for own in slices:
+    rows = [[sliced.by, "Notes", *deaths, "AUROC"]]
+    for own in sliced.tasks[task]:
         if deaths:
             deaths = [f"{own.counts[1]:,} ({rate(own.base_rates[1])})", prediction(own.mean_prediction[1], calibrated)]
         area = own.auroc.bracketed() if own.auroc else f"Too few to judge: {own.not_judged}"
@@ -173,7 +160,7 @@ def refit_rows(fit: TaskRecalibration) -> Rows:
     if fit.before.curve and fit.after.curve:
         curves = (fit.before.curve, fit.after.curve)
         rows.append(["Intercept", *(curve.intercept.bracketed("+", 2) for curve in curves)])
-        rows.append(["Slope", *map(slope, curves)])
+        rows.append(["Slope", *map(_slope, curves)])
     return rows
 
 

@@ -58,13 +58,10 @@ def calibration_plot(title: str, calibrations: Sequence[tuple[str, CalibrationCu
             f"Observed {group.observed.bracketed()}."
             for group in calibration.bins
         ]
-        intervals = {
-            "array": [group.observed.high - group.observed.value for group in calibration.bins],
-            "arrayminus": [group.observed.value - group.observed.low for group in calibration.bins],
-        }
-        curves.append(
-            curve(name, points, hover, mode="lines+markers", error_y=intervals | {"thickness": 1, "width": 0})
-        )
+        above = [group.observed.high - group.observed.value for group in calibration.bins]
+        below = [group.observed.value - group.observed.low for group in calibration.bins]
+        bars = {"array": above, "arrayminus": below, "thickness": 1, "width": 0}
+        curves.append(curve(name, points, hover, mode="lines+markers", error_y=bars))
         summaries += [f"{name}:", *hover]
     top = 1.03 * max(max(group.predicted, group.observed.high) for _, own in calibrations for group in own.bins)
     return chart(

@@ -8,8 +8,8 @@ from clinexplore.views import wording
 from clinexplore.views.charts import chart_scripts
 from clinexplore.views.cohort import plain_text, results
 from clinexplore.views.cohort.notes_table import notes_table
-from clinexplore.views.document import card, document, facts_card, model_facts, versions
-from clinexplore.views.markup import Html, join, tag
+from clinexplore.views.document import document, model_facts, versions
+from clinexplore.views.markup import Html, card, fact_list, join, tag
 
 LISTED = 100  # notes, in a report that holds any
 
@@ -34,7 +34,7 @@ def cohort_report(
         (card(f"By {own.by}", results.slices(evaluation, own)) for own in evaluation.slices),
         card("Recalibrated to this cohort", results.recalibration(evaluation)) if evaluation.recalibration else None,
         card(listed, notes_table(notes)) if notes and listed else None,
-        facts_card("Models and settings", settings),
+        card("Models and settings", fact_list(settings)),
     )
     holds = "This file holds ids and text from the notes." if notes else "This file holds no id and no note text."
     return document("Cohort report", contents, subtitle=holds, scripts=chart_scripts(contents))

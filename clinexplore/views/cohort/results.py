@@ -10,7 +10,7 @@ from clinexplore.outcomes.tasks import MORTALITY, STAY, TITLES
 from clinexplore.stats.curves import OperatingPoint
 from clinexplore.views.cohort import plain_text
 from clinexplore.views.cohort.plots import calibration_plot, mortality_plots
-from clinexplore.views.markup import Content, Html, fact_list, join, tag, text_table
+from clinexplore.views.markup import Content, Html, card, fact_list, join, tag, text_table
 
 _NO_OUTCOMES = "No outcome that these models predict was given, so there is nothing to validate them against."
 
@@ -37,14 +37,9 @@ def mortality(evaluation: CohortEvaluation) -> Html:
     if not own or not own.ensembles:
         return Html()
     scores = "The calibration plot, the decision curve and these figures read the scores as if they were risks."
-    return tag(
-        "section.card.cohort",
-        tag("h2", "Mortality in detail"),
-        mortality_plots(own, evaluation.synthetic),
-        None if all(one.calibrated_on for one in own.ensembles) else tag("p.caveat", scores),
-        fact_list(plain_text.calibration_facts(own)),
-        _models(own),
-    )
+    caveat = None if all(one.calibrated_on for one in own.ensembles) else tag("p.caveat", scores)
+    plots, facts = mortality_plots(own, evaluation.synthetic), fact_list(plain_text.calibration_facts(own))
+    return card("Mortality in detail", plots, caveat, facts, _models(own), selector=".cohort")
 
 
 def threshold(evaluation: CohortEvaluation, point: OperatingPoint) -> Html:
@@ -60,23 +55,13 @@ def stay(evaluation: CohortEvaluation) -> Html:
     own = evaluation.tasks.get(STAY)
     if not own or not own.confusion:
         return Html()
-    return tag(
-        "section.card.cohort",
-        tag("h2", "Length of stay in detail"),
-        _confusion(own.confusion),
-        _models(own) if own.ensembles else None,
-    )
+    models = _models(own) if own.ensembles else None
+    return card("Length of stay in detail", _confusion(own.confusion), models, selector=".cohort")
 
 
 def slices(evaluation: CohortEvaluation, sliced: Slices) -> Html:
-    return join(
-        (
-            tag("h3", TITLES[task]),
-            text_table(plain_text.slice_rows(sliced.by, task, own, evaluation.is_calibrated(task))),
-        )
-        for task, own in sliced.tasks.items()
-        if own
-    )
+    rows = {task: plain_text.slice_rows(evaluation, sliced, task) for task, own in sliced.tasks.items() if own}
+    return join((tag("h3", TITLES[task]), text_table(own)) for task, own in rows.items())
 
 
 def recalibration(evaluation: CohortEvaluation) -> Html:
@@ -105,14 +90,10 @@ def _outcome(result: TaskEvaluation, by_patient: bool) -> Html:
         area = result.ensembles[0].auroc
         beside = f"AUROC, 95% interval {area.low:.2f} to {area.high:.2f}"
         figure = tag("p.figure", tag("b", f"{area.value:.2f}"), tag("span", beside))
-    return tag(
-        "section.card.outcome",
-        tag("h2", TITLES[result.task], tag("span", " among survivors") if result.task == STAY else None),
-        figure,
-        caution and tag("p.caveat", caution),
-        fact_list(plain_text.facts(result, by_patient), wide=False),
-        data_judged=result.task,
-    )
+    title = TITLES[result.task], tag("span", " among survivors") if result.task == STAY else None
+    caveat = caution and tag("p.caveat", caution)
+    facts = fact_list(plain_text.facts(result, by_patient), wide=False)
+    return card(title, figure, caveat, facts, selector=".outcome", data_judged=result.task)
 
 
 def _models(result: TaskEvaluation) -> Content:

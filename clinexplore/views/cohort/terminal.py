@@ -34,7 +34,7 @@ def _task_lines(evaluation: CohortEvaluation, result: TaskEvaluation, threshold:
     if result.confusion:
         yield from ("", "The likeliest stay is across:", *_aligned(plain_text.confusion_rows(result.confusion)))
     for sliced in evaluation.slices:
-        yield from ("", *_aligned(plain_text.slice_rows(sliced.by, task, sliced.tasks[task], calibrated)))
+        yield from ("", *_aligned(plain_text.slice_rows(evaluation, sliced, task)))
     if recalibration := evaluation.recalibration:
         if fit := recalibration.fits.get(task):
             yield from ("", plain_text.refit_verdict(fit), *_aligned(plain_text.refit_rows(fit)))

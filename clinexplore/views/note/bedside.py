@@ -7,7 +7,7 @@ from clinexplore.notes.measurements import QUANTITIES, Measurement, Measurements
 from clinexplore.notes.note import Note
 from clinexplore.notes.spans import Span, merge
 from clinexplore.outcomes.prediction import Prediction
-from clinexplore.views.markup import Content, Html, action, tag
+from clinexplore.views.markup import Content, Html, action, card, first_few, tag
 from clinexplore.views.note import bedside_wording as words
 from clinexplore.views.whatif.text import among_words
 
@@ -24,15 +24,11 @@ def values_card(note: Note) -> Content:
         if all(score.value is None for score in note.bedside):
             return None
         left_out = tag("p.aside", "The values behind them are left out with the note's text.")
-        return tag("section.card.bedside", tag("h2", "Bedside scores"), left_out, for_adults, scores)
+        return card("Bedside scores", left_out, for_adults, scores, selector=".bedside")
     hint = tag("span.live", " Click the words to find them in the note, or ✎ to try a correction.")
-    return tag(
-        "section.card.bedside",
-        tag("h2", "Values read, and bedside scores"),
-        tag("p.aside", words.WHICH_COUNTS, hint),
-        for_adults,
-        tag("div.bedside-columns", tag("div", tag("ul.readings", _values(note)), _unclear(note)), scores),
-    )
+    guide = tag("p.aside", words.WHICH_COUNTS, hint)
+    columns = tag("div.bedside-columns", tag("div", tag("ul.readings", _values(note)), _unclear(note)), scores)
+    return card("Values read, and bedside scores", guide, for_adults, columns, selector=".bedside")
 
 
 def disagreement(prediction: Prediction) -> Content:
@@ -68,17 +64,11 @@ def _value(note: Note, measurement: Measurement) -> Html:
     else:
         label = f"Correct: {measurement.title}"
         change = action(".correct.live", "values", "✎", aria_label=label, title=label)
+    unit = tag("small", measurement.unit.replace("10^9", "×10⁹"))
     return tag(
         "li.reading" + (".dangerous" if measurement.dangerous else ".abnormal" if side else ""),
         tag("div.what", tag("span", measurement.title.replace("blood pressure", "BP")), change),
-        tag(
-            "div.amount",
-            tag("b", words.number(measurement)),
-            " ",
-            tag("small", measurement.unit.replace("10^9", "×10⁹")),
-            " ",
-            _flag(measurement),
-        ),
+        tag("div.amount", tag("b", words.number(measurement)), " ", unit, " ", _flag(measurement)),
         tag("div.words", _quote(note, words.source(note, measurement)), _others(note, others)),
         data_name=measurement.name,
     )
@@ -104,19 +94,14 @@ def _finding(note: Note, finding: Finding) -> Html:
 
 
 def _others(note: Note, others: Sequence[Measurement]) -> Content:
-    listed = [
-        (", " if i else None, _finder(note, one.span, words.number(one))) for i, one in enumerate(others[:_MOST_OTHERS])
-    ]
-    more = f" and {len(others) - _MOST_OTHERS} more" if len(others) > _MOST_OTHERS else None
-    return tag("span.others", " also ", listed, more) if others else None
+    links = [_finder(note, one.span, words.number(one)) for one in others]
+    return tag("span.others", " also ", first_few(links, _MOST_OTHERS)) if others else None
 
 
 def _unclear(note: Note) -> Content:
-    unclear = note.measurements.unclear
-    items = [(_quote(note, one.span), f" ({one.reason})") for one in unclear[:_MOST_UNCLEAR]]
-    more = f" and {len(unclear) - _MOST_UNCLEAR} more" if len(unclear) > _MOST_UNCLEAR else None
-    listed = [("; " if i else None, item) for i, item in enumerate(items)]
-    return tag("p.aside.unclear", tag("b", "Left out: "), listed, more, ".") if unclear else None
+    items = [(_quote(note, one.span), f" ({one.reason})") for one in note.measurements.unclear]
+    listed = first_few(items, _MOST_UNCLEAR, "; ")
+    return tag("p.aside.unclear", tag("b", "Left out: "), listed, ".") if items else None
 
 
 def _quote(note: Note, span: Span) -> Html:
@@ -130,24 +115,16 @@ def _finder(note: Note, span: Span, content: Content) -> Html:
 
 
 def _score(score: BedsideScore, scores: BedsideScores, measurements: Measurements) -> Html:
-    grave, workings, gaps = (
-        score in scores.grave,
-        words.workings(score, scores),
-        words.gaps(score, scores, measurements),
-    )
-    verdict: Content
-    if score.value is None:
-        verdict = tag("small", "too few values")
-    else:
-        verdict = tag("em.flag", f"grave ≥ {GRAVE_FROM[score.name]}") if grave else None
+    grave = score in scores.grave
+    workings, gaps = words.workings(score, scores), words.gaps(score, scores, measurements)
     return tag(
         "div.bedside-score.dangerous" if grave else "div.bedside-score",
         tag(
             "div.amount",
             tag("span.name", words.score_title(score)),
             tag("small", "at least") if score.missing and score.value is not None else None,
-            None if score.value is None else tag("b", words.score_value(score)),
-            verdict,
+            tag("small", "too few values") if score.value is None else tag("b", words.score_value(score)),
+            tag("em.flag", f"grave ≥ {GRAVE_FROM[score.name]}") if grave else None,
         ),
         workings and tag("p", workings),
         gaps and tag("p.missing", gaps),

@@ -1,6 +1,6 @@
 """The chunk x model picture: a lane for each member along the length of the note."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from math import sqrt
 
 from clinexplore.notes.note import Note
@@ -24,13 +24,11 @@ def lanes(prediction: Prediction, target: Target) -> Html:
     ]
     if len(result.members) > 1:
         rows.append(_lane(note, result, target, None, result.chunks, result.raw_probabilities, result.first_window))
-    named = (section for section in note.sections if section.end - section.start > _SHORTEST_NAMED * len(note.text))
-    numbers = {section: number for number, section in enumerate(named, 1)}
-    key = ((tag("span", tag("b", str(number)), f" {section.title}"), " ") for section, number in numbers.items())
+    named = [section for section in note.sections if section.end - section.start > _SHORTEST_NAMED * len(note.text)]
     heads = tag(
         "div.lane.heads",
         tag("span"),
-        tag("div.track", _section_marks(note, numbers)),
+        tag("div.track", _section_marks(note, named)),
         tag("span.total", "Whole note"),
         tag("span.total", "First window") if several else None,
     )
@@ -38,12 +36,7 @@ def lanes(prediction: Prediction, target: Target) -> Html:
     return tag(
         "figure.picture",
         tag("div.scroll", tag("div.lanes", heads, rows, style=f"--chunks:{most}")),
-        tag(
-            "p.aside",
-            tag("span.section-key", key) if len(note.sections) > 1 else None,
-            _caption(result, target.label),
-            _legend(),
-        ),
+        tag("p.aside", _section_key(named), _caption(result, target.label), _legend()),
         save_buttons(_TITLE),
         data_title=_TITLE,
     )
@@ -112,19 +105,18 @@ def _stagger(chunks: Sequence[ChunkPrediction]) -> list[int]:
     return rows
 
 
-def _section_marks(note: Note, numbers: dict[Section, int]) -> Content:
-    """The style sheet drops a title that has no room. Its number stays, and the caption explains it."""
-    return (
-        tag(
-            "span.mark.unread" if reason else "span.mark",
-            (tag("b", str(numbers[section])), tag("span.long" if len(section.title) > 12 else "span", section.title))
-            if section in numbers
-            else None,
-            style=_place(note, *section.span),
-            title=section.title,
-        )
-        for section, reason in zip(note.sections, note.left_out, strict=True)
-    )
+def _section_marks(note: Note, named: list[Section]) -> Iterator[Html]:
+    """The style sheet drops a title that has no room. Its number stays, and the key explains it."""
+    for section, reason in zip(note.sections, note.left_out, strict=True):
+        title = tag("span.long" if len(section.title) > 12 else "span", section.title)
+        label = (tag("b", str(named.index(section) + 1)), title) if section in named else None
+        selector = "span.mark.unread" if reason else "span.mark"
+        yield tag(selector, label, style=_place(note, *section.span), title=section.title)
+
+
+def _section_key(named: list[Section]) -> Content:
+    entries = ((tag("span", tag("b", str(n)), f" {section.title}"), " ") for n, section in enumerate(named, 1))
+    return tag("span.section-key", entries) if len(named) > 1 else None
 
 
 def _guides(note: Note) -> Content:

@@ -11,8 +11,8 @@ from clinexplore.outcomes.explanation import Target
 from clinexplore.outcomes.prediction import Prediction, TaskPrediction
 from clinexplore.outcomes.tasks import TITLES
 from clinexplore.views import wording
-from clinexplore.views.document import card, document, facts_card, model_facts, versions
-from clinexplore.views.markup import Content, Html, table, tag
+from clinexplore.views.document import document, model_facts, versions
+from clinexplore.views.markup import Content, Html, card, fact_list, table, tag
 from clinexplore.views.note.checks import methods
 from clinexplore.views.note.coloured_note import coloured_note
 from clinexplore.views.note.lanes import lanes
@@ -40,7 +40,7 @@ class NoteReport:
         return document(
             "Analysis of an admission note",
             analysis(prediction, self.holds_text),
-            facts_card("Models and settings", [*model_facts(self.ensemble), *settings.items()]),
+            card("Models and settings", fact_list([*model_facts(self.ensemble), *settings.items()])),
             card("Limits of these models", tag("ul.limits", (tag("li", one) for one in limits))) if limits else None,
             card("Methods and checks", checks),
             subtitle=f"This file holds {'the' if self.holds_text else 'none of the'} note's text.",

@@ -3,7 +3,7 @@
 from clinexplore.outcomes.prediction import Prediction, TaskPrediction
 from clinexplore.outcomes.tasks import MORTALITY, TITLES
 from clinexplore.views import wording
-from clinexplore.views.markup import Content, Html, fact_list, join, tag
+from clinexplore.views.markup import Content, Html, card, fact_list, first_few, join, tag
 from clinexplore.views.note.bedside import disagreement, values_card
 
 _MOST_QUOTES = 6
@@ -25,8 +25,7 @@ def _warnings(prediction: Prediction) -> Content:
         tag(
             "div.warning",
             tag("strong", f"⚠ {wording.WARNING_TITLES[code]}"),
-            (tag("q", quote) for quote in list(words)[:_MOST_QUOTES]),
-            f" and {len(words) - _MOST_QUOTES} more" if len(words) > _MOST_QUOTES else None,
+            first_few([tag("q", quote) for quote in words], _MOST_QUOTES, ""),
             tag("p", message),
             role="note",
             data_code=code,
@@ -50,16 +49,9 @@ def _mortality(result: TaskPrediction, caution: Content) -> Html:
     beside = "score, from 0 to 1"
     if result.calibration:
         beside = f"against a base rate of {wording.percent(result.calibration.base_rates[died])}"
-    return tag(
-        "section.card.outcome",
-        tag("h2", TITLES[result.task]),
-        tag("p.figure", tag("b", wording.value(result, died)), tag("span", beside)),
-        _bar(result, died),
-        _key(result),
-        caution,
-        _facts(result),
-        data_task=result.task,
-    )
+    figure = tag("p.figure", tag("b", wording.value(result, died)), tag("span", beside))
+    contents = figure, _bar(result, died), _key(result), caution, _facts(result)
+    return card(TITLES[result.task], contents, selector=".outcome", data_task=result.task)
 
 
 def _stay(result: TaskPrediction) -> Html:
@@ -73,8 +65,8 @@ def _stay(result: TaskPrediction) -> Html:
         )
         for label, name in enumerate(result.labels)
     )
-    title = tag("h2", TITLES[result.task], tag("span", " if the patient survives"))
-    return tag("section.card.outcome", title, tag("div.stays", rows), _facts(result), data_task=result.task)
+    title = TITLES[result.task], tag("span", " if the patient survives")
+    return card(title, tag("div.stays", rows), _facts(result), selector=".outcome", data_task=result.task)
 
 
 def _bar(result: TaskPrediction, label: int) -> Html:

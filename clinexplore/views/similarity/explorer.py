@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from clinexplore.similarity.subject import EncodedSubject, EncoderComparison, Place, Subject
 from clinexplore.tables.writing import no_formula
 from clinexplore.views import wording
-from clinexplore.views.markup import Content, Html, action, join, save_buttons, tag
+from clinexplore.views.markup import Content, Html, action, first_few, join, save_buttons, tag
 from clinexplore.views.similarity.heatmap import COLOURS, blocks, heatmap
 from clinexplore.views.similarity.sentences import SIDE_TITLES, cosine, encoder_name, reference
 
@@ -85,10 +85,9 @@ def colour_key(encoded: EncodedSubject) -> Html:
 
 
 def too_long(subject: Subject, encoded: EncodedSubject) -> Content:
-    places = encoded.truncated
-    listed = ((" ", reference(subject, place)) for place in places[:_MOST_LISTED])
-    more = f" and {len(places) - _MOST_LISTED:,} more, marked in the note" if len(places) > _MOST_LISTED else None
-    return tag("p.caveat", "Too long for this encoder, which read only the start:", listed, more) if places else None
+    listed = first_few([reference(subject, place) for place in encoded.truncated], _MOST_LISTED, " ")
+    words = "Too long for this encoder, which read only the start: "
+    return tag("p.caveat", words, listed) if encoded.truncated else None
 
 
 def panes(comparison: EncoderComparison) -> Iterator[Html]:

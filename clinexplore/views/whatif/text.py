@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from clinexplore.notes.edits import Change
 from clinexplore.notes.spans import Span
 from clinexplore.views import wording
-from clinexplore.views.markup import Content, Html, tag
+from clinexplore.views.markup import Content, Html, first_few, tag
 from clinexplore.whatif.draft import Draft
 
 _CONTEXT = 48  # characters on each side of a change
@@ -73,9 +73,8 @@ def side_by_side(text: str, changes: Sequence[Change], before: str = "Before", a
 
 def quotes(text: str, spans: Sequence[Span], most: int = 8) -> Content:
     """Each wording once."""
-    words = list({span.quote(text).lower(): span.quote(text) for span in spans}.values())
-    rest = f" and {len(words) - most} more" if len(words) > most else None
-    return [(", " if i else None, tag("q", quote)) for i, quote in enumerate(words[:most])], rest
+    wordings = {span.quote(text).lower(): span.quote(text) for span in spans}
+    return first_few([tag("q", quote) for quote in wordings.values()], most)
 
 
 def in_context(text: str, span: Span) -> Html:
