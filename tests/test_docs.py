@@ -56,3 +56,16 @@ def test_the_ensemble_example(tmp_path):
     (tmp_path / "models" / "ours").mkdir(parents=True)
     (tmp_path / "mine.toml").write_text(example("ensembles.md", "toml"))
     assert [member.weight for member in find_ensemble(tmp_path / "mine.toml").members] == [1, 2]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)$", page.read_text(encoding="utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))], ids=lambda page: page.name)
+def test_every_link_and_picture_is_there(page):
+    for link in re.findall(r'(?:\]\(|src=")(?!https?:)([^)"]+)', page.read_text(encoding="utf-8")):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        assert target.exists() and (not anchor or anchor in anchors(target)), link

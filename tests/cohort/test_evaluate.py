@@ -17,7 +17,7 @@ from tests.cohorts import labelled_rows, write_table
 
 ROWS = labelled_rows()
 DIED = [row["died"] == "yes" for row in ROWS]
-PAGE = Path(__file__).parents[2] / "docs" / "cohorts.md"
+PAGE = Path(__file__).parents[2] / "docs" / "guide.md"
 
 
 @pytest.fixture(autouse=True)

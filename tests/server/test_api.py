@@ -141,8 +141,8 @@ def test_nothing_of_a_call_stays_while_its_client_is_still_connected(app, client
 
 
 def test_the_documented_example(app):
-    page = (Path(__file__).parents[2] / "docs" / "sharing.md").read_text(encoding="utf-8")
-    example = re.search(r"```python\n(.*?)```", page, re.S)[1]
+    page = (Path(__file__).parents[2] / "docs" / "reference.md").read_text(encoding="utf-8")
+    example = re.findall(r"```python\n(.*?)```", page, re.S)[1]
     exec(example.replace("http://127.0.0.1:7860", app.local_url), names := {})
     names["client"].close()
     assert 0 < names["died"] < 1 and len(names["matrix"]) == 2 and names["words"]

@@ -121,7 +121,7 @@ def test_one_sentence_shows_itself_too(base):
 
 def test_the_notebook_example(ensemble, monkeypatch):
     monkeypatch.setattr(clinexplore, "load_ensemble", lambda name: ensemble)
-    page = (Path(__file__).parents[2] / "docs" / "sharing.md").read_text(encoding="utf-8")
-    *statements, last = re.findall(r"```python\n(.*?)```", page, re.S)[1].splitlines()
+    page = (Path(__file__).parents[2] / "docs" / "reference.md").read_text(encoding="utf-8")
+    *statements, last = re.findall(r"```python\n(.*?)```", page, re.S)[2].splitlines()
     exec("\n".join(statements), names := {})
     assert "hypotensive" in framed(eval(last, names))

@@ -42,7 +42,7 @@ def read_examples(kind: Kind, task: Task, data: Path, split: SplitName) -> Examp
     for name, examples in (("train", train), (split, scored)):
         if len(examples) < 2:
             raise InputError(
-                f"{folder} has no {name} split, or one of fewer than two rows. docs/crpt.md names the files."
+                f"{folder} has no {name} split, or one of fewer than two rows. docs/reproducing.md names the files."
             )
     found = Examples(kind, _cut(train, task.max_rows), _cut(scored, task.max_rows))
     if len(found.labels or {example.target for example in found.train}) < 2:

@@ -1,4 +1,4 @@
-"""The settings of an outcome recipe. docs/training.md lists them."""
+"""The settings of an outcome recipe. docs/training.md explains the main ones."""
 
 from collections import Counter
 from dataclasses import dataclass
