@@ -1,6 +1,6 @@
 """How true each attribution method is to a model, by deleting the tokens that it ranks highest and lowest.
 
-python -m benchmarks.faithfulness TEXT_DATA [--notes 50] [--tokens 128] [--keep FILE] [--member NAME]
+python -m benchmarks.faithfulness TEXT_DATA [--ensemble open] [--notes 50] [--tokens 128] [--keep FILE] [--member NAME]
 
 The gap is the log-odds once the lowest-ranked 5, 10 or 20% of the tokens are deleted, less the log-odds once the
 highest-ranked are, averaged over the three shares.
@@ -122,6 +122,7 @@ def report(results: dict[str, list[list[dict]]]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
+    parser.add_argument("--ensemble", default="open")
     parser.add_argument("--notes", type=int, default=50)
     parser.add_argument("--tokens", type=int, default=128, help="each note is cut to this many")
     parser.add_argument("--keep", type=Path, help="a file of finished notes, to carry on from")
@@ -132,7 +133,7 @@ def main() -> None:
     notes = [read_note(text, "all") for text in Random(0).sample(texts, len(texts))[: options.notes]]
     results = json.loads(options.keep.read_bytes()) if options.keep and options.keep.exists() else {}
     for member in [
-        *transformers_of(load_ensemble("open")),
+        *transformers_of(load_ensemble(options.ensemble)),
         *transformers_of(Ensemble(EnsembleFile(members=[SENTIMENT]))),
     ]:
         if options.member not in (None, member.name):
