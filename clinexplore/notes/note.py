@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 POLICIES = ("admission", "benchmark", "all")
 
+_ESCAPE = re.compile(r"(?:\\{1,2}r)?\\{1,2}n|\\{1,2}(?P<tab>t)")
 _NOTHING_LEFT = {
     "admission": "the whole note is from after admission (hospital course, discharge or follow-up). "
     "Choose the sections 'all' to read it anyway",
@@ -77,11 +78,20 @@ def check_text(text: object) -> str:
     return text
 
 
+def unescaped(text: str) -> str:
+    r"""Where an export wrote its line ends as "\n", the text with real ones of the same length, so offsets hold."""
+    escapes = len(re.findall(r"\\n(?![a-z])", text))  # not "pain\nausea"
+    if escapes <= text.strip().count("\n"):
+        return text
+    return _ESCAPE.sub(lambda match: ("\t" if match["tab"] else "\r\n").rjust(len(match[0])), text)
+
+
 def read_note(text: str, policy: str = "admission", chosen: Collection[int] | None = None) -> Note:
     """Parse a note. `chosen`, the positions of the sections to read, overrides the policy."""
     if policy not in POLICIES:
         raise InputError(f"The sections must be one of {', '.join(POLICIES)}.")
-    sections = split_sections(check_text(text))
+    text = unescaped(check_text(text))
+    sections = split_sections(text)
     reasons = [_why_left_out(section, policy) for section in sections]
     if chosen is not None:
         reasons = [None if i in chosen else reason or "you left it out" for i, reason in enumerate(reasons)]

@@ -20,15 +20,22 @@ AFTER_ADMISSION = "after_admission"
 OTHER = "other"
 
 _PLAN = re.compile(r"assessment|impression|plan|recommend|^a ?[/&] ?p$|problem", re.I)
+_PLAN_ITEM = re.compile(r"pe|social|(?:on|before|prior to|by) discharge")
 _ADVICE = re.compile(r"instruction|advice|follow|plan|transitional", re.I)
 _PART_OF_A_DIAGNOSIS = re.compile(r"primary|principal|secondary|additional|axis|mental status|level of|activity", re.I)
 _COURSE = re.compile(r"course|stay$|inpatient", re.I)
-_SEQUEL = re.compile(r"dispo|instructions|(?:clinical )?course|final diagnos|complications", re.I)
+# In a discharge summary these tell of the stay.
+_SEQUEL = re.compile(
+    r"dispo|instructions|(?:clinical )?course|final diagnos|complications|procedure|operation|addend", re.I
+)
+_ON_ARRIVAL = re.compile(r"admi[st]|initial|pre-?op|\b(?:ed|er|emergency|osh|outside|birth)\b", re.I)
+_SUMMARY_TITLE = re.compile(r"^[^\w\n]{0,40}(?:\w+ )?(?:discharge|death) (?:summary|letter|note)\W*?$", re.I | re.M)
+_SUMMARY_PART = re.compile(r"hospital course|discharge (?:diagnos|condition)|(?:condition|diagnos).*discharge", re.I)
 _VALUE_END = re.compile(r"\r\n?|\n|\. ")
 _ITEM_END = re.compile(r"(?:\r\n?+|\n)(?![a-z])")
 _PARAGRAPH_END = re.compile(r"\S[^\S\n]*+\n[^\S\n]*+\n")
 _STORY_START = re.compile(r"\n[^\S\n]*+\n(?=[^\n:]{0,80}(?:year.old|y/o|\d ?yo\b|present(?:s|ed)\b|was admitted))")
-_LONGEST_ASIDE = 1000  # characters
+_LONGEST_ASIDE, _LETTERHEAD = 1000, 300  # characters
 
 
 @dataclass(frozen=True)
@@ -50,7 +57,8 @@ def split_sections(text: str) -> tuple[Section, ...]:
     interrupted: tuple[str, Heading | None] = OTHER, None  # what the latest text from after admission broke into
     returns_at: int | None = None  # where that text ends, if it is only an aside
     story_began = False
-    for heading in [*find_headings(text), None]:
+    neutral_from: int | None = None  # the first of the neutral sections since the latest from after admission
+    for heading in [*_headings(text), None]:
         if returns_at is not None and (heading is None or heading.start >= returns_at):
             kind, parent = interrupted
             title = f"{parent.title}, continued" if parent else "Text under no heading"
@@ -65,10 +73,29 @@ def split_sections(text: str) -> tuple[Section, ...]:
             interrupted = interrupted if current.kind == AFTER_ADMISSION else (current.kind, parent)
             returns_at = _end_of_aside(heading, story_began, text)
         kind = interrupted[0] if opens == "resumes" else opens
+        if kind == AFTER_ADMISSION and returns_at is None:
+            if neutral_from is not None:
+                opened[neutral_from:] = [replace(section, kind=kind) for section in opened[neutral_from:]]
+            neutral_from = None if heading.generic and current.kind != kind else len(opened) + 1
+        elif not _is_neutral(heading, kind, story_began):
+            neutral_from = None
         opened.append(Section(kind, heading.title, heading.start, heading.end, 0))
         parent = heading
         story_began = story_began or kind in BENCHMARK_KINDS or bool(_COURSE.search(heading.title))
     return _close(opened, text)
+
+
+def _headings(text: str) -> list[Heading]:
+    """Each with the kind that it has in this type of note."""
+    headings = list(find_headings(text))
+    parts = (heading for heading in headings if heading.kind == AFTER_ADMISSION and _SUMMARY_PART.search(heading.title))
+    if any(parts) or _SUMMARY_TITLE.search(text, 0, _LETTERHEAD):
+        return [replace(h, kind=AFTER_ADMISSION) if _tells_of_stay(h) else h for h in headings]
+    return headings
+
+
+def _tells_of_stay(heading: Heading) -> bool:
+    return heading.kind not in BENCHMARK_KINDS and bool(_SEQUEL.match(heading.title))
 
 
 def _kind_opened(
@@ -95,7 +122,7 @@ def _kind_opened(
     if not heading.generic or parent is None:
         return heading.kind
     listed = _is_listed(heading, parent)
-    if current.kind == OTHER and _PLAN.search(parent.title) and (listed or title in ("pe", "social", "on discharge")):
+    if current.kind == OTHER and _PLAN.search(parent.title) and (listed or _PLAN_ITEM.fullmatch(title)):
         return None  # an item of the problem list
     if heading.kind == AFTER_ADMISSION:
         return None if current.kind == "medical_history" and (listed or not heading.starts_line) else heading.kind
@@ -104,7 +131,7 @@ def _kind_opened(
 
 def _kind_after_admission(heading: Heading, parent: Heading, story_began: bool) -> str | None:
     """Within text from after admission, only a heading that clearly stands level with its own ends it."""
-    if heading.kind in (AFTER_ADMISSION, "field") or _SEQUEL.match(heading.title):
+    if heading.kind in (AFTER_ADMISSION, "field") or _tells_of_stay(heading):
         return AFTER_ADMISSION
     if heading.kind == "resumes":
         return "resumes" if "discharge" in parent.title.lower() and story_began else None
@@ -119,6 +146,12 @@ def _kind_after_admission(heading: Heading, parent: Heading, story_began: bool) 
         or (heading.kind == OTHER and not heading.opens_paragraph and not heading.title.isupper())
     )
     return None if lesser or _ADVICE.search(parent.title) else heading.kind
+
+
+def _is_neutral(heading: Heading, kind: str, story_began: bool) -> bool:
+    """Whether a section could be from any time of the stay. Until the story has begun, it may be the story."""
+    may_be_story = not story_began and (heading.kind == "unknown" or "summary" in heading.title.lower())
+    return kind == OTHER and not may_be_story and not _ON_ARRIVAL.search(heading.title)
 
 
 def _is_listed(heading: Heading, parent: Heading) -> bool:

@@ -23,6 +23,11 @@ _MISSED_END = re.compile(
     r"\.\s+(?=[A-Z])|/(?:h|hr|min|d?L|dl|day|kg)\.\s+(?=[A-Z])"
 )
 _UNCAPITALISED_END = re.compile(r"(?:[a-z]{5}|\d)\.\s+(?=[a-z])")
+_ABBREVIATION = re.compile(
+    r"\b(?:(?i:approx|appx|abt|vs|fig|avg|est|incl)|Wt|Ht|Temp|Resp|Jan|Feb|Mar|Apr|Aug|Sept?|Oct|Nov|Dec)\.\s+(?=\d)"
+)
+_JUST_BEGUN = re.compile(r"[.!?] +[A-Z][a-z]*(?: [a-z]+)?\Z")
+_ANSWERED = re.compile(r"[:?\t-] *+no\Z", re.I)  # a form's "Smoker: no"
 _LIST_KINDS = ("medications", "medical_history", "allergies")
 _NARROWEST_PROSE, _NARROWEST_LIST, _WIDEST_WRAP = 30, 55, 140  # characters per line
 _LONGEST_BLOCK = 4000  # the library's time grows faster than the text
@@ -68,10 +73,13 @@ def _unwrap(text: str, lines: list[Span], section: Section) -> Iterator[Span]:
         dangling = bool(_DANGLING.search(this, max(len(this) - 12, 0)))
         if _LIST_ITEM.match(that) or _LABEL.match(that):
             wrapped = dangling and full and word[0].isalnum()  # "an EF of" / "20. He", and not a new item
+        elif _ANSWERED.search(this, max(len(this) - 12, 0)) and not word[0].islower():
+            wrapped = False
         elif dangling or (this.endswith(":") and len(this) < 30):
             wrapped = True
         elif word[0].islower():
-            wrapped = full and margin >= (_NARROWEST_LIST if section.kind in _LIST_KINDS else _NARROWEST_PROSE)
+            wide = full and margin >= (_NARROWEST_LIST if section.kind in _LIST_KINDS else _NARROWEST_PROSE)
+            wrapped = wide or bool(_JUST_BEGUN.search(this, max(len(this) - 40, 0)))
         else:
             wrapped = full and several_reach_margin and _NARROWEST_LIST <= margin <= _WIDEST_WRAP
         if not wrapped:
@@ -83,6 +91,7 @@ def _unwrap(text: str, lines: list[Span], section: Section) -> Iterator[Span]:
 def _split_block(text: str, block: Span) -> Iterator[Span]:
     flat = re.sub(r"\s", " ", block.of(text))
     cuts = {0, len(flat), *_library_cuts(flat), *(match.end() for match in _MISSED_END.finditer(flat))}
+    cuts -= {match.end() for match in _ABBREVIATION.finditer(flat)}
     if flat.islower():
         cuts |= {match.end() for match in _UNCAPITALISED_END.finditer(flat)}
     cuts.update(_numbered_items(flat))

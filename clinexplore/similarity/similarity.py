@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from clinexplore.errors import InputError
 from clinexplore.limits import limits
-from clinexplore.notes.note import check_text
+from clinexplore.notes.note import check_text, unescaped
 from clinexplore.notes.sections import OTHER, Section, split_sections
 from clinexplore.notes.sentences import split_sentences
 from clinexplore.notes.spans import Span
@@ -48,7 +48,7 @@ def find_sentences(source: str | Sequence[str]) -> Sentences:
         spans = tuple(Span(end - len(item) - 1, end - 1) for item, end in zip(source, ends, strict=True))
         found = Sentences(check_text("\n".join(source)), spans, ())
     else:
-        text = check_text(source)
+        text = unescaped(check_text(source))
         sections = split_sections(text)
         found = Sentences(text, split_sentences(text, sections), sections)
     if not found.spans:

@@ -67,6 +67,29 @@ def kind_of(text, phrase="MARK"):
             )
         ),
         ("DISCHARGE DIAGNOSES: pneumonia\n\nCLINICAL RESUME: MARK", "other"),
+        *(
+            (f"HPI: cough\n\n{heading}MARK", "after_admission")
+            for heading in (
+                *("**IV.** Hospital Course\n", "**IV. Hospital Course**\n", "### **3. Hospital Course:** "),
+                *("2.1 Hospital course\n", "C. Hospital Course ##\n", "--- Hospital course ---\n"),
+                *("- **Hospital course:** ", "Hospital course\t", "Hospital Course  ", "Procedures/Hospital course: "),
+            )
+        ),
+        ("HPI: cough\nFH/SH: MARK", "social_history"),
+        ("HPI: cough\nAllergies & Meds: MARK", "allergies"),
+        ("HISTORY AND PHYSICAL\nMARK", "other"),
+        ("HPI  cough.  Medications  MARK 5 mg", "medications"),
+        ("PMH:\nDiagnosis    Date\nMARK", "medical_history"),
+        ("PMH  DVT  PE  MARK", "medical_history"),
+        ("HPI: cough\nCurrent Facility-Administered Medications\nMARK", "medications"),
+        ("HPI: a\n\nHospital course: b\n\nLabs: MARK\n\nDischarge medications: c", "after_admission"),
+        ("HPI: a\n\nDischarge exam: b\n\nAdmission labs: MARK\n\nHospital course: c", "other"),
+        ("Discharge diagnosis: a\n\nSummary: MARK\n\nDischarge medications: c", "other"),
+        ("HPI: b\n\nOn discharge: b\n\nAssessment: MARK\n\nFollow-up: c", "other"),
+        ("Procedures: MARK\n\nHPI: a\n\nHospital course: b", "after_admission"),
+        ("HPI: cough\nPlan:\nPrior to discharge: MARK", "other"),
+        ("DISCHARGE SUMMARY\nHPI: a\nAddendum 3/12: b\nMARK", "after_admission"),
+        ("HPI: per the discharge summary, a\nAddendum: MARK", "other"),
     ],
 )
 def test_kind(text, kind):
@@ -87,6 +110,20 @@ def test_titles_are_as_typed_and_spans_hold_their_headings():
 def test_policies(policy, read):
     text = "Seen. HPI: a. Labs: b. Hospital Course: c."
     assert [span.of(text) for span in read_note(text, policy).read] == [read or text]
+
+
+@pytest.mark.parametrize("escape", [r"\n", r"\r\n", r"\\n"])
+def test_escaped_line_ends_are_line_ends_and_offsets_hold(escape):
+    text = "HPI: 44F with pain.\n\nPMH:\nasthma\n\nHospital Course:\nShe died.".replace("\n", escape)
+    note = read_note(text)
+    assert [span.of(text) for span in note.sentences] == ["44F with pain.", "asthma"]
+    assert [span.of(note.text).split() for span in note.read] == ["HPI: 44F with pain. PMH: asthma".split()]
+    assert note.sections[-1].start == text.index("Hospital")
+
+
+@pytest.mark.parametrize("text", [r"pain\nausea\tremor", "HPI: cough\nPMH: see C:\\n1\nMeds: none"])
+def test_other_backslashes_stay(text):
+    assert read_note(text).text == text
 
 
 def test_a_choice_of_sections_overrides_the_policy_and_gives_reasons():
