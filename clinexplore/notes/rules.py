@@ -27,6 +27,7 @@ class Rule:
     unless_sentence: re.Pattern[str]
     unless_lately: re.Pattern[str]
     unless_later: re.Pattern[str]
+    unless_under: re.Pattern[str]
 
 
 def compile_rule(fields: dict[str, Any]) -> Rule:
@@ -40,6 +41,7 @@ def compile_rule(fields: dict[str, Any]) -> Rule:
         unless_sentence=whole_words(fields.get("unless_sentence", [])),
         unless_lately=whole_words(fields.get("unless_lately", [])),
         unless_later=whole_words(fields.get("unless_later", [])),
+        unless_under=just_before(fields.get("unless_under", [])),
     )
 
 
@@ -65,7 +67,7 @@ def split_passages(note: Note, sentences: Iterable[Span]) -> Iterator[Passage]:
         start = sentence.start
         if section is not last:
             previous = ""
-            if re.search(r"dispo|condition|destination|death", section.title, re.I):
+            if re.search(r"dispo|condition|destination|death|status", section.title, re.I):
                 start = section.start  # "Disposition: Expired" says nothing without its heading
         pieces = list(re.finditer(r"\s+|\S", note.text[start : sentence.end]))
         text = "".join(" " if piece[0].isspace() else piece[0] for piece in pieces)
@@ -79,13 +81,14 @@ def matches(rule: Rule, passage: Passage, text: str) -> Iterator[re.Match[str]]:
     for match in rule.pattern.finditer(passage.text):
         before = passage.text[max(match.start() - _CONTEXT, 0) : match.start()]
         after = passage.text[match.end() : match.end() + _CONTEXT]
-        end = passage.span(match).end
+        start, end = passage.span(match)
         if not (
             rule.unless_before.search(before)
             or rule.unless_after.match(after)
             or rule.unless_sentence.search(before + match[0] + after)
             or rule.unless_lately.search(f"{passage.previous} {before}")
             or rule.unless_later.search(text, end, min(end + _LATER, passage.section.end))
+            or rule.unless_under.search(text, max(start - _CONTEXT, passage.section.start), end)
         ):
             yield match
 

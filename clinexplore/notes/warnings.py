@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
+from clinexplore.notes.forms import as_answered
 from clinexplore.notes.lexicon import PLACEHOLDER, table, whole_words
 from clinexplore.notes.note import Note
 from clinexplore.notes.rules import Passage, Rule, compile_rule, matches, split_passages
-from clinexplore.notes.sections import BENCHMARK_KINDS
+from clinexplore.notes.sections import AFTER_ADMISSION, BENCHMARK_KINDS
 from clinexplore.notes.spans import Span
 
+OUTCOME_STATED = "outcome_stated"
 OUT_OF_SCOPE = "out_of_scope"
 ADULT = 18
 _LEAST_CLINICAL_SHARE = 0.04
@@ -24,12 +26,13 @@ class NoteWarning:
 
 
 def find_warnings(note: Note) -> tuple[NoteWarning, ...]:
-    passages = list(split_passages(note, note.sentences))
+    answered = as_answered(note)
+    passages = list(split_passages(answered, answered.sentences))
     found = [
         NoteWarning(rule.code, rule.message, passage.span(match))
         for passage in passages
         for rule in _phrase_rules()
-        for match in matches(rule, passage, note.text)
+        for match in matches(rule, passage, answered.text)
     ]
     found.sort(key=lambda warning: warning.span or ())
     distinct: list[NoteWarning] = []
@@ -39,7 +42,14 @@ def find_warnings(note: Note) -> tuple[NoteWarning, ...]:
             last and last.code == warning.code and last.span and warning.span and warning.span.start < last.span.end
         ):
             distinct.append(warning)
-    return (*distinct, *_child(passages, note.text), *_whole_note(note))
+    return (*_put_back(note), *distinct, *_child(passages, answered.text), *_whole_note(note))
+
+
+def _put_back(note: Note) -> Iterator[NoteWarning]:
+    for section in note.read_sections:
+        if section.kind == AFTER_ADMISSION:
+            heading = Span(section.start, section.body) if section.start < section.body else None
+            yield NoteWarning(OUTCOME_STATED, table("warnings")["put_back"], heading)
 
 
 def _child(passages: list[Passage], text: str) -> Iterator[NoteWarning]:

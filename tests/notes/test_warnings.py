@@ -58,6 +58,13 @@ def test_a_warning_is_tied_to_its_words(sentence, code, words):
         "He was discharged to rehab on 3/2. Today he is confused.",
         "He will be discharged home when afebrile.",
         "There is purulent discharge from the wound.",
+        "He cared for his father, who had dementia. He died in May.",
+        "His son was with him. He thought he died.",
+        "His wife (aged 80) is on hospice.",
+        "He woke with naloxone. No CPR.",
+        *("\n[x] Full code [ ] DNR/DNI", "\n☐ DNR\n☐ Comfort care", "\nDNR [ ]  Hospice [ ]  Neither [x]"),
+        *("\nDNR: ( ) Yes (x) No", "\nDNR: Yes ☐ No ☒", "\nDNR: [ ] Yes [ ] No", "\nHospice involved?\tN"),
+        *("\nDNR signed: No Hospice referral: No", "\nDate of death: N/A", "\n[ ] Patient expired"),
         "He is not DNR.",
         "He declined hospice.",
         "He was previously DNR but is now full code.",
@@ -101,6 +108,8 @@ def test_out_of_scope(text, words):
             "After discussion with family, made CMO.",
             "DNR/DNI discussed and confirmed with HCP.",
             "DNR but not DNI.",
+            *("☐ Full code ☒ DNR", "Full code [ ]  DNR [x]", "DNR: [x] Yes [ ] No", "Full code: No  DNR: Yes"),
+            *("Smoker? no\nComfort care", "DNR/DNI, smoker: no", "DNR: no compressions", "[ ] Cultures. He is DNR."),
             "He is DNR and not a surgical candidate.",
             "Initially full code, now DNR/DNI.",
             "Family declined surgery and chose hospice.",
@@ -113,6 +122,10 @@ def test_out_of_scope(text, words):
             "The patient did not respond and died on day 4.",
             "The family was at the bedside when he passed away.",
             "On 3 May he died.",
+            "His son was with him when he died.",
+            "His brother agreed to stop treatment. He passed away peacefully.",
+            "His father had a stroke in the waiting room. He died on hospital day 2.",
+            "We spoke with his son. He could not be resuscitated and died.",
             "Death occurred on day 5.",
             "He was discharged two days later.",
             "He improved and was discharged on the fifth day.",
@@ -133,7 +146,14 @@ def test_plain_statements_are_not_missed(code, sentences):
 def test_only_text_that_is_read_can_state_the_outcome():
     text = OPENING + "\nHospital Course: The patient expired."
     assert warned(text) == []
-    assert warned(text, "all") == [("outcome_stated", "patient expired")]
+    assert warned(text, "all") == [("outcome_stated", "Hospital Course:"), ("outcome_stated", "patient expired")]
+
+
+def test_a_later_section_that_is_put_back_always_warns():
+    text = OPENING + "\nHospital Course: He walked the ward."
+    (warning,) = find_warnings(read_note(text, chosen={0, 1}))
+    assert (warning.code, warning.span.of(text)) == ("outcome_stated", "Hospital Course:")
+    assert "may be reading the outcome" in warning.message
 
 
 def test_of_the_examples_only_the_dnr_note_warns():
