@@ -31,6 +31,7 @@ def check(template):
         "78 y.o. <F|M> with cough.",
         "78yo<M|F> with cough.",
         "78 yo <m|f> with cough.",
+        "83<f|m> dm2, ckd4.",
         "63 y/o RH<F|M> with headache.",
         "Age: 78  Sex: <F|M>\nCough.",
         "Sex:   <M|F>\n\nService: MEDICINE",
@@ -97,6 +98,12 @@ def test_her_becomes_him_or_his(clause):
         "24 yo carrying a male fetus. <She|He> coughs.",
         "24 year old s/p delivery of healthy boy. <She|He> coughs.",
         "70 year old, lives alone, male friend called. <She|He> coughs.",
+        "85<F|M>. Daughter at bedside, she is very upset. Discussed with Dr. Patel. She recommends heparin.",
+        "85<F|M>. Called Dr. Patel. She agrees. She will bring her probe. The patient says <she|he> is cold.",
+        "85<F|M>. Updated <her|his> daughter. She lives abroad.",
+        "85<F|M>, lives with <her|his> daughter. <She|He> walks with a frame.",
+        "Next of kin: son, Age: 45, Sex: M\nAn 80-year-old <woman|man> with cough.",
+        "Emergency contact\nName: Tom\nAge: 45\nSex: Male\n\nAge: 80\nSex: <Male|Female>",
         "78<M|F> with cough, and hıs wıfe.",
         "78<M|F> with cough. The patient gave his/her consent.",
         "78<M|F> with cough.\n\nHospital Course: He recovered.",
@@ -104,6 +111,14 @@ def test_her_becomes_him_or_his(clause):
 )
 def test_other_people_and_look_alikes_stay(template):
     check(template)
+
+
+@pytest.mark.parametrize(
+    "contact", ["Next of kin: son, Age: 45, Sex: M", "NOK: Tom Lee, 45 y/o M", "Guarantor:\nName: Tom\nAge: 45\nSex: M"]
+)
+def test_a_contacts_age_and_sex_are_not_the_patients(contact):
+    text = f"{contact}\n80-year-old woman with cough."
+    assert (find_age(text, all_passages(read_note(text))).years, swap_of(text).sex) == (80, "female")
 
 
 def test_a_pronoun_that_is_left_is_named():

@@ -10,7 +10,7 @@ from clinexplore.notes.rules import Passage
 from clinexplore.notes.spans import Span
 
 Sex = Literal["male", "female"]
-_Role = Literal["told_of", "speaks", "present"]
+_Role = Literal["told_of", "speaks", "takes_part", "present"]
 
 _PRONOUNS = {"male": "he|him|his|himself", "female": "she|her|hers|herself"}
 _KIN = {"male": "{kinsman}", "female": "{kinswoman}"}
@@ -27,7 +27,7 @@ class _Other(NamedTuple):
 
     role: _Role
     sentence: int
-    lingers: bool  # into the next sentence
+    last_meant: int  # the sentence; they linger into the one after it
     dead: bool
 
 
@@ -36,7 +36,7 @@ def find_pronouns(passages: Sequence[Passage], sex: Sex, strangers: frozenset[in
     other: _Other | None = None
     for number, passage in enumerate(passages):
         in_family = passage.section.kind == "family_history"
-        if other and not (passage.previous and (in_family or (other.lingers and other.sentence == number - 1))):
+        if other and not (passage.previous and (in_family or other.last_meant == number - 1)):
             other = None
         theirs = False  # whether the latest "he" or "she" of this sentence was the other's
         for match in _cast(sex).finditer(passage.text):
@@ -53,6 +53,7 @@ def find_pronouns(passages: Sequence[Passage], sex: Sex, strangers: frozenset[in
                 if swapped in ("he", "she"):
                     theirs = not own
                     other = None if own and not (other and other.sentence == number) else other
+                    other = _going_on(other, match, number) if other and theirs else other
                 yield Pronoun(passage.span(match), swapped if own else None)
 
 
@@ -60,10 +61,24 @@ def _introduced(match: re.Match[str], sentence: int, in_family: bool) -> _Other 
     if _follows("possessive", match):
         return None
     told_of = (in_family or _follows("told_of", match)) and not match["staff"]
-    role: _Role = "told_of" if told_of else "speaks" if _follows("speaks", match) else "present"
     in_passing = _follows("who", match)
-    role = "present" if in_passing and match["staff"] else role
-    return _Other(role, sentence, lingers=role != "present" and not in_passing, dead=_follows("dead", match))
+    role: _Role = "present"
+    if told_of:
+        role = "told_of"
+    elif in_passing and match["staff"]:
+        role = "present"
+    elif _follows("speaks", match):
+        role = "speaks"
+    elif _follows("takes_part", match) or _precedes("addressed", match):
+        role = "takes_part"
+    return _Other(role, sentence, last_meant=-1 if in_passing else sentence, dead=_follows("dead", match))
+
+
+def _going_on(other: _Other, match: re.Match[str], sentence: int) -> _Other:
+    """After a "he" or "she" that was left as theirs."""
+    if _follows("says", match) and other.role != "told_of":
+        return other._replace(role="speaks", last_meant=sentence)
+    return other._replace(last_meant=sentence) if _follows("theirs", match) else other
 
 
 def _is_own(match: re.Match[str], swapped: str, other: _Other, same_sentence: bool, theirs: bool) -> bool:
@@ -76,14 +91,15 @@ def _is_own(match: re.Match[str], swapped: str, other: _Other, same_sentence: bo
             return False
         if other.role == "present":
             return True
-        return not _follows("says", match) and (
-            not same_sentence or _follows("surely_patient", match) or _follows("ailing", match)
-        )
+        if _follows("says", match):
+            return False
+        witnessed = other.role == "speaks" and _follows("ailing", match)
+        return witnessed or _follows("surely_patient", match) or _follows("treated", match)
     if swapped == "him" or match[0].lower() == "him":
         return other.role != "told_of" or not (same_sentence or theirs)
     if _follows("kin", match):
-        return not (theirs and other.role == "told_of")
-    return not (same_sentence or theirs) if other.role == "told_of" else not _follows("theirs", match)
+        return not theirs
+    return not (theirs or (same_sentence if other.role == "told_of" else _follows("theirs", match)))
 
 
 def _is_pronoun(match: re.Match[str]) -> bool:
@@ -139,13 +155,13 @@ def _objects() -> list[tuple[re.Pattern[str], re.Pattern[str]]]:
 @cache
 def _cast(sex: Sex) -> re.Pattern[str]:
     nouns = "|".join(word for word in table("patient/sexes")["words"][sex] if len(word) > 1)
-    opposite = _KIN["female" if sex == "male" else "male"]
+    opposite: Sex = "female" if sex == "male" else "male"
     return whole_words(
         [
             f"(?P<pronoun>{_PRONOUNS[sex]})",
             "(?P<patient>patient|pt)",
             f"(?P<noun>(?!(?-i:M[RS])\\b)(?:{nouns}))",
             r"(?P<staff>dr\.? [\w-]+|{staff})",
-            f"(?!{opposite}|\\w+s\\b|children){{kin}}",
+            f"(?<!\\b{opposite} )(?!{_KIN[opposite]}|\\w+s\\b|children){{kin}}",
         ]
     )

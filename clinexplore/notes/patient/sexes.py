@@ -18,7 +18,7 @@ SEXES: tuple[Sex, Sex] = ("male", "female")
 # "78M", "78yoM", "78 y/o WF", "Age 78, M"; and "78-year-old, pleasant white man"
 _LETTER = re.compile(
     age_form("before_sex") + r"(?:(?!(?:with|and|for|has|had)\s)[a-z]{3,12}\s)?"
-    r"(?:W|AA|[RL]H)?(?P<word>[MF]|(?<![\w/-])[mf]|(?<=yo)[mf]|(?<=y/o/)[mf])(?![\w/-]|\.\w)"
+    r"(?:W|AA|[RL]H)?(?P<word>[MF]|(?<![\w/-])[mf]|(?<=\d)[mf]|(?<=yo)[mf]|(?<=y/o/)[mf])(?![\w/-]|\.\w)"
 )
 _NOUN = re.compile(
     r"(?:[\s,]{1,4}(?!(?:with|who|whose|and\s+(?:his|her)|by|to|of|s/p|was|is|has|had)\b)[\w/-]{1,30}){0,6}?[\s,]{1,4}"
