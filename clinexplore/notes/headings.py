@@ -79,7 +79,7 @@ def _finder() -> re.Pattern[str]:
         rf"(?:(?P<opening>{_OPENING})|(?<![\w/-])(?:\*\*)?(?=[a-z][^:\r\n]{{0,60}}:)"
         rf"|(?:(?<=\t)|(?<={_BLANK}{{2}})))"
         rf"(?=[a-z])(?P<title>(?:{known})(?:(?:{_JOINER})(?:{known})){{0,3}}|(?(opening){_UNKNOWN}|(?!)))"
-        rf"(?P<remark>{_BLANK}?\([^()\r\n]{{1,40}}\))?{_ENDING}",
+        rf"(?P<remark>{_BLANK}?\([^()\r\n]{{1,60}}\))?{_ENDING}",
         re.I,
     )
 

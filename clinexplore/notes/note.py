@@ -80,10 +80,11 @@ def check_text(text: object) -> str:
 
 def unescaped(text: str) -> str:
     r"""Where an export wrote its line ends as "\n", the text with real ones of the same length, so offsets hold."""
-    escapes = len(re.findall(r"\\n(?![a-z])", text))  # not "pain\nausea"
-    if escapes <= text.strip().count("\n"):
+    escapes = text.count(r"\n")
+    is_slash = escapes == 1 and re.search(r"[a-z]\\n[a-z]", text)  # "pain\nausea"
+    if is_slash or escapes <= text.strip().count("\n"):
         return text
-    return _ESCAPE.sub(lambda match: ("\t" if match["tab"] else "\r\n").rjust(len(match[0])), text)
+    return _ESCAPE.sub(lambda match: ("\t" if match["tab"] else "\n").rjust(len(match[0])), text)
 
 
 def read_note(text: str, policy: str = "admission", chosen: Collection[int] | None = None) -> Note:

@@ -26,15 +26,23 @@ _PART_OF_A_DIAGNOSIS = re.compile(r"primary|principal|secondary|additional|axis|
 _COURSE = re.compile(r"course|stay$|inpatient", re.I)
 # In a discharge summary these tell of the stay.
 _SEQUEL = re.compile(
-    r"dispo|instructions|(?:clinical )?course|final diagnos|complications|procedure|operation|addend", re.I
+    r"dispo|instructions|(?:clinical )?course|final diagnos|complications"
+    r"|(?:principal )?procedure|operation|consult|addend",
+    re.I,
 )
-_ON_ARRIVAL = re.compile(r"admi[st]|initial|pre-?op|\b(?:ed|er|emergency|osh|outside|birth)\b", re.I)
+_ON_ARRIVAL = re.compile(
+    r"admi[st]|initial|arriv|present|\b(?:pre|prior|home|outpatient|ed|er|emergency|osh|outside|birth)\b|preop",
+    re.I,
+)
 _SUMMARY_TITLE = re.compile(r"^[^\w\n]{0,40}(?:\w+ )?(?:discharge|death) (?:summary|letter|note)\W*?$", re.I | re.M)
-_SUMMARY_PART = re.compile(r"hospital course|discharge (?:diagnos|condition)|(?:condition|diagnos).*discharge", re.I)
+_SUMMARY_PART = re.compile(
+    r"hospital course|course in|discharge (?:diagnos|condition|med|exam)|(?:condition|diagnos|exam).* discharge", re.I
+)
 _VALUE_END = re.compile(r"\r\n?|\n|\. ")
 _ITEM_END = re.compile(r"(?:\r\n?+|\n)(?![a-z])")
 _PARAGRAPH_END = re.compile(r"\S[^\S\n]*+\n[^\S\n]*+\n")
-_STORY_START = re.compile(r"\n[^\S\n]*+\n(?=[^\n:]{0,80}(?:year.old|y/o|\d ?yo\b|present(?:s|ed)\b|was admitted))")
+_INTRODUCTION = re.compile(r"year.old|y/o|\d ?yo\b|present(?:s|ed)\b|was admitted")
+_STORY_START = re.compile(rf"\n[^\S\n]*+\n(?=[^\n:]{{0,80}}(?:{_INTRODUCTION.pattern}))")
 _LONGEST_ASIDE, _LETTERHEAD = 1000, 300  # characters
 
 
@@ -57,8 +65,10 @@ def split_sections(text: str) -> tuple[Section, ...]:
     interrupted: tuple[str, Heading | None] = OTHER, None  # what the latest text from after admission broke into
     returns_at: int | None = None  # where that text ends, if it is only an aside
     story_began = False
-    neutral_from: int | None = None  # the first of the neutral sections since the latest from after admission
-    for heading in [*_headings(text), None]:
+    headings = list(find_headings(text))
+    if is_summary := _is_discharge_summary(headings, text):
+        headings = [replace(h, kind=AFTER_ADMISSION) if _tells_of_stay(h) else h for h in headings]
+    for heading in [*headings, None]:
         if returns_at is not None and (heading is None or heading.start >= returns_at):
             kind, parent = interrupted
             title = f"{parent.title}, continued" if parent else "Text under no heading"
@@ -73,25 +83,15 @@ def split_sections(text: str) -> tuple[Section, ...]:
             interrupted = interrupted if current.kind == AFTER_ADMISSION else (current.kind, parent)
             returns_at = _end_of_aside(heading, story_began, text)
         kind = interrupted[0] if opens == "resumes" else opens
-        if kind == AFTER_ADMISSION and returns_at is None:
-            if neutral_from is not None:
-                opened[neutral_from:] = [replace(section, kind=kind) for section in opened[neutral_from:]]
-            neutral_from = None if heading.generic and current.kind != kind else len(opened) + 1
-        elif not _is_neutral(heading, kind, story_began):
-            neutral_from = None
         opened.append(Section(kind, heading.title, heading.start, heading.end, 0))
         parent = heading
         story_began = story_began or kind in BENCHMARK_KINDS or bool(_COURSE.search(heading.title))
-    return _close(opened, text)
+    return _close(_with_neutral_as_later(opened, text) if is_summary else opened, text)
 
 
-def _headings(text: str) -> list[Heading]:
-    """Each with the kind that it has in this type of note."""
-    headings = list(find_headings(text))
+def _is_discharge_summary(headings: list[Heading], text: str) -> bool:
     parts = (heading for heading in headings if heading.kind == AFTER_ADMISSION and _SUMMARY_PART.search(heading.title))
-    if any(parts) or _SUMMARY_TITLE.search(text, 0, _LETTERHEAD):
-        return [replace(h, kind=AFTER_ADMISSION) if _tells_of_stay(h) else h for h in headings]
-    return headings
+    return any(parts) or bool(_SUMMARY_TITLE.search(text, 0, _LETTERHEAD))
 
 
 def _tells_of_stay(heading: Heading) -> bool:
@@ -148,12 +148,6 @@ def _kind_after_admission(heading: Heading, parent: Heading, story_began: bool) 
     return None if lesser or _ADVICE.search(parent.title) else heading.kind
 
 
-def _is_neutral(heading: Heading, kind: str, story_began: bool) -> bool:
-    """Whether a section could be from any time of the stay. Until the story has begun, it may be the story."""
-    may_be_story = not story_began and (heading.kind == "unknown" or "summary" in heading.title.lower())
-    return kind == OTHER and not may_be_story and not _ON_ARRIVAL.search(heading.title)
-
-
 def _is_listed(heading: Heading, parent: Heading) -> bool:
     return bool(heading.marker) and (heading.marker != parent.marker or (parent.alone and not heading.alone))
 
@@ -180,6 +174,34 @@ def _ends_section(heading: Heading, parent: Heading, story_began: bool) -> bool:
         alike = heading.title.isupper() == parent.title.isupper()
         return level and alike and not story_began and not _PART_OF_A_DIAGNOSIS.match(heading.title)
     return level and heading.alone and heading.marker.startswith("#") and parent.kind != "physical_exam"
+
+
+def _with_neutral_as_later(opened: list[Section], text: str) -> list[Section]:
+    """A section that could be from any time is later between two that are, or from the stay's end to the note's."""
+    later: list[int] = []
+    neutral: list[int] | None = None  # since the latest later section, if nothing else has come between
+    course_told = stay_ended = False
+    for i, section in enumerate(opened):
+        end = opened[i + 1].start if i + 1 < len(opened) else len(text)
+        if section.kind == AFTER_ADMISSION:
+            later += [*(neutral or []), i]
+            neutral = []
+            course_told = course_told or bool(_COURSE.search(section.title))
+            stay_ended = course_told and len(later) > 1  # a course alone may be the referring hospital's
+        elif neutral is not None and _is_neutral(section, text[section.body : end], stay_ended):
+            neutral.append(i)
+        else:
+            neutral = None
+    moved = {*later, *(neutral if neutral and stay_ended else [])}
+    return [replace(section, kind=AFTER_ADMISSION) if i in moved else section for i, section in enumerate(opened)]
+
+
+def _is_neutral(section: Section, body: str, stay_ended: bool) -> bool:
+    if section.body == section.start or _ON_ARRIVAL.search(section.title):
+        return False
+    if stay_ended:
+        return section.kind in (OTHER, "physical_exam", "medications")
+    return section.kind == OTHER and not _INTRODUCTION.search(body)
 
 
 def _close(opened: list[Section], text: str) -> tuple[Section, ...]:

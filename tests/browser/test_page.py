@@ -65,7 +65,7 @@ def test_a_section_can_be_put_in_and_out(page):
     predict(page, LONG)
     expect(explained(page).locator(".unread")).to_contain_text("written after admission")
     page.get_by_role("button", name="Read it").click()
-    expect(page.locator("[data-code=outcome_stated] q")).to_have_text("patient expired")
+    expect(page.locator("[data-code=outcome_stated] q").last).to_have_text("patient expired")
     page.get_by_role("checkbox", name="PMH").click()
     expect(page.locator(".text .unread")).to_contain_text("you left it out")
 

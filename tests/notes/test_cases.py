@@ -27,3 +27,10 @@ def test_case(case, run):
         assert (code in codes) == case[code]
     if "sentences" in case:
         assert len(find_sentences(text).spans) == case["sentences"]
+
+
+def test_escaped_line_ends_give_the_same_result(run):
+    text = "HPI: 44-year-old woman with abdominal pain and nausea.\n\nPMH: Mild asthma.\n\nHospital Course:\nShe died."
+    real, escaped = (load_ensemble(run).predict(note) for note in (text, text.replace("\n", r"\n")))
+    assert escaped.tasks["mortality"].probabilities == pytest.approx(real.tasks["mortality"].probabilities)
+    assert escaped.warnings == real.warnings == ()
