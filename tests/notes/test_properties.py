@@ -45,6 +45,8 @@ def test_sections_cover_any_note_and_sentences_are_in_order(text):
 @given(NOTES)
 def test_every_character_that_is_read_is_in_one_word_and_phrases_are_in_bounds(text):
     note = read_note(text)
+    assert len(note.text) == len(text)
+    text = note.text  # in which an escaped line end is white space
     words = split_words(note)
     assert in_order([word.span for word in words], text)
     read = [i for span in note.read for i in range(*span) if not text[i].isspace() and text[i] != "\ufeff"]
