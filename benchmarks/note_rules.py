@@ -74,7 +74,7 @@ def main() -> None:
     parser.add_argument("--errors", action="store_true", help="list each note's wrong and missed items")
     options = parser.parse_args()
     labels = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-    texts = {}
+    texts: dict[str, str] = {}
     for path in [SYNTHETIC, *([options.data / "mtsamples" / "notes.jsonl.gz"] if options.data else [])]:
         with gzip.open(path, "rt", encoding="utf-8") as lines:
             texts |= {row["id"]: row["text"] for row in map(json.loads, lines) if row["id"] in labels}

@@ -7,8 +7,10 @@ from clinexplore.notes.note import read_note
 from clinexplore.notes.phrases import split_phrases, split_words
 from clinexplore.notes.warnings import find_warnings
 
-REPEATED = ("a", "1", " ", "\n", "_", "[**", "HPI: a\n", "no fever, ", "He is DNR and he died. ", "Discharge Date: 1. ")
-REPEATED += ("[ ] a", "a [ ]", "a: no ", "HPI/", "Labs  ", "Hospital course: a\nLabs: b\n", "\\n", "NOK: Age: 4 ")
+REPEATED = (
+    *("a", "1", " ", "\n", "_", "[**", "HPI: a\n", "no fever, ", "He is DNR and he died. ", "Discharge Date: 1. "),
+    *("[ ] a", "a [ ]", "a: no ", "HPI/", "Labs  ", "Hospital course: a\nLabs: b\n", "\\n", "NOK: Age: 4 "),
+)
 
 
 def seconds(text: str) -> float:
