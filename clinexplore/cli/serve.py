@@ -39,7 +39,7 @@ def _serve(ensembles: list[EnsembleFile], exposure: Exposure, port: int | None, 
     """With `load_first`, the host hears of a model that cannot be used before a visitor does."""
     from clinexplore.server.launch import limit_malloc_arenas
     from clinexplore.server.model_pool import ModelPool
-    from clinexplore.ui.note.examples import precompute_examples
+    from clinexplore.ui.note.state import precompute_examples
     from clinexplore.ui.page import running
 
     limit_malloc_arenas()

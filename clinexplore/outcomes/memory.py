@@ -19,10 +19,6 @@ class ChunkMemory:
         self._entries: dict[Hashable, Any] = {}
         self._public = public
 
-    def __deepcopy__(self, memo: object) -> "ChunkMemory":
-        """Gradio makes each visitor's state by copying a first one."""
-        return ChunkMemory(self._public)
-
     def get(self, member: "Member", chunk: "Chunk", what: Hashable) -> Any:
         key = (member, chunk.key, what)
         return self._entries.get(key) or (self._public._entries.get(key) if self._public else None)

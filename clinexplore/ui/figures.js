@@ -128,9 +128,7 @@ function loadPlotly() {
     const figure = button.closest("figure");
     const [kind, title] = [button.dataset.save, figure.dataset.title ?? "Figure"];
     const svg = await standalone(figure, title);
-    const href = URL.createObjectURL(kind === "png" ? await rasterised(svg) : svg);
     const name = title.toLowerCase().match(/[\p{L}\p{N}]+/gu)?.join("-") ?? "figure";
-    Object.assign(document.createElement("a"), { href, download: `${name}.${kind}` }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    saveFile(kind === "png" ? await rasterised(svg) : svg, `${name}.${kind}`, figure);
   });
 }

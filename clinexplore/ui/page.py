@@ -33,7 +33,7 @@ def running(
         inbrowser=inbrowser,
         theme=theme(),
         css_paths=STYLE_SHEETS,
-        head=f"<script>{_figure_script()}</script>",
+        head=f"<script>{script('browser.js')}{_figure_script()}</script>",
         favicon_path=FOLDER / "favicon.svg",
         allowed_paths=[PLOTLY_JS.as_posix()],
     )

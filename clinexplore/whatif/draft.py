@@ -56,11 +56,13 @@ class Draft:
 
     def retyped(self, text: str) -> "Draft":
         """What was struck or corrected stays so, unless it is a sentence or value that has itself been edited."""
-        if text == self.typed.text:
-            return self
-        typed = _read_as(self.original, text, self.policy)
+        return self if text == self.typed.text else self.rebased(self.original, self.policy, text)
+
+    def rebased(self, original: Note, policy: str, text: str) -> "Draft":
+        """As `retyped`, for the same original with other sections read."""
+        typed = _read_as(original, text, policy)
         if not (self.sentences or self.sections or self.joined or self.corrections):
-            return Draft(self.original, self.policy, typed)
+            return Draft(original, policy, typed)
         shift = Shift(changes_between(self.typed.text, text))
         before = [*self.joined, *(self.typed.sentences[i] for i in self.sentences)]
         struck = {(shift(old.start), old.quote(self.typed.text)) for old in before}
@@ -70,7 +72,7 @@ class Draft:
         intact = frozenset(new for old, new in moved if new.of(text) == old.of(self.typed.text))
         joined = intact.difference(typed.sentences)
         corrections = frozenset(self._corrections_in(typed, shift))
-        return Draft(self.original, self.policy, typed, frozenset(sentences), frozenset(sections), joined, corrections)
+        return Draft(original, policy, typed, frozenset(sentences), frozenset(sections), joined, corrections)
 
     def _corrections_in(self, retyped: Note, shift: Shift) -> Iterator[tuple[int, str]]:
         for position, entry in self.corrections:

@@ -1,5 +1,8 @@
 """What a visitor does, by the names on the page."""
 
+from contextlib import contextmanager
+from threading import Event
+
 
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).press("Enter")
@@ -16,3 +19,22 @@ def saved(page, button, folder):
         press(page, button)
     download.value.save_as(path := folder / download.value.suggested_filename)
     return path
+
+
+@contextmanager
+def held(monkeypatch, owner, name):
+    """The server's calls of a method wait until the block ends. Gives the list of those that have begun."""
+    usual, released, calls = getattr(owner, name), Event(), []
+    monkeypatch.setattr(owner, name, lambda *args: calls.append(args) or (released.wait(60) and usual(*args)))
+    try:
+        yield calls
+    finally:
+        released.set()
+
+
+def wait_until(page, condition):
+    for _ in range(1200):
+        if condition():
+            return
+        page.wait_for_timeout(50)
+    raise TimeoutError

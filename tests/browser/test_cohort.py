@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from clinexplore import load_ensemble
 from clinexplore.outcomes.ensemble import Ensemble
-from tests.browser.acts import press, saved, upload
+from tests.browser.acts import held, press, saved, upload, wait_until
 from tests.cohorts import labelled_rows, write_table
 
 ROWS = labelled_rows()
@@ -137,3 +137,102 @@ def test_the_example_is_scored_at_once_and_marked_synthetic(tab):
     press(tab, "Try a synthetic cohort")
     expect(tab.locator(".warning.synthetic")).to_contain_text("made up")
     expect(tab.locator(".account")).to_contain_text("200 of 200")
+
+
+def score(tab, folder, rows):
+    open_table(tab, folder, rows)
+    press(tab, "Score")
+    expect(tab.locator(".account")).to_contain_text(f"of {len(rows)} rows")
+
+
+def test_only_a_real_change_discards_the_recalibration_and_none_the_threshold_slice_or_sort(tab, tmp_path):
+    def is_arranged():
+        expect(tab.get_by_label("number input for Threshold")).to_have_value("0.4")
+        expect(tab.locator("#cohort-threshold h2")).to_contain_text("40%")
+        expect(tab.locator("#cohort-slices")).to_contain_text("east")
+        expect(tab.locator("#cohort-notes [aria-sort]")).to_contain_text("Row")
+
+    score(tab, tmp_path, ROWS)
+    tab.get_by_label("number input for Threshold").fill("0.4")
+    pick(tab, "Slice by", "ward")
+    tab.locator("#cohort-notes").get_by_role("button", name="Row").click()
+    press(tab, "Recalibrate to this cohort")
+    expect(tab.locator(".refit").first).to_be_visible()
+    is_arranged()
+
+    tab.get_by_label("Note id", exact=True).click()
+    for key in ("Escape", "Tab", "Tab", "Tab", "Tab"):
+        tab.keyboard.press(key)
+    assert json.loads(saved(tab, "Figures as JSON", tmp_path).read_bytes())["recalibration"]
+    tab.locator("#cohort-settings").get_by_role("button", name="Settings").click()
+    tab.get_by_role("radio", name="clinical").click()
+    expect(tab.locator("#cohort-status")).to_contain_text("could not be downloaded")
+    expect(tab.get_by_role("radio", name="open")).to_be_checked()
+    expect(tab.locator("#cohort-progress")).to_be_hidden()
+    expect(tab.locator(".refit").first).to_be_visible()
+    is_arranged()
+
+    pick(tab, "Note id", "None")
+    expect(tab.locator("#cohort-notes .id").first).to_have_text("1")
+    expect(tab.locator(".refit")).to_have_count(0)
+    is_arranged()
+
+
+def test_a_refused_upload_leaves_stop_and_a_stop_before_any_row_leaves_continue(tab, tmp_path, monkeypatch):
+    open_table(tab, tmp_path, ROWS[:20])
+    with held(monkeypatch, Ensemble, "predict_notes") as calls:
+        press(tab, "Score")
+        wait_until(tab, lambda: calls)
+        upload(tab, "Open a table", {"name": "b.csv", "mimeType": "text/plain", "buffer": b"text\n"})
+        expect(tab.locator("#cohort-status")).to_contain_text("b.csv")
+        tab.locator("#cohort-stop").click()
+        expect(tab.locator("#cohort-progress")).to_contain_text("Stopped after 0 of 20 rows")
+    tab.locator("#cohort-resume").click()
+    expect(tab.locator(".account")).to_contain_text("20 of 20")
+
+
+def test_adding_the_text_is_asked_for_again_for_each_table(tab, tmp_path):
+    score(tab, tmp_path, ROWS[:20])
+    tab.get_by_label("Add each note's text").check()
+    assert saved(tab, "Scores as CSV", tmp_path).name == "scores-with-text.csv"
+    score(tab, tmp_path, ROWS[:30])
+    expect(tab.get_by_label("Add each note's text")).not_to_be_checked()
+    assert saved(tab, "Scores as CSV", tmp_path).name == "scores.csv"
+
+
+def test_coming_back_from_a_row_keeps_the_place_and_an_unscored_row_does_not_open(tab, tmp_path):
+    score(tab, tmp_path, [*ROWS[:19], ROWS[19] | {"text": "N/A"}])
+    press(tab, "Next")
+    unscored = tab.locator("#cohort-notes tr", has_text="The note is missing")
+    unscored.click()
+    expect(unscored.get_by_role("button")).to_have_count(0)
+    unscored.evaluate("row => { row.dataset.row = 19; row.click(); }")  # nor would the server open it
+    expect(tab.locator("#cohort-opening")).to_contain_text("Row 20 was not scored")
+
+    button = tab.locator("#cohort-notes .id").first
+    button.scroll_into_view_if_needed()
+    place = button.bounding_box()["y"]
+    button.click()
+    expect(tab.locator('#explained [data-complete="true"]')).to_be_visible()
+    tab.get_by_role("tab", name="Cohort").click()
+    expect(button).to_be_focused()
+    assert button.bounding_box()["y"] == pytest.approx(place, abs=40)
+    expect(tab.locator("#cohort-notes")).to_contain_text("Page 2 of 2")
+
+
+def test_a_threshold_typed_as_a_percentage_is_one_and_any_other_misfit_is_refused(tab, tmp_path):
+    score(tab, tmp_path, ROWS)
+    box, card = tab.get_by_label("number input for Threshold"), tab.locator("#cohort-threshold")
+    box.clear()
+    box.press_sequentially("20")
+    expect(card).to_contain_text("20 is read as 20%")
+    box.press("Tab")
+    expect(box).to_have_value("0.2")
+    expect(card.locator("h2")).to_contain_text("20%")
+    for typed in ("150", "0", ""):
+        box.fill(typed)
+        box.press("Enter")
+        expect(card).to_contain_text("It stays at 0.2.")
+        expect(box).to_have_value("0.2")
+    expect(card.locator("h2")).to_contain_text("20%")
+    expect(tab.locator(".toast-body")).to_have_count(0)

@@ -1,16 +1,11 @@
 import json
 from xml.etree import ElementTree
 
-import gradio as gr
 import numpy as np
 from PIL import Image
 from playwright.sync_api import expect
 
 from clinexplore import load_ensemble
-from clinexplore.explain.explainer import Explainer
-from clinexplore.outcomes.explanation import Target
-from clinexplore.ui.note.export import NoteExport
-from clinexplore.ui.note.state import NoteResult, NoteState, Request, Settings
 from clinexplore.views.charts import chart, curve
 from tests import tiny
 from tests.browser.acts import saved
@@ -53,22 +48,6 @@ def test_a_report_is_saved_and_opens_with_no_network(page, browser, tmp_path):
         reader.emulate_media(media="print")
         expect(reader.locator("body")).to_have_css("color", "rgb(30, 41, 59)")
         assert asked == [report.as_uri()]
-
-
-def test_saving_leaves_the_pages_work_alone_and_gives_way_to_a_new_result(pool):
-    with gr.Blocks(analytics_enabled=False):
-        export = NoteExport(pool, gr.State(), gr.HTML().change)
-    ensemble, request = pool.start_ensemble(0).result(), Request(NOTE, Settings(0, "admission", None, None))
-    first, second = (
-        NoteResult(request, Explainer(ensemble, ensemble.predict(NOTE)), Target("mortality", 1)) for _ in "12"
-    )
-    state = NoteState(first)
-    steps = export.save("html", True, state)
-    assert "Finishing" in next(steps)[export.status]
-    assert state.latest == 0 and not pool.lock._waiting
-    state.shown = second
-    [last] = steps
-    assert "nothing was saved" in last[export.status] and export.saver not in last
 
 
 def test_charts_and_heatmaps_are_saved_dark_on_white(page, tmp_path):

@@ -9,9 +9,11 @@ from playwright.sync_api import expect
 
 from clinexplore import load_ensemble
 from clinexplore.explain.relevance import Relevance
+from clinexplore.outcomes.ensemble import Ensemble
 from clinexplore.outcomes.memory import ChunkMemory
 from clinexplore.views import wording
 from tests import tiny
+from tests.browser.acts import held, saved, upload, wait_until
 
 LONG = (
     f"HPI: {tiny.filler(40)}.\nThe patient has no fever.\n\nPMH: {tiny.filler(40, 1)}.\n\n"
@@ -70,6 +72,49 @@ def test_a_section_can_be_put_in_and_out(page):
     expect(page.locator(".text .unread")).to_contain_text("you left it out")
 
 
+def test_two_quick_ticks_both_count(page, monkeypatch):
+    predict(page, LONG)
+    explained(page)
+    with held(monkeypatch, Ensemble, "predict_note") as calls:
+        page.get_by_role("checkbox", name="PMH").click()
+        wait_until(page, lambda: calls)
+        with page.expect_response("**/queue/join*"):
+            page.get_by_role("checkbox", name="Exam").click()
+        with page.expect_response("**/queue/join*"):
+            page.get_by_text("Stay > 14 days").click()  # nor does another action lose them
+    expect(page.locator(".explained")).to_contain_text("a stay of > 14 days")
+    expect(page.locator(".sections [aria-checked=true]")).to_have_text(["HPI"])
+    page.get_by_role("checkbox", name="HPI").click()
+    expect(page.get_by_role("alert")).to_contain_text("Nothing is left to read")
+    page.get_by_role("checkbox", name="Exam").click()
+    expect(page.locator(".sections [aria-checked=true]")).to_have_text(["HPI", "Exam"])
+
+
+def test_a_result_and_its_downloads_are_marked_once_the_box_differs(page, tmp_path):
+    box, notice, sent = page.get_by_label("Admission note"), page.locator("#results [data-stale]"), []
+    upload(page, "Open a .txt", {"name": "a.txt", "mimeType": "text/plain", "buffer": b"HPI: cough.\r\nExam: well."})
+    explained(page)
+    expect(notice).to_have_count(0)
+    page.on("request", lambda request: sent.append(request.post_data or ""))
+    box.fill("HPI: zqsecond")
+    box.press_sequentially(" patient")
+    expect(notice).to_contain_text("These results are for an earlier text")
+    file = saved(page, "JSON with the note's text (earlier text)", tmp_path)
+    assert file.name == "earlier-text-note-report-with-text.json" and "cough" in file.read_text(encoding="utf-8")
+    expect(notice).to_be_in_viewport()
+    assert saved(page, "Save Chunk by chunk as SVG", tmp_path).name.startswith("earlier-text-")
+    assert "zqsecond" not in "".join(sent)
+
+    box.fill("HPI: cough.\nExam: well.")
+    expect(notice).to_have_count(0)
+    page.get_by_role("button", name="Settings").click()
+    page.get_by_label("Window, in tokens").fill("60")
+    expect(notice).to_contain_text("earlier settings")
+    predict(page, "HPI: zqsecond")
+    expect(notice).to_have_count(0)
+    assert saved(page, "JSON with the note's text", tmp_path).name == "note-report-with-text.json"
+
+
 def test_stop_keeps_what_is_done_and_continue_finishes(page, monkeypatch):
     attribute, permits = Relevance.attribute, Semaphore(1)
     monkeypatch.setattr(Relevance, "attribute", lambda *args: permits.acquire(timeout=60) and attribute(*args))
@@ -124,13 +169,17 @@ def test_settings_and_their_refusals(page):
     expect(page.locator(".figure")).not_to_contain_text("%")
 
 
-def test_a_failed_download_gives_its_reason_and_leaves_the_app_working(page):
+def test_a_failed_download_gives_its_reason_and_leaves_the_result_and_its_models(page):
     page.get_by_role("button", name="Septic shock").click()
     explained(page)
+    risk = page.locator(".figure b").inner_text()
     page.get_by_role("button", name="Settings").click()
     page.get_by_role("radio", name="clinical").click()
     expect(page.get_by_role("alert")).to_contain_text("could not be downloaded")
-    page.get_by_role("radio", name="open").click()
+    expect(page.get_by_role("radio", name="open")).to_be_checked()
+    expect(page.locator(".figure b")).to_have_text(risk, use_inner_text=True)
+    expect(explained(page)).to_be_visible()
+    expect(page.locator("[data-stale]")).to_have_count(0)
     predict(page, LONG)
     expect(page.locator(".text")).to_contain_text(tiny.PLANTED)
     expect(page.get_by_role("alert")).to_have_count(0)

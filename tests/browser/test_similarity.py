@@ -10,6 +10,7 @@ from clinexplore import load_encoder
 from clinexplore.similarity.encoder import Encoder
 from clinexplore.views.similarity.sentences import cosine
 from tests import tiny
+from tests.browser.acts import press, saved
 
 NOTE = (
     "HPI: Mild cough. No fever.\n-----\nExam: Knee pain. Walks 20 m daily.\nPlan: Home with family. Walks 50 m daily."
@@ -150,3 +151,27 @@ def test_an_encoder_that_cannot_be_fetched_leaves_the_other(tab):
     choose(tab, "Second encoder", "Plain BERT (about 440 MB")
     expect(tab.get_by_role("alert")).to_contain_text("could not be downloaded")
     expect(tab.locator(".panel h3")).to_have_text(["base"])
+
+
+def test_the_note_tabs_text_is_followed_but_never_displaces_a_pasted_one(page, tmp_path):
+    def type_in_the_note_tab(text):
+        page.get_by_role("tab", name="Note").click()
+        page.get_by_label("Admission note").fill(text)
+        with page.expect_response("**/queue/data*") as answer:
+            page.get_by_role("tab", name="Similarity").click()
+        answer.value.finished()
+
+    box = page.get_by_label("Note to compare")
+    for text in ("Mild cough. No fever.", "Knee pain. No fever."):
+        type_in_the_note_tab(text)
+        expect(page.locator(".passage")).to_have_text(text)
+    box.fill(NOTE)
+    expect(page.locator("#similarity [data-stale]")).to_contain_text("earlier text. Press Compare")
+    assert saved(page, "Download the other matrix as CSV", tmp_path).name == "earlier-text-cosines-other.csv"
+    type_in_the_note_tab("Eats well. Walks daily.")
+    press(page, "Compare")
+    expect(page.locator(".sentence")).to_have_count(6)
+    expect(box).to_have_value(NOTE)
+    expect(page.locator("[data-stale]")).to_have_count(0)
+    press(page, "Use the Note tab's text")
+    expect(page.locator(".passage")).to_have_text("Eats well. Walks daily.")

@@ -85,3 +85,39 @@ def test_an_age_curve_shows_its_progress_and_can_be_superseded(page, monkeypatch
     expect(panel.locator(".by-age tbody tr")).to_have_count(9)
     expect(panel.locator(".chart").first.locator(".scatterlayer .point")).to_have_count(9)
     expect(panel.locator(".by-age .whole th")).to_have_text("78M as written")
+
+
+def test_changes_outlast_a_ticked_section_and_a_new_note_says_that_they_went(page, run):
+    note, ensemble = NOTE.replace("cancer.", "cancer. HR 128."), load_ensemble(run)
+    panel, edited = opened(page, note), note.replace("walks daily", "is DNR")
+    panel.get_by_role("button", name=tiny.PLANTED).click()
+    panel.get_by_role("button", name="Correct a value").click()
+    panel.get_by_label("Heart rate, in place of").fill("70")
+    expect(panel.locator("ins")).to_have_text("70")
+    panel.get_by_role("button", name="Edit", exact=True).click()
+    panel.get_by_label("Edited text").fill(edited)
+    expect(panel.locator("[data-code=raised] q")).to_have_text("DNR")
+
+    page.get_by_role("checkbox", name="PMH").click()
+    expect(page.locator(".text .unread").first).to_contain_text("you left it out")
+    expect(panel.locator("ins")).to_have_text(["is DNR"])
+    expect(panel.get_by_label("Edited text")).to_have_value(edited)
+    read = ensemble.predict("HPI: 78M with cough. He is DNR.").tasks["mortality"]
+    expect(panel.locator(".now b")).to_have_text(wording.value(read, 1))
+    page.get_by_role("checkbox", name="PMH").click()
+    expect(panel.locator("ins")).to_have_text(["is DNR", "70"])
+    panel.get_by_role("button", name="Strike out").click()
+    expect(panel.get_by_role("button", name=tiny.PLANTED)).to_have_attribute("aria-pressed", "true")
+
+    expect(panel.get_by_text("were cleared")).to_be_hidden()
+    page.get_by_role("button", name="Appendicitis").click()
+    expect(panel.get_by_text("were cleared")).to_be_visible()
+
+
+def test_starting_again_restores_what_was_struck(page):
+    panel = opened(page, NOTE)
+    panel.get_by_role("button", name=tiny.PLANTED).click()
+    expect(panel.locator("del")).to_be_visible()
+    panel.get_by_role("button", name="Start again").click()
+    expect(panel.get_by_text("Nothing is changed yet")).to_be_visible()
+    expect(panel.locator(".strike[aria-pressed=true]")).to_have_count(0)

@@ -12,10 +12,12 @@ from pathlib import Path
 from threading import Thread
 from uuid import uuid4
 
+import gradio as gr
 import httpx
 import pytest
 import torch
 
+from clinexplore import InputError
 from clinexplore.cli import main
 from clinexplore.explain import finish
 from clinexplore.limits import limits
@@ -24,10 +26,9 @@ from clinexplore.outcomes.ensemble_file import find_ensemble
 from clinexplore.outcomes.members.transformer import TransformerMember
 from clinexplore.server.exposure import Exposure
 from clinexplore.server.fair_lock import FairLock, LowPriorityLock
+from clinexplore.server.gradio_internals import ForgetfulBlocks
 from clinexplore.server.model_pool import EncoderOffer, ModelPool
-from clinexplore.ui.note.examples import precompute_examples
-from clinexplore.ui.note.form import examples
-from clinexplore.ui.note.state import NoteState, nearest_target
+from clinexplore.ui.note.state import NoteState, Request, Settings, examples, precompute_examples
 from clinexplore.ui.page import running
 
 
@@ -201,12 +202,24 @@ def test_precomputed_examples_need_no_model_and_a_visitors_note_is_not_shared(po
     monkeypatch.setattr(TransformerMember, "predict", lambda *arguments: calls.append(1) or usual(*arguments))
     monkeypatch.setattr("clinexplore.explain.relevance.Relevance.attribute", None)
     state = NoteState()
-    explainer = state.explainer(ensemble, ensemble.predict_note(read_note(example), memory=state.memory))
-    finish(explainer.work([nearest_target(explainer.prediction, None)]))
+    result = state.predict(pool, Request(example, Settings()))
+    finish(result.explainer.work([state.target_in(result)]))
     assert not calls
     for visitors in (1, 2):
         ensemble.predict_note(read_note("HPI: my own cough"), memory=NoteState().memory)
         assert len(calls) == visitors * len(ensemble.members)
+
+
+@pytest.mark.parametrize("fault", ["a new store", "a renamed store"])
+def test_it_refuses_to_serve_if_gradio_would_keep_a_visitors_text(pool, monkeypatch, fault):
+    kept, usual = [], gr.Textbox.preprocess
+    monkeypatch.setattr("clinexplore.server.launch._CHECK_SECONDS", 1)
+    if fault == "a new store":
+        monkeypatch.setattr(gr.Textbox, "preprocess", lambda box, text: kept.append(text) or usual(box, text))
+    else:
+        monkeypatch.setattr(ForgetfulBlocks, "sweep", lambda page: page.state_holder.sessions)
+    with pytest.raises(InputError, match=r"cannot forget a test visitor's text.*will not serve"), running(pool):
+        pytest.fail("it served")
 
 
 def test_the_lock_is_granted_in_the_order_of_asking():

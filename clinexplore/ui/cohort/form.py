@@ -9,11 +9,11 @@ from clinexplore.errors import InputError
 from clinexplore.limits import limits
 from clinexplore.notes.note import POLICIES
 from clinexplore.outcomes.ensemble_file import EnsembleFile
-from clinexplore.server.handlers import Updates
 from clinexplore.tables.columns import find_columns
 from clinexplore.tables.labels import AmbiguousStay, StayUnit, stay_unit
 from clinexplore.tables.table import Table
 from clinexplore.ui.cohort.state import ROLES, usual_columns
+from clinexplore.ui.events import Updates
 from clinexplore.ui.note.form import SECTION_CHOICES, ensemble_choices
 from clinexplore.views import messages, wording
 from clinexplore.views.cohort.plain_text import shortened
@@ -87,14 +87,8 @@ class CohortForm:
             units = [("Days", "days"), ("Classes: 0 is up to 3 days, and 3 is over 14", "classes")]
             self.unit = gr.Radio(units, label="The stays are in", container=False, elem_id="cohort-unit")
             self.score = gr.Button("Score", variant="primary", elem_id="cohort-score")
-
-    @property
-    def choices(self) -> list[Any]:
-        return [self.ensemble, self.compared, self.sections, self.unit, *self.columns]
-
-    @property
-    def outputs(self) -> list[Any]:
-        return [self.about, self.question, self.unit, *self.columns]
+        self.choices: list[Any] = [self.ensemble, self.compared, self.sections, self.unit, *self.columns]
+        self.outputs = [self.about, self.question, *self.choices]
 
     def opened(self, table: Table, name: str) -> Updates:
         offered = [_NO_COLUMN, *((shortened(column), place) for place, column in enumerate(table.columns))]
@@ -116,10 +110,6 @@ class CohortForm:
         except InputError as error:
             return {self.question: tag("p.caveat", str(error))}
         return {self.question: ""}
-
-
-def read_choices(ensemble: Any, compared: Any, sections: Any, unit: Any, *columns: Any) -> Choices:
-    return Choices(ensemble, compared, sections, unit, columns)
 
 
 def position(sent: Any, count: int) -> int:

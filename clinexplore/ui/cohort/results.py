@@ -1,19 +1,17 @@
 """The lower part of the Cohort tab: its components, and the updates that put results into them."""
 
-from typing import Any
-
 import gradio as gr
 
 from clinexplore.cohort.job import Progress
-from clinexplore.server.handlers import Updates
 from clinexplore.stats.curves import THRESHOLDS
 from clinexplore.ui.browser import script
 from clinexplore.ui.cohort.form import NONE
 from clinexplore.ui.cohort.state import CohortResult
+from clinexplore.ui.events import Updates
 from clinexplore.views import messages
 from clinexplore.views.cohort import plain_text, results
 from clinexplore.views.cohort.notes_table import notes_table
-from clinexplore.views.markup import Html, join, tag
+from clinexplore.views.markup import join, tag
 
 _BY_LENGTH = ("Note length", NONE)
 _RECALIBRATION = "Fits the models' scores to these outcomes, so that their risks hold for patients like these."
@@ -32,6 +30,7 @@ class CohortResults:
             with gr.Column(elem_id="cohort-threshold", elem_classes="card"):
                 self.cut = gr.HTML()
                 self.threshold = gr.Slider(THRESHOLDS[0], THRESHOLDS[-1], step=0.01, label="Threshold", buttons=[])
+                gr.HTML(html_template="", js_on_load=script("cohort/threshold.js"), elem_id="cohort-typed")
             self.stay = gr.HTML()
             with gr.Column(elem_id="cohort-slices", elem_classes="card"):
                 gr.HTML(tag("h2", "Group by group"))
@@ -48,22 +47,13 @@ class CohortResults:
                 self.notes_status = gr.HTML(elem_id="cohort-opening")
             self.export = gr.Column(elem_id="cohort-export", elem_classes="card")
             self.method = gr.HTML()
-
-    @property
-    def outputs(self) -> list[Any]:
-        return [self.status, self.progress, self.threshold, self.slice_by, *self._views]
-
-    @property
-    def _views(self) -> list[gr.HTML]:
         tables = [self.slices, self.recalibration, self.notes, self.notes_status]
-        return [self.headline, self.mortality, self.cut, self.stay, *tables, self.method]
+        self._views = [self.headline, self.mortality, self.cut, self.stay, *tables, self.method]
+        self.outputs = [self.status, self.progress, self.threshold, self.slice_by, *self._views]
 
-    def cleared(self) -> Updates:
+    def emptied(self) -> Updates:
         """Earlier figures must not stand under new choices, nor earlier notes stay in the page."""
-        return dict.fromkeys([self.status, self.progress, *self._views], "")
-
-    def failed(self, message: str) -> Updates:
-        return {self.status: messages.problem(message), self.progress: ""}
+        return dict.fromkeys(self._views, "")
 
     def waiting(self, message: str) -> Updates:
         return {self.progress: messages.working(message)}
@@ -75,23 +65,21 @@ class CohortResults:
     def ended(self, progress: Progress) -> Updates:
         stopped = f"Stopped after {progress.done:,} of {progress.rows:,} rows."
         line = tag("p.aside.stopped", stopped, role="status") if progress.done < progress.rows else ""
-        return {self.status: "", self.progress: line}
+        return {self.progress: line}
 
     def show(self, shown: CohortResult) -> Updates:
-        evaluation, cohort = shown.evaluation, shown.job.cohort
-        cut, columns = evaluation.operating_point(None), cohort.sliceable()
+        evaluation, cohort, view = shown.evaluation, shown.job.cohort, shown.view
+        cut, columns = evaluation.operating_point(view.threshold), cohort.sliceable()
         offered = [_BY_LENGTH, *((plain_text.shortened(own), cohort.table.columns.index(own)) for own in columns)]
+        chosen = NONE if view.slice_by is None else cohort.table.columns.index(view.slice_by)
         return {
             self.headline: results.headline(evaluation),
             self.mortality: results.mortality(evaluation),
             self.cut: results.threshold(evaluation, cut) if cut else "",
             self.threshold: cut.threshold if cut else THRESHOLDS[0],
             self.stay: results.stay(evaluation),
-            self.slice_by: gr.update(choices=offered, value=NONE),
-            self.slices: results.slices(evaluation, shown.slices) if shown.slices else "",
-            self.notes: self.page(shown, shown.order, shown.ascending, 0),
+            self.slice_by: gr.update(choices=offered, value=chosen),
+            self.slices: results.slices(evaluation, shown.slices),
+            self.notes: notes_table(shown.ranking.page(view.order, view.ascending)),
             self.method: messages.aside(plain_text.method(evaluation.by_patient)) if evaluation.tasks else "",
         }
-
-    def page(self, shown: CohortResult, order: str, ascending: bool, number: int) -> Html:
-        return notes_table(shown.listing.page(order, ascending, number))

@@ -1,14 +1,14 @@
-"""What the server holds of one open page's cohort. It lives in memory, and goes when the page closes."""
+"""What the server holds of the Cohort tab for one visitor, and how their upload gets there."""
 
 import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from clinexplore.cohort.evaluation import CohortEvaluation
-from clinexplore.cohort.job import ScoringJob
+from clinexplore.cohort.job import Progress, ScoringJob
 from clinexplore.cohort.ranking import Ranking
 from clinexplore.cohort.recalibration import Recalibration
 from clinexplore.cohort.scoring import ScoredRow
@@ -19,6 +19,7 @@ from clinexplore.tables.columns import ColumnError, Role, find_column, find_colu
 from clinexplore.tables.labels import is_unknown, read_died
 from clinexplore.tables.reading import load_table
 from clinexplore.tables.table import Table
+from clinexplore.ui.events import TabState
 
 ROLES: tuple[Role, ...] = ("text", "id", "patient", "died", "stay")
 
@@ -32,50 +33,60 @@ class ScoringSetup(NamedTuple):
 
 
 @dataclass(repr=False)
-class CohortResult:
-    job: ScoringJob
-    ensemble: int
-    evaluation: CohortEvaluation
-    listing: Ranking
+class View:
+    """How the visitor has arranged the results. It outlasts them, as far as the next ones allow."""
+
+    threshold: float | None = None  # None is the base rate
+    slice_by: str | None = None  # None is the note's length
     order: str = "risk"
     ascending: bool = False
-    slices: Slices | None = None
+
+
+@dataclass(repr=False)
+class CohortResult:
+    choices: Any  # the form's
+    progress: Progress
+    job: ScoringJob
+    evaluation: CohortEvaluation
+    ranking: Ranking
+    view: View
+    slices: Slices
     recalibration: Recalibration | None = None
 
     @classmethod
-    def of(cls, job: ScoringJob, ensemble: int) -> "CohortResult":
-        evaluation = job.evaluate()
-        return cls(job, ensemble, evaluation, job.ranking(), slices=evaluation.sliced(*job.cohort.groups(None)))
+    def of(cls, choices: Any, scoring: ScoringJob, view: View) -> "CohortResult":
+        progress, job = scoring.progress, scoring.as_it_stands()
+        evaluation, ranking = job.evaluate(), job.ranking()
+        if view.slice_by and view.slice_by not in job.cohort.sliceable():
+            view.slice_by = None
+        if view.order not in ranking.page().orders:
+            view.order, view.ascending = View.order, View.ascending
+        slices = evaluation.sliced(*job.cohort.groups(view.slice_by))
+        return cls(choices, progress, job, evaluation, ranking, view, slices)
 
     @property
     def whole(self) -> CohortEvaluation:
         """With the slices and the recalibration that the page shows."""
-        slices = (self.slices,) if self.slices else ()
-        return replace(self.evaluation, slices=slices, recalibration=self.recalibration)
+        return replace(self.evaluation, slices=(self.slices,), recalibration=self.recalibration)
 
 
 @dataclass(repr=False)
-class CohortState:
-    table: Table | None = None
-    synthetic: bool = False
-    scoring: bool = False  # from Score until Stop: rows that a change leaves unscored are then scored at once
+class OpenTable:
+    """A table, and all that lasts as long as it does."""
+
+    table: Table
+    synthetic: bool
+    scoring: bool | None  # True from Score until Stop: a change is then scored at once. None before Score
+    choices: Any = None  # the form's, as they were last worked on
     scored: dict[ScoringSetup, list[ScoredRow]] = field(default_factory=dict)  # so that no change of mind loses work
-    shown: CohortResult | None = None
-    latest: int = 0  # counts the visitor's actions; work for an earlier one ends at its next step
+    view: View = field(default_factory=View)
 
-    def begin(self, table: Table, synthetic: bool) -> None:
-        self.table, self.synthetic, self.scoring, self.scored, self.shown = table, synthetic, synthetic, {}, None
-        self.latest += 1
 
-    def opened(self) -> Table:
-        if self.table is None:
-            raise InputError("The table is no longer on the server. Open it again.")
-        return self.table
+class CohortState(TabState[CohortResult]):
+    GONE = "These results are no longer on the server. Score the table again."
 
-    def result(self) -> CohortResult:
-        if self.shown is None:
-            raise InputError("These results are no longer on the server. Score the table again.")
-        return self.shown
+    opened: OpenTable | None = None
+    loaded: tuple[int, list[int]] = (0, [])  # the last choice of models that could be loaded
 
 
 def read_uploads(uploads: Sequence[str]) -> Table:

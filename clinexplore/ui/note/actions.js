@@ -2,7 +2,7 @@
 element.addEventListener("click", (event) => {
   const button = event.target.closest("[data-action]");
   if (!button) return;
-  trigger("select", { ...button.dataset });
+  trigger("select", { ...button.dataset, checked: button.getAttribute("aria-checked") });
   if (button.closest(".lanes")) {
     const heading = document.querySelector("#explained h2");
     const below = heading.getBoundingClientRect().top + 260 - innerHeight;

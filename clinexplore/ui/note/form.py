@@ -4,19 +4,15 @@ from pathlib import Path
 
 import gradio as gr
 
-from clinexplore.assets import asset
 from clinexplore.errors import InputError
 from clinexplore.files import read_text
 from clinexplore.outcomes.ensemble_file import EnsembleFile
-from clinexplore.server.handlers import PRIVATE_TEXT
-from clinexplore.ui.note.state import Settings
-from clinexplore.views import messages, wording
+from clinexplore.outcomes.inputs.windows import Windows
+from clinexplore.ui.browser import PRIVATE_TEXT
+from clinexplore.ui.note.state import Settings, examples
+from clinexplore.views import messages
 
-SECTION_CHOICES = [
-    ("Up to admission", "admission"),
-    ("The benchmark's eight", "benchmark"),
-    ("Everything", "all"),
-]
+SECTION_CHOICES = [("Up to admission", "admission"), ("The benchmark's eight", "benchmark"), ("Everything", "all")]
 
 
 class NoteForm:
@@ -51,14 +47,15 @@ class NoteForm:
                     label="Overlap, in tokens", placeholder=own, info="Less than the window.", max_lines=1
                 )
         self.predict = gr.Button("Predict", variant="primary", elem_id="predict")
-
-    @property
-    def settings(self) -> list[gr.components.Component]:
-        return [self.ensemble, self.sections, self.window, self.overlap]
+        self.settings = [self.ensemble, self.sections, self.window, self.overlap]
+        self.inputs = [self.text, *self.settings]
 
 
 def read_settings(ensemble: int, sections: str, window: str | None, overlap: str | None) -> Settings:
-    return Settings(ensemble, sections, _tokens("window", window), _tokens("overlap", overlap))
+    settings = Settings(ensemble, sections, _tokens("window", window), _tokens("overlap", overlap))
+    if settings.window is not None and settings.overlap is not None:
+        Windows(settings.window, settings.overlap)  # refused before any model loads
+    return settings
 
 
 def read_upload(path: str) -> str:
@@ -84,9 +81,3 @@ def ensemble_choices(ensembles: list[EnsembleFile]) -> list[tuple[str, int]]:
 
 def _offer(file: EnsembleFile) -> str:
     return f"{file.name} (about {file.download_mb:,} MB, downloaded once)" if file.download_mb else f"{file.name}"
-
-
-def examples() -> list[tuple[str, str]]:
-    """A file named 1-septic-shock.synthetic.txt is offered as "Septic shock"."""
-    paths = sorted(asset("examples").glob("*.synthetic.txt"))
-    return [(wording.capitalised(" ".join(p.name.split(".")[0].split("-")[1:])), read_text(p)) for p in paths]

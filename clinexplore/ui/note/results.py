@@ -4,14 +4,17 @@ Nothing here sets `visible`, because Gradio can lose such an update when several
 sheet shows each part according to what it holds.
 """
 
+from functools import partial
+
 import gradio as gr
 
 from clinexplore.explain import INTEGRATED_GRADIENTS, RELEVANCE
+from clinexplore.explain.checks import OcclusionUnit
 from clinexplore.outcomes.explanation import Target
 from clinexplore.outcomes.tasks import DIED, LABELS, MORTALITY, STAY
-from clinexplore.server.handlers import Updates
-from clinexplore.ui.browser import script
-from clinexplore.ui.note.checks import NoteChecks
+from clinexplore.ui.browser import StaleNotice, script
+from clinexplore.ui.events import Updates
+from clinexplore.ui.note.form import NoteForm
 from clinexplore.ui.note.state import NoteResult
 from clinexplore.views import messages, wording
 from clinexplore.views.markup import tag
@@ -27,13 +30,19 @@ _METHODS = [
     (f"{wording.METHOD_TITLES[RELEVANCE]}: fast", RELEVANCE),
     (f"{wording.METHOD_TITLES[INTEGRATED_GRADIENTS]}: slow, but adds up", INTEGRATED_GRADIENTS),
 ]
+_CHECKS: dict[str, OcclusionUnit | None] = {
+    "Check this explanation": None,
+    "Without each sentence": "sentence",
+    "Without each section": "section",
+}
 
 
 class NoteResults:
-    def __init__(self) -> None:
-        clicks = script("note/actions.js")
+    def __init__(self, form: NoteForm) -> None:
+        self.form, clicks, small = form, script("note/actions.js"), partial(gr.Button, size="sm", scale=0)
         self.status = gr.HTML(elem_id="status", js_on_load=script("note/reveal.js"))
         with gr.Column(elem_id="results"):
+            self.stale = StaleNotice("Predict", [form.text], form.settings)
             self.summary = gr.HTML(js_on_load=script("note/bedside.js"))
             with gr.Column(elem_classes="card"):
                 gr.HTML(tag("h2", "Chunk by chunk, model by model"))
@@ -44,49 +53,46 @@ class NoteResults:
             with gr.Column(elem_classes="card"):
                 with gr.Row(elem_id="progress"):
                     self.progress = gr.HTML()
-                    self.stop = gr.Button("Stop", size="sm", scale=0, min_width=96, elem_id="stop")
-                    self.resume = gr.Button("Continue", size="sm", scale=0, min_width=96, elem_id="resume")
+                    self.stop = small("Stop", min_width=96, elem_id="stop")
+                    self.resume = small("Continue", min_width=96, elem_id="resume")
                 self.note = gr.HTML(js_on_load=clicks, elem_id="explained")
                 self.method = gr.Radio(_METHODS, value=RELEVANCE, label="Method", container=False, elem_id="method")
             self.whatif = gr.Column(elem_id="whatif")
-            self.checks = NoteChecks()
+            with gr.Accordion("Methods and checks", open=False, elem_id="checks"):
+                with gr.Row(elem_id="check-buttons"):
+                    self.checks = {gr.Button(title, size="sm", min_width=0): unit for title, unit in _CHECKS.items()}
+                with gr.Row(elem_id="checking"):
+                    self.found = gr.HTML(elem_id="found")
+                    self.stop_check = small("Stop the check", min_width=130, elem_id="stop-check")
+                self.methods = gr.HTML()
             self.export = gr.Column(elem_id="export")
-
-    @property
-    def outputs(self) -> list[gr.components.Component]:
-        top = [self.status, self.summary, self.outcome, self.lanes]
-        return [*top, self.progress, self.note, self.method, self.checks.found, self.checks.methods]
+        top = [self.status, self.stale.inputs, self.summary, self.outcome, self.lanes]
+        self.outputs = [*top, self.progress, self.note, self.method, self.found, self.methods]
 
     def waiting(self, message: str) -> Updates:
-        """An earlier note's numbers must not stand under a new note."""
-        return {self.status: messages.working(message), self.summary: ""}
+        """The style sheet fades an earlier result meanwhile."""
+        return {self.status: messages.working(message)}
 
-    def failed(self, message: str) -> Updates:
-        return {self.status: messages.problem(message), self.summary: ""}
+    def prediction(self, result: NoteResult) -> Updates:
+        inputs = dict(zip(self.form.inputs, (result.request.text, *result.request.settings), strict=True))
+        return {self.status: "", self.summary: summary(result.prediction)} | self.stale.made_from(inputs)
 
-    def interrupted(self, message: str) -> Updates:
-        """The result stands, but what was asked of it failed."""
-        return {self.progress: messages.problem(message)}
-
-    def prediction(self, shown: NoteResult) -> Updates:
-        offered = {name: target for name, target in OUTCOMES.items() if target.task in shown.prediction.tasks}
-        chosen = next(name for name, target in offered.items() if target[:2] == shown.target[:2])
-        return {
-            self.status: "",
-            self.summary: summary(shown.prediction),
+    def show(self, result: NoteResult, target: Target, stopped: bool) -> Updates:
+        """All that depends on the target. A check of another target must not stand under this one."""
+        offered = {name: own for name, own in OUTCOMES.items() if own.task in result.prediction.tasks}
+        chosen = next(name for name, own in offered.items() if own[:2] == target[:2])
+        return self.explanation(result, target, stopped) | {
             self.outcome: gr.update(choices=list(offered), value=chosen),
+            self.lanes: lanes(result.prediction, target),
+            self.method: result.explainer.methods[target.task].name,
+            self.found: "",
         }
 
-    def target(self, shown: NoteResult) -> Updates:
-        """A check of another target must not stand under this one."""
-        method = shown.explainer.methods[shown.target.task].name
-        return {self.lanes: lanes(shown.prediction, shown.target), self.method: method} | self.checks.cleared()
-
-    def explanation(self, shown: NoteResult, stopped: bool = False) -> Updates:
-        explanation = shown.explainer.so_far(shown.target)
+    def explanation(self, result: NoteResult, target: Target, stopped: bool = False) -> Updates:
+        explanation = result.explainer.so_far(target)
         progress = messages.progress(explanation.chunks_done, explanation.chunks, stopped)
         return {
             self.progress: "" if explanation.is_complete else progress,
-            self.note: coloured_note(shown.prediction, explanation),
-            self.checks.methods: methods(shown.prediction, explanation),
+            self.note: coloured_note(result.prediction, explanation),
+            self.methods: methods(result.prediction, explanation),
         }

@@ -1,27 +1,32 @@
-"""What the server holds for one open page. It lives in memory, and goes when the page closes."""
+"""What the server holds of the Note tab for one visitor, and of the shipped examples for all."""
 
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from clinexplore.errors import InputError
-from clinexplore.explain import RELEVANCE
+from clinexplore.assets import asset
+from clinexplore.explain import RELEVANCE, finish
+from clinexplore.files import read_text
 from clinexplore.notes.note import Note, read_note
 from clinexplore.outcomes.explanation import Target
 from clinexplore.outcomes.memory import ChunkMemory
 from clinexplore.outcomes.prediction import Prediction
+from clinexplore.server.model_pool import ModelPool
+from clinexplore.ui.events import TabState
+from clinexplore.views import wording
 
 if TYPE_CHECKING:
     from clinexplore.explain.explainer import Explainer
-    from clinexplore.outcomes.ensemble import Ensemble
 
-EXAMPLE_MEMORY = ChunkMemory()  # of the shipped examples alone
+_EXAMPLE_MEMORY = ChunkMemory()
 
 
 class Settings(NamedTuple):
-    ensemble: int
-    sections: str
-    window: int | None
-    overlap: int | None
+    ensemble: int = 0
+    sections: str = "admission"
+    window: int | None = None
+    overlap: int | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,51 +35,72 @@ class Request:
     settings: Settings
     chosen: frozenset[int] | None = None  # the sections to read, once the visitor has ticked any by hand
 
+    @cached_property
     def note(self) -> Note:
         return read_note(self.text, self.settings.sections, self.chosen)
+
+    def with_section(self, section: int, read: bool) -> "Request":
+        chosen = frozenset(i for i, reason in enumerate(self.note.left_out) if reason is None)
+        return replace(self, chosen=chosen | {section} if read else chosen - {section})
 
 
 @dataclass(frozen=True, repr=False)
 class NoteResult:
     request: Request
     explainer: "Explainer"
-    target: Target
 
     @property
     def prediction(self) -> Prediction:
         return self.explainer.prediction
 
-    def with_section_toggled(self, section: int) -> Request:
-        read = frozenset(i for i, reason in enumerate(self.prediction.note.left_out) if reason is None)
-        return Request(self.request.text, self.request.settings, read ^ {section})
 
+class NoteState(TabState[NoteResult]):
+    GONE = "This result is no longer on the server. Press Predict again."
 
-@dataclass(repr=False)
-class NoteState:
-    shown: NoteResult | None = None
-    latest: int = 0  # counts the visitor's actions; work for an earlier one ends at its next step
-    memory: ChunkMemory = field(default_factory=lambda: ChunkMemory(EXAMPLE_MEMORY))
+    pending: Request | None = None  # asked for and not yet shown: whatever action comes next builds on it
+    target: Target | None = None
     method: str = RELEVANCE
+    has_asked: bool = False  # for a prediction; from then on, a change of the settings predicts again
 
-    def result(self) -> NoteResult:
-        if self.shown is None:
-            raise InputError("This result is no longer on the server. Press Predict again.")
-        return self.shown
+    @cached_property
+    def memory(self) -> ChunkMemory:
+        return ChunkMemory(_EXAMPLE_MEMORY)
 
-    def explainer(self, ensemble: "Ensemble", prediction: Prediction) -> "Explainer":
+    def _commit(self, result: NoteResult | None) -> None:
+        self.result, self.pending = result, None
+
+    def predict(self, pool: ModelPool, request: Request) -> NoteResult:
+        ensemble, settings = pool.start_ensemble(request.settings.ensemble).result(), request.settings
         from clinexplore.explain.explainer import Explainer
 
-        return Explainer(ensemble, prediction, self.method, self.memory)
+        with pool.lock:
+            prediction = ensemble.predict_note(request.note, settings.window, settings.overlap, self.memory)
+        return NoteResult(request, Explainer(ensemble, prediction, self.method, self.memory))
+
+    def target_in(self, result: NoteResult) -> Target:
+        """`target`, less any part that the result lacks. It may come from a browser, or from an earlier result."""
+        wanted, tasks = self.target, result.prediction.tasks
+        if wanted is None or wanted.task not in tasks:
+            first = next(iter(tasks.values()))
+            return Target(first.task, first.headline)
+        chunks = {member.name: member.chunks for member in tasks[wanted.task].members}
+        member = wanted.member if wanted.member in chunks else None
+        lane = chunks[member] if member else tasks[wanted.task].chunks
+        exists = member == wanted.member and wanted.chunk in range(len(lane))
+        return wanted._replace(member=member, chunk=wanted.chunk if exists else None)
 
 
-def nearest_target(prediction: Prediction, wanted: Target | None) -> Target:
-    """`wanted`, less any part that this prediction lacks. It may come from a browser, or from an earlier prediction."""
-    if wanted is None or wanted.task not in prediction.tasks:
-        result = next(iter(prediction.tasks.values()))
-        return Target(result.task, result.headline)
-    result = prediction.tasks[wanted.task]
-    chunks = {member.name: member.chunks for member in result.members}
-    member = wanted.member if wanted.member in chunks else None
-    lane = chunks[member] if member else result.chunks
-    exists = member == wanted.member and wanted.chunk in range(len(lane))
-    return wanted._replace(member=member, chunk=wanted.chunk if exists else None)
+def examples() -> list[tuple[str, str]]:
+    """A file named 1-septic-shock.synthetic.txt is offered as "Septic shock"."""
+    paths = sorted(asset("examples").glob("*.synthetic.txt"))
+    return [(wording.capitalised(" ".join(p.name.split(".")[0].split("-")[1:])), read_text(p)) for p in paths]
+
+
+def precompute_examples(pool: ModelPool) -> None:
+    """They are no secret, so they are explained once for every visitor. Call it in the background."""
+    state = NoteState()
+    state.memory = _EXAMPLE_MEMORY
+    with suppress(Exception):  # the first visitor meets the same fault, and is told of it
+        for _, text in examples():
+            result = state.predict(pool, Request(text, Settings()))
+            finish(pool.stepwise(result.explainer.work([state.target_in(result)])))

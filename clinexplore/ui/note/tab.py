@@ -1,27 +1,27 @@
-"""The Note tab's events: predict, then explain chunk by chunk until the visitor asks for something else."""
+"""The Note tab's events. Each records what the visitor now wants, then brings the page up to date with all of it."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from time import monotonic
 from typing import Any
 
 import gradio as gr
 
-from clinexplore.errors import InputError
-from clinexplore.explain import check_method
-from clinexplore.explain.checks import OcclusionUnit
-from clinexplore.notes.note import Note
-from clinexplore.outcomes.explanation import Target
-from clinexplore.outcomes.inputs.windows import Windows
-from clinexplore.server.handlers import EVENT, Updates, guarded, showing, until_superseded
+from clinexplore.errors import InputError, ModelError
+from clinexplore.explain import Work, check_method
+from clinexplore.explain.checks import OcclusionUnit, deletion_curves, occlude
+from clinexplore.server.handlers import reported
 from clinexplore.server.model_pool import ModelPool
+from clinexplore.ui.events import Commit, Steps, Updates, listen, showing
 from clinexplore.ui.note.export import NoteExport
 from clinexplore.ui.note.form import NoteForm, read_settings, read_upload
 from clinexplore.ui.note.results import OUTCOMES, NoteResults
-from clinexplore.ui.note.state import NoteResult, NoteState, Request, nearest_target
+from clinexplore.ui.note.state import NoteResult, NoteState, Request, Settings
 from clinexplore.ui.note.whatif import WhatIfPanel
 from clinexplore.views import messages
+from clinexplore.views.note import checks
 
 _WORK_TO_DRAWING = 10  # at least this much time goes to the models for each unit that goes to redrawing the note
 
@@ -31,148 +31,139 @@ class NoteTab:
         self.pool = pool
         self.state = gr.State(NoteState())
         self.form = form = NoteForm(pool.ensembles, privacy_notice)
-        self.results = results = NoteResults()
-
+        self.results = results = NoteResults(form)
+        self.outputs = [*form.inputs, *results.outputs]
         with results.whatif:
-            WhatIfPanel(pool, self.state, results.summary.change)
+            WhatIfPanel(pool, self.state, results.stale.inputs)
         with results.export:
-            NoteExport(pool, self.state, results.summary.change)
+            NoteExport(pool, self.state, results.stale.inputs)
 
-        on = self._on
+        on, above, within = partial(listen, self.state, self.outputs), [results.status], [results.progress]
         submits = [form.predict.click, form.text.submit, form.window.submit, form.overlap.submit]
-        on(submits, self.predict, [form.text, *form.settings], results.failed)
-        on([form.ensemble.input, form.sections.input], self.predict_again, [form.text, *form.settings], results.failed)
+        on(submits, self.predict, form.inputs, above)
+        on([form.ensemble.input, form.sections.input], self.predict_again, form.inputs, above)
         for button, text in form.examples.items():
-            on([button.click], partial(self.fill, text), form.settings, results.failed)
-        on([form.upload.upload], self.open_file, [form.upload, *form.settings], results.failed)
-        on([results.lanes.select, results.note.select], self.act, [], results.interrupted)
-        on([results.outcome.input], self.pick_outcome, [results.outcome], results.interrupted)
-        on([results.method.input], self.pick_method, [results.method], results.interrupted)
-        for button, unit in results.checks.buttons.items():
-            on([button.click], partial(self.check, unit), [], results.checks.failed)
-        on([results.stop.click, results.checks.stop.click], self.stop, [], results.interrupted)
-        on([results.resume.click], self.resume, [], results.interrupted)
+            on(button.click, partial(self.fill, text), form.settings, above)
+        on(form.upload.upload, self.open_file, [form.upload, *form.settings], above)
+        on([results.lanes.select, results.note.select], self.click, [], within)
+        on(results.outcome.input, self.pick_outcome, [results.outcome], within)
+        on(results.method.input, self.pick_method, [results.method], within)
+        for button, unit in results.checks.items():
+            on(button.click, partial(self.check, unit), [], [results.found])
+        on([results.stop.click, results.stop_check.click], self.stop, [], within)
+        on(results.resume.click, self.resume, [], within)
 
-    @property
-    def outputs(self) -> list[Any]:
-        return [self.form.text, *self.form.settings, *self.results.outputs]
+    def predict(self, state: NoteState, text: str | None, *typed: Any) -> Iterator[Updates]:
+        state.has_asked = True
+        request = Request(text or "", read_settings(*typed))
+        earlier = state.pending or (state.result.request if state.result else None)
+        if earlier and (earlier.text, earlier.settings.sections) == (request.text, request.settings.sections):
+            request = replace(request, chosen=earlier.chosen)
+        return self._request(state, request, self.results.waiting("Reading the note…"))
 
-    def _on(self, triggers: list[Any], run: Callable[..., Iterator[Updates]], inputs: list[Any], failed: Any) -> None:
-        gr.on(triggers, guarded(run, failed), [self.state, *inputs], self.outputs, trigger_mode="multiple", **EVENT)
+    def predict_again(self, state: NoteState, text: str | None, *typed: Any) -> Iterable[Updates]:
+        return self.predict(state, text, *typed) if text and state.has_asked else []
 
-    def predict(self, state: NoteState, text: str | None, *settings: Any) -> Iterator[Updates]:
-        return self._until_superseded(state, self._predict_anew(state, text or "", settings))
-
-    def predict_again(self, state: NoteState, text: str | None, *settings: Any) -> Iterator[Updates]:
-        yield from self.predict(state, text, *settings) if text and state.latest else [self._nothing()]
-
-    def fill(self, text: str, state: NoteState, *settings: Any) -> Iterator[Updates]:
+    def fill(self, text: str, state: NoteState, *typed: Any) -> Iterator[Updates]:
         yield {self.form.text: text}
-        yield from self.predict(state, text, *settings)
+        yield from self.predict(state, text, *typed)
+
+    def open_file(self, state: NoteState, path: str, *typed: Any) -> Iterator[Updates]:
+        return self.fill(read_upload(path), state, *typed)
 
     def open_row(self, state: NoteState, text: str, ensemble: int, sections: str) -> Iterator[Updates]:
         """A cohort's note, read as the cohort read it, so that the two tabs give one figure."""
-        settings, state.shown = (ensemble, sections, "", ""), None
-        yield {self.form.text: text, **dict(zip(self.form.settings, settings, strict=True))}
-        yield from guarded(self.predict, self.results.failed)(state, text, *settings)
+        state.has_asked, form = True, dict(zip(self.form.inputs, (text, ensemble, sections, "", ""), strict=True))
+        request = Request(text, Settings(ensemble, sections))
+        return self._request(state, request, form | self.results.waiting("Reading the note…"))
 
-    def open_file(self, state: NoteState, path: str, *settings: Any) -> Iterator[Updates]:
-        yield from self.fill(read_upload(path), state, *settings)
-
-    def act(self, state: NoteState, event: gr.EventData) -> Iterator[Updates]:
-        """A click on a chunk, a model or a section. What the browser sends is checked against the prediction."""
-        shown = state.result()
+    def click(self, state: NoteState, event: gr.EventData) -> Iterator[Updates]:
+        """On a chunk, a model or a section. What the browser sends is checked against the prediction."""
+        shown = state.shown()
         if event.action == "toggle":
-            request = shown.with_section_toggled(int(event.section))
-            note = request.note()  # a refusal leaves the explanation running
-            return self._until_superseded(
-                state, self._predict(state, request, note, shown.target._replace(chunk=None), False)
-            )
+            request = state.pending or shown.request
+            if request.text != shown.request.text:
+                raise InputError("That section is of the earlier text. Wait for the new result.")
+            return self._request(state, request.with_section(int(event.section), event.checked != "true"))
         chunk = int(event.chunk) if hasattr(event, "chunk") else None
-        return self._show(state, shown.target._replace(member=getattr(event, "member", None), chunk=chunk))
+        state.target = state.target_in(shown)._replace(member=getattr(event, "member", None), chunk=chunk)
+        return self.resume(state)
 
     def pick_outcome(self, state: NoteState, name: str) -> Iterator[Updates]:
-        task, label, *_ = OUTCOMES[name]
-        return self._show(state, state.result().target._replace(task=task, label=label))
+        state.target = state.target_in(state.shown())._replace(task=OUTCOMES[name].task, label=OUTCOMES[name].label)
+        return self.resume(state)
 
     def pick_method(self, state: NoteState, method: str) -> Iterator[Updates]:
-        shown, state.method = state.result(), check_method(method)
-        state.shown = replace(shown, explainer=state.explainer(shown.explainer.ensemble, shown.prediction))
-        return self._show(state, shown.target)
+        state.method, state.pending = check_method(method), state.pending or state.shown().request
+        return self.resume(state)
 
     def check(self, unit: OcclusionUnit | None, state: NoteState) -> Iterator[Updates]:
-        return self._until_superseded(state, self._check(state.result(), unit))
+        state.shown()
+        return state.run(self._check(state, unit))
 
     def stop(self, state: NoteState) -> Iterator[Updates]:
-        state.latest += 1
-        yield self.results.explanation(state.result(), stopped=True) | self.results.checks.cleared()
+        shown = state.shown()
+        return state.stop(self.results.show(shown, state.target_in(shown), stopped=True) | {self.results.status: ""})
 
     def resume(self, state: NoteState) -> Iterator[Updates]:
-        return self._show(state, state.result().target)
+        state.shown()
+        return state.run(self._explain(state))
 
-    def _show(self, state: NoteState, wanted: Target) -> Iterator[Updates]:
-        state.shown = replace(state.result(), target=nearest_target(state.result().prediction, wanted))
-        return self._until_superseded(state, self._explain(state.shown, {}))
+    def _request(self, state: NoteState, request: Request, *first: Updates) -> Iterator[Updates]:
+        """A note that cannot be read is refused here, which leaves the result and the running work as they are."""
+        text = request.note.text
+        with state.lock:
+            is_same = state.result and state.result.request.text == text
+            state.pending = request
+            state.target = state.target._replace(chunk=None) if state.target and is_same else None
+            return state.run(chain(first, self._explain(state)))
 
-    def _predict_anew(self, state: NoteState, text: str, typed: tuple[Any, ...]) -> Iterator[Updates]:
-        settings = read_settings(*typed)
-        if settings.window is not None and settings.overlap is not None:
-            Windows(settings.window, settings.overlap)  # refused before any model loads
-        request = Request(text, settings)
-        if state.shown and (state.shown.request.text, state.shown.request.settings.sections) == (
-            text,
-            settings.sections,
-        ):
-            request = replace(request, chosen=state.shown.request.chosen)
-        yield from self._predict(state, request, request.note(), None)
+    def _show(self, state: NoteState, stopped: bool = False) -> Generator[Updates | Commit, None, NoteResult | None]:
+        """Predict, if a request is pending, and draw the result. If the request fails, the earlier result stays."""
+        result, request, updates = state.result, state.pending, {}
+        if request:
+            try:
+                yield from showing(self.pool.ensemble(request.settings.ensemble), self.results.waiting)
+                result = state.predict(self.pool, request)
+                updates = self.results.prediction(result)
+            except Exception as error:
+                updates = {self.results.status: messages.problem(reported(error))}
+                if isinstance(error, ModelError):
+                    updates[self.form.ensemble] = result.request.settings.ensemble if result else 0
+        yield Commit(result, updates | (self.results.show(result, state.target_in(result), stopped) if result else {}))
+        return result
 
-    def _predict(
-        self, state: NoteState, request: Request, note: Note, wanted: Target | None, clear: bool = True
-    ) -> Iterator[Updates]:
-        settings, mine = request.settings, state.latest
-        ensemble = yield from showing(self.pool.ensemble(settings.ensemble), self.results.waiting)
-        if clear:
-            yield self.results.waiting("Reading the note…")
-        with self.pool.lock:
-            prediction = ensemble.predict_note(note, settings.window, settings.overlap, state.memory)
-        shown = NoteResult(request, state.explainer(ensemble, prediction), nearest_target(prediction, wanted))
-        if state.latest == mine:
-            state.shown = shown
-        yield from self._explain(shown, self.results.prediction(shown))
-
-    def _explain(self, shown: NoteResult, first: Updates) -> Generator[Updates, None, bool]:
-        """Returns whether it finished. A long note is slow to draw, so it is drawn less often."""
-        started, results = monotonic(), self.results
-        yield results.target(shown) | first | results.explanation(shown)
-        pause, drawn = _WORK_TO_DRAWING * (monotonic() - started), monotonic()
-        if not shown.explainer.missing(shown.target):
-            return True
-        chunks = len(shown.explainer.votes.of(shown.target))
+    def _explain(self, state: NoteState, *then: Updates) -> Generator[Updates | Commit, None, NoteResult | None]:
+        """Returns the result, if it was explained in full. A long note is slow to draw, so it is drawn less often."""
+        if not (result := (yield from self._show(state))):
+            return None
+        yield from then
+        results, explainer, target, due = self.results, result.explainer, state.target_in(result), 0.0
+        if not explainer.missing(target):
+            return result
+        chunks = len(explainer.votes.of(target))
         try:
-            for done, missing in self.pool.stepwise(shown.explainer.work([shown.target])):
-                if monotonic() - drawn < pause:
+            for done, missing in self.pool.stepwise(explainer.work([target])):
+                if (started := monotonic()) < due:
                     yield {results.progress: messages.progress(chunks - missing + done, chunks)}
                 else:
-                    yield results.explanation(shown)
-                    drawn = monotonic()
+                    yield results.explanation(result, target)
+                    due = monotonic() + _WORK_TO_DRAWING * (monotonic() - started)
         except InputError as error:
-            yield results.interrupted(str(error))
-            return False
-        yield results.explanation(shown)
-        return True
+            yield {results.progress: messages.problem(str(error)), results.found: ""}
+            return None
+        yield results.explanation(result, target)
+        return result
 
-    def _check(self, shown: NoteResult, unit: OcclusionUnit | None) -> Iterator[Updates]:
-        """A check takes over from a running explanation. Only the deletion curves need that to be finished."""
-        checks = self.results.checks
-        if unit:
-            yield self.results.explanation(shown, stopped=True)
-        elif not (yield from self._explain(shown, checks.waiting())):
-            yield checks.cleared()
-            return
-        yield from checks.run(self.pool, shown, unit)
+    def _check(self, state: NoteState, unit: OcclusionUnit | None) -> Steps:
+        """A check takes over from a running explanation. Only the deletion curves (no unit) need it finished."""
 
-    def _until_superseded(self, state: NoteState, steps: Iterator[Updates]) -> Iterator[Updates]:
-        return until_superseded(state, steps, self._nothing())
+        def progress(steps: tuple[int, int]) -> Updates:
+            return {found: messages.working("Running the models on the note with parts deleted…", *steps)}
 
-    def _nothing(self) -> Updates:
-        return {self.results.status: gr.skip()}
+        found, waiting = self.results.found, messages.working("Waiting for the explanation…")
+        if result := (yield from self._show(state, stopped=True) if unit else self._explain(state, {found: waiting})):
+            explainer, target = result.explainer, state.target_in(result)
+            work: Work[Any] = occlude(explainer, target, unit) if unit else deletion_curves(explainer, target)
+            outcome = yield from showing(self.pool.stepwise(work), progress)
+            yield {found: checks.occlusion(outcome) if unit else checks.deletion(outcome)}

@@ -6,13 +6,14 @@ const all = (selector) => [...panel().querySelectorAll(selector)];
 const pressed = (button) => button.getAttribute("aria-pressed") === "true";
 const isOpen = () => one(".opener").getAttribute("aria-expanded") === "true";
 const mode = () => all(".mode").find(pressed).dataset.action;
-const edition = () => Number(one(".strikable")?.dataset.edition ?? 0);
+const edition = () => one(".strikable")?.dataset.edition ?? "";
+// Until its latest question is answered, the panel holds nothing of this note, another mode's answer, or an old answer.
+const WAITS = ["empty", "switching", "stale", "answered"];
 
+let state = "empty";
 let serial = 0; // of the latest question
-let firstSerial = 1; // answers to earlier questions are about an earlier note
-let modeSerial = 1; // and those before this one are for another mode
-let fresh = true, typed = false, used = false, pause;
-let filledEdition = 0;
+let noteText = null; // of the result that the panel is about
+let typed = false, pause, filledEdition;
 let wanted = null; // the value whose field is to have the focus, once it is shown
 
 // Gradio redraws in place, so what was typed would stay in a field that is now another value's.
@@ -25,11 +26,12 @@ function refillFields() {
 function ask() {
   clearTimeout(pause);
   refillFields();
+  waitAs("stale");
   const struck = (part) => all(`[data-${part}][aria-pressed="true"]`).map((node) => Number(node.dataset[part]));
   const question = {
     serial: ++serial,
     mode: isOpen() ? mode() : "closed",
-    fresh,
+    fresh: state === "empty",
     typed,
     edition: edition(),
     sentences: struck("sentence"),
@@ -38,20 +40,19 @@ function ask() {
       .filter((field) => field.value)
       .map((field) => ({ mention: Number(field.dataset.mention), entry: field.value })),
   };
-  used = true;
   trigger("select", { question });
+}
+
+function waitAs(wait) {
+  state = WAITS.find((one) => one === wait || one === state);
   show();
 }
 
 function show() {
   refillFields();
-  const answered = Number(element.querySelector(".receipt")?.dataset.serial ?? 0);
-  if (answered >= firstSerial) fresh = false;
-  Object.assign(panel().dataset, {
-    mode: isOpen() ? mode() : "closed",
-    state: fresh ? "empty" : answered < modeSerial ? "switching" : answered < serial ? "stale" : "answered",
-  });
-  if (wanted && panel().dataset.state === "answered") requestAnimationFrame(focusWanted);
+  Object.assign(panel().dataset, { mode: isOpen() ? mode() : "closed", state });
+  if (isOpen()) delete panel().dataset.cleared;
+  if (wanted && state === "answered") requestAnimationFrame(focusWanted);
 }
 
 // By name, since an edit may have changed the values' positions.
@@ -66,11 +67,12 @@ function focusWanted() {
 
 function choose(name) {
   for (const button of all(".mode")) button.setAttribute("aria-pressed", button.dataset.action === name);
-  modeSerial = serial + 1;
+  waitAs("switching");
 }
 
 function startAgain() {
-  [fresh, typed, firstSerial] = [true, false, serial + 1];
+  [state, typed] = ["empty", false];
+  for (const part of all(".strike")) part.setAttribute("aria-pressed", false);
   for (const field of all("[data-mention]")) field.value = "";
 }
 
@@ -125,20 +127,26 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("input", (event) => {
   if (within(event, "textarea")) typed = true;
   else if (!within(event, "[data-mention]")) return;
-  panel().dataset.state = "stale";
+  waitAs("stale");
   clearTimeout(pause);
   pause = setTimeout(ask, TYPING_PAUSE);
 });
 
-// A new prediction closes the panel. The server is told only if it holds something to forget.
-document.addEventListener("whatif-renewed", () => {
-  if (!used) return;
-  one(".opener").setAttribute("aria-expanded", false);
-  choose("strike");
-  startAgain();
-  ask();
-  firstSerial = serial + 1;
-  used = false;
+// A new result for the same text keeps the visitor's changes. Another text closes the panel, which says what it lost.
+document.addEventListener("note-predicted", ({ detail }) => {
+  const [earlier, isUsed] = [noteText, state !== "empty" || isOpen()];
+  noteText = JSON.parse(detail).used[0].value;
+  if (noteText !== earlier) {
+    const isChanged = typed || one('.strike[aria-pressed="true"]') || all("[data-mention]").some(({ value }) => value);
+    panel().toggleAttribute("data-cleared", Boolean(isChanged));
+    one(".opener").setAttribute("aria-expanded", false);
+    choose("strike");
+    startAgain();
+  }
+  if (isUsed) ask();
 });
 
-new MutationObserver(show).observe(element, { subtree: true, childList: true, attributeFilter: ["data-serial"] });
+new MutationObserver(() => {
+  if (Number(element.querySelector(".receipt")?.dataset.serial) === serial) state = "answered";
+  show();
+}).observe(element, { subtree: true, childList: true, attributeFilter: ["data-serial"] });

@@ -1,17 +1,19 @@
 """The what-if panel. Its script decides what is open, struck and corrected; one event answers whatever it asks."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Literal, NamedTuple
 
 import gradio as gr
+from pydantic import BaseModel, ValidationError
 
+from clinexplore.errors import InputError
 from clinexplore.notes.note import Note
 from clinexplore.outcomes.prediction import Prediction
-from clinexplore.server.handlers import EVENT, PRIVATE_TEXT, Updates, guarded, until_superseded
+from clinexplore.server.handlers import reported
 from clinexplore.server.model_pool import ModelPool
-from clinexplore.ui.browser import script
+from clinexplore.ui.browser import PRIVATE_TEXT, script
+from clinexplore.ui.events import Commit, Steps, TabState, Updates, listen
 from clinexplore.ui.note.state import NoteResult, NoteState
-from clinexplore.ui.note.whatif_request import Question, WhatIfState, read_question
 from clinexplore.views import messages
 from clinexplore.views.markup import join
 from clinexplore.views.whatif.panel import Answer, controls, edit_answer, receipt
@@ -22,11 +24,56 @@ from clinexplore.whatif.comparison import Comparison
 from clinexplore.whatif.draft import Draft
 from clinexplore.whatif.probes import age_curve, sex_pair
 
+_ANNOUNCE = "(detail) => { document.dispatchEvent(new CustomEvent('note-predicted', { detail })); }"
+
+
+class Correction(BaseModel, strict=True, frozen=True):
+    mention: int
+    entry: str
+
+
+class Question(BaseModel, strict=True, frozen=True):
+    """What the script sends. Each holds all that the visitor has done, so nothing is lost if one is superseded."""
+
+    serial: int
+    mode: Literal["strike", "edit", "values", "age", "sex", "closed"]
+    fresh: bool  # the panel holds nothing yet of the note that is shown
+    typed: bool  # the text box was typed in
+    edition: str  # of the text that these positions count in
+    sentences: list[int]
+    sections: list[int]
+    corrections: list[Correction]
+
+
+class WhatIf(NamedTuple):
+    base: NoteResult
+    draft: Draft
+    made: Draft  # as the visitor last left it, with any corrections in sections that have since been unticked
+
+    @property
+    def edition(self) -> str:
+        """Differs whenever positions among the draft's sentences, sections and values may."""
+        return str(hash((self.draft.typed.text, self.draft.typed.left_out)))
+
+    def altered(self, question: Question, text: str | None, base: NoteResult) -> "WhatIf":
+        """The visitor's changes carry over to a new result for the same note, as when a section is ticked."""
+        draft = self.draft
+        if question.edition == self.edition:
+            corrections = {one.mention: one.entry for one in question.corrections}
+            draft = draft.striking(question.sentences, question.sections).correcting(corrections)
+        text = (text or "") if question.typed else draft.typed.text
+        made = self.made if draft is self.draft and text == draft.typed.text else None
+        if base is self.base:
+            draft = draft.retyped(text)
+        else:
+            draft = (made or draft).rebased(base.prediction.note, base.request.settings.sections, text)
+        return WhatIf(base, draft, made or draft)
+
 
 class WhatIfPanel:
-    def __init__(self, pool: ModelPool, note_state: gr.State, renewed: Any) -> None:
+    def __init__(self, pool: ModelPool, note_state: gr.State, predicted: gr.HTML) -> None:
+        """`predicted` changes with each new result. The panel has its own state, so it stops no explanation."""
         self.pool = pool
-        state = gr.State(WhatIfState())
         gr.HTML(controls(), js_on_load=None)
         self.status = gr.HTML(elem_id="whatif-status", js_on_load=script("note/whatif.js"))
         with gr.Row(elem_id="whatif-panes"):
@@ -43,51 +90,41 @@ class WhatIfPanel:
             self.headline = gr.HTML(elem_id="whatif-headline", js_on_load=None)
         self.details = gr.HTML(elem_id="whatif-details", js_on_load=None)
 
-        outputs = [self.status, self.note, self.text, self.headline, self.details]
-        ask = guarded(self.ask, lambda message: self._refusal(0, message))
-        self.status.select(ask, [state, note_state, self.text], outputs, trigger_mode="multiple", **EVENT)
-        renewed(None, js="() => { document.dispatchEvent(new Event('whatif-renewed')); }", api_visibility="private")
+        self.views = [self.note, self.text, self.headline, self.details]
+        state, outputs = gr.State(TabState()), [self.status, *self.views]
+        listen(state, outputs, self.status.select, self.ask, [note_state, self.text], [self.headline, self.details])
+        predicted.change(None, predicted, js=_ANNOUNCE, api_visibility="private")
 
-    def ask(
-        self, state: WhatIfState, note_state: NoteState, text: str | None, event: gr.EventData
-    ) -> Iterator[Updates]:
-        question, nothing = read_question(event), {self.status: gr.skip()}
-        if question.serial <= state.serial:  # overtaken on its way here
-            return iter([nothing])
-        state.serial = question.serial
-        steps = guarded(self._steps, lambda message: self._refusal(question.serial, message))
-        return until_superseded(state, steps(state, note_state, text, question), nothing)
+    def ask(self, state: TabState[WhatIf], note: NoteState, text: str | None, event: gr.EventData) -> Iterator[Updates]:
+        try:
+            question = Question.model_validate(getattr(event, "question", None))
+        except (ValidationError, TypeError):
+            raise InputError("The page sent something that what-if cannot use. Reload it.") from None
+        return state.run(self._steps(None if question.fresh else state.result, note, text, question), question.serial)
 
-    def _steps(
-        self, state: WhatIfState, note_state: NoteState, text: str | None, question: Question
-    ) -> Iterator[Updates]:
+    def _steps(self, earlier: WhatIf | None, note: NoteState, text: str | None, question: Question) -> Steps:
         if question.mode == "closed":
             if question.fresh:
-                state.request = state.draft = None
-                yield dict.fromkeys([self.note, self.text, self.headline, self.details], "")
+                yield Commit(None, dict.fromkeys(self.views, ""))
             return
-        shown = note_state.result()
-        first: Updates = {}
-        with state.altering:
-            if question.serial < state.serial:
-                return
-            if question.fresh or state.request != shown.request:
-                state.begin(shown)
-                first[self.text] = shown.request.text
+        try:
+            base, first = note.shown(), {}
+            if earlier and earlier.base.request.text == base.request.text:
+                whatif = earlier.altered(question, text, base)
             else:
-                state.alter(question, text)
-            draft, edition = state.draft, state.edition
-        assert draft
-        if question.mode in ("strike", "values") and question.edition != edition:
-            first[self.note] = join(strikable_note(draft, edition), value_form(draft))
-        if first:
-            yield first
-        for progress, answer in self._answers(question.mode, draft, shown, note_state):
-            yield {
-                self.status: receipt(question.serial, progress),
-                self.headline: answer.headline,
-                self.details: answer.details,
-            }
+                draft = Draft(base.prediction.note, base.request.settings.sections, base.prediction.note)
+                whatif, first[self.text] = WhatIf(base, draft, draft), base.request.text
+            if first or (question.mode in ("strike", "values") and question.edition != whatif.edition):
+                first[self.note] = join(strikable_note(whatif.draft, whatif.edition), value_form(whatif.draft))
+            yield Commit(whatif, first)
+            for progress, answer in self._answers(question.mode, whatif.draft, base, note):
+                yield self._answered(question, progress, answer)
+        except Exception as error:  # no number stands beside a text that it is not for
+            yield self._answered(question, None, Answer(messages.problem(reported(error))))
+
+    def _answered(self, question: Question, progress: str | None, answer: Answer) -> Updates:
+        status = receipt(question.serial, progress)
+        return {self.status: status, self.headline: answer.headline, self.details: answer.details}
 
     def _answers(
         self, mode: str, draft: Draft, shown: NoteResult, note_state: NoteState
@@ -112,7 +149,3 @@ class WhatIfPanel:
                 yield None, no_mention("age")
         else:
             yield None, edit_answer(Comparison(shown.prediction, written, draft.changes))
-
-    def _refusal(self, serial: int, message: str) -> Updates:
-        """No number stands beside a text that it is not for."""
-        return {self.status: receipt(serial), self.headline: messages.problem(message), self.details: ""}

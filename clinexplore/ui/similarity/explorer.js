@@ -76,9 +76,8 @@ function download(panel) {
   const { headings, plots, encoders } = shown;
   const rows = plots.matrices[panel].map((row, i) => [headings[0][i], ...Array.from(row, (n) => n.toFixed(6))]);
   const lines = [["cosine", ...headings.at(-1)], ...rows].map((cells) => `${cells.join(",")}\r\n`);
-  const href = URL.createObjectURL(new Blob(["\ufeff", ...lines], { type: "text/csv" })); // the mark tells Excel: UTF-8
-  Object.assign(document.createElement("a"), { href, download: `cosines-${encoders[panel]}.csv` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  const file = new Blob(["\ufeff", ...lines], { type: "text/csv" }); // the mark tells Excel: UTF-8
+  saveFile(file, `cosines-${encoders[panel]}.csv`, element);
 }
 
 // The lists under the explorer are other components, so the listener sits above them all.

@@ -7,9 +7,9 @@ import gradio as gr
 
 from clinexplore.assets import asset
 from clinexplore.files import read_text
-from clinexplore.server.handlers import PRIVATE_TEXT
 from clinexplore.server.model_pool import EncoderOffer
 from clinexplore.similarity.subject import Mode, Subject, one_note, sentence_pairs, two_notes
+from clinexplore.ui.browser import PRIVATE_TEXT
 from clinexplore.views import messages
 
 _MODES = [("One note", "note"), ("Two notes", "notes"), ("Sentence pairs", "pairs")]
@@ -45,6 +45,11 @@ class FormValues(NamedTuple):
     def is_example(self) -> bool:
         return all(text.split() == example(box).split() for box, text in self.texts.items())
 
+    def has_own_text(self, followed: str) -> bool:
+        """Whether a box in view, or the one note's, holds anything but an example or what was brought over."""
+        texts = self.texts | {"note": self.note or ""}
+        return any(text.split() not in ([], followed.split(), example(box).split()) for box, text in texts.items())
+
     def subject(self) -> Subject:
         if self.mode == "notes":
             return two_notes(self.earlier or "", self.later or "")
@@ -59,6 +64,7 @@ class SimilarityForm:
             with gr.Row(elem_id="modes"):
                 self.mode = gr.Radio(_MODES, value="note", label="What to compare", container=False, elem_id="mode")
                 gr.HTML(messages.aside(privacy_notice))
+                self.use_note = gr.Button("Use the Note tab's text", size="sm", min_width=0)
                 self.example = gr.Button("Synthetic example", size="sm", min_width=0)
             with gr.Row(elem_id="for-note"):
                 note = _box("Note to compare", "Paste a note here, or in the Note tab.")
@@ -76,11 +82,7 @@ class SimilarityForm:
                 ]
                 self.compare = gr.Button("Compare", variant="primary", scale=0, min_width=180)
         self.boxes = {"note": note, "earlier": earlier, "later": later, "pairs": pairs}
-
-    @property
-    def inputs(self) -> list[gr.components.Component]:
-        """In the order of `FormValues`."""
-        return [self.mode, *self.encoders, *self.boxes.values()]
+        self.inputs = [self.mode, *self.encoders, *self.boxes.values()]  # in the order of `FormValues`
 
 
 def example(box: str) -> str:

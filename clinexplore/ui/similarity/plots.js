@@ -4,9 +4,7 @@ const ruler = document.createElement("canvas").getContext("2d");
 
 // The rows of an array that plotly sent as base64 float32.
 function unpack({ bdata, shape }) {
-  const text = atob(bdata);
-  const bytes = new Uint8Array(text.length);
-  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  const bytes = fromBase64(bdata);
   const [rows, columns] = shape.split(",").map(Number);
   return Array.from({ length: rows }, (_, row) => new Float32Array(bytes.buffer, 4 * row * columns, columns));
 }

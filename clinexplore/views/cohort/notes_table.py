@@ -21,7 +21,9 @@ def notes_table(page: RankingPage) -> Html:
     heads.insert(1, "Note")
     if "error" in page.orders:
         heads.insert(-1, "Outcome")
-    body = (tag("tr", _cells(page, line, len(heads)), data_row=line.row) for line in page.notes)
+    body = (
+        tag("tr", _cells(page, line, len(heads)), data_row=line.row if line.scored.ok else None) for line in page.notes
+    )
     key = " ".join(words for order, words in _KEY.items() if order in page.orders)
     return join(table(heads, body, selector=".notes.stacked"), tag("div.pager", tag("p.aside", key), _pager(page)))
 
@@ -44,7 +46,7 @@ def _cells(page: RankingPage, line: RankedNote, columns: int) -> Iterator[Html]:
     name = shortened(line.scored.id) or "(no id)"
     flags = (tag("small", f"⚠ {wording.WARNING_TITLES[code]}") for code in line.scored.warnings)
     yield tag("td", f"{line.row + 1:,}")
-    link = action(".id", "open", name, aria_label=f"Open note {name}")
+    link = action(".id", "open", name, aria_label=f"Open note {name}") if line.scored.ok else tag("b", name)
     yield tag("td.note", link, " ", shortened(line.text, _OPENING), flags)
     if not line.scored.ok:
         yield tag("td.aside", line.scored.status, colspan=columns - 2)

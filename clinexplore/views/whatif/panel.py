@@ -35,6 +35,7 @@ def controls() -> Html:
         "div.controls",
         action(".opener", "open", "What if…", aria_expanded="false"),
         tag("p.aside", "Strike out a sentence, edit the note, correct a value, or change the patient's age or sex."),
+        tag("p.caveat.cleared", "The note has changed, so your changes to the earlier one were cleared."),
         tag("div.modes", modes, role="group", aria_label="What to change"),
         action(".again", "again", "Start again"),
     )

@@ -14,7 +14,7 @@ _CONTEXT = 48  # characters on each side of a change
 _OPEN_ROWS = 8
 
 
-def strikable_note(draft: Draft, edition: int) -> Html:
+def strikable_note(draft: Draft, edition: str) -> Html:
     """The page's script keeps `aria-pressed`, and sends the `edition` back with the positions of what is struck."""
     hint = "Click a sentence or a heading to strike it out, and again to restore it. By keyboard: arrows and Enter."
     return tag(
