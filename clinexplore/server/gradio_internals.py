@@ -3,14 +3,18 @@
 None of it is promised by Gradio, so pyproject.toml pins the minor version, and tests search the live objects.
 """
 
+import asyncio
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
+from secrets import token_hex
 from typing import Any
 
 import gradio as gr
+from gradio.data_classes import PredictBodyInternal
 from gradio.route_utils import upload_fn
 from gradio.utils import get_upload_folder
 from gradio_client.utils import is_file_obj, traverse
@@ -28,6 +32,8 @@ MOST_LONG_JOBS_WAITING = 8
 class ForgetfulBlocks(gr.Blocks):
     """Gradio would keep a closed page's last note and results until 10,000 newer visitors came."""
 
+    loop: asyncio.AbstractEventLoop  # the server's, once it runs
+
     def __init__(self, title: str) -> None:
         super().__init__(title=title, analytics_enabled=False)
         self.uploads = Uploads(Path(get_upload_folder()))
@@ -36,6 +42,13 @@ class ForgetfulBlocks(gr.Blocks):
 
     def open_queue(self, most_waiting: int) -> None:
         """The queue's idle loops hold on to the last event that they saw, so a finished one is emptied."""
+
+        def echo(text: str) -> Iterator[tuple[str, str]]:
+            yield text, text
+
+        with self:
+            box = gr.Textbox(visible=False)
+            self._echo = box.submit(echo, box, [box, gr.State()], **EVENT)["id"]
         self.queue(max_size=most_waiting, api_open=False)
         process = self._queue.process_events
 
@@ -123,10 +136,30 @@ class ForgetfulBlocks(gr.Blocks):
         for session in self._left.union(*stores) - active:
             if session in self._left or not self._may_return(session):
                 self._left.discard(session)
+                if state := holder.session_data.get(session):  # it lies in a cycle, which Python is slow to collect
+                    state.config_values.clear()
+                    state.state_data.clear()
                 for store in stores:
                     store.pop(session, None)
         queue.event_analytics.clear()  # nothing reads it, and Gradio goes through it after every event
         self.uploads.sweep(active.union(holder.session_data))
+
+    async def visit_and_leave(self) -> None:
+        """Send a text through the queue, into a component and a state, then leave. Ends when nothing refers to it."""
+        text, session = token_hex(), token_hex()
+        unheld = sys.getrefcount(text)
+        scope = {"type": "http", "path": "/gradio_api/queue/join", "headers": [], "server": ("localhost", 80)}
+        with self.connected(session):
+            body = PredictBodyInternal(data=[text], fn_index=self._echo, session_hash=session)
+            await self._queue.push(body, Request(scope), None)
+            del body
+            while session in (event.session_hash for event in self._queue.event_ids_to_events.values()):
+                await asyncio.sleep(0.01)
+            if text not in self.state_holder[session].state_data.values():
+                raise LookupError
+        while sys.getrefcount(text) > unheld:
+            await asyncio.sleep(0.01)
+            self.sweep()
 
     def _may_return(self, session: str) -> bool:
         state = self.state_holder.session_data.get(session)

@@ -6,6 +6,7 @@ import os
 import platform
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from importlib.metadata import version
 from itertools import count
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -22,6 +23,7 @@ from clinexplore.server.handlers import reported
 from clinexplore.server.model_pool import ModelPool
 
 _MOST_WAITING = 64
+_CHECK_SECONDS = 60  # only a check that fails takes so long
 _SWEEP_SECONDS = 0.5
 _SWEEPS_PER_TRIM = 10
 # On Linux, glibc would hold on to all the memory that a crowd of requests has freed.
@@ -65,9 +67,20 @@ def launched(
                 "it is in use, or not this computer's address."
             ) from None
         try:
+            _check_forgetting(page)
             yield page
         finally:
             page.close(verbose=False)
+
+
+def _check_forgetting(page: ForgetfulBlocks) -> None:
+    try:
+        asyncio.run_coroutine_threadsafe(page.visit_and_leave(), page.loop).result(_CHECK_SECONDS)
+    except Exception as error:
+        raise InputError(
+            f"With Gradio {version('gradio')}, the app cannot forget a test visitor's text ({type(error).__name__}), "
+            "so it will not serve. Install the version of Gradio that clinexplore requires."
+        ) from None
 
 
 def limit_malloc_arenas() -> None:
@@ -99,6 +112,6 @@ async def _sweeping(page: ForgetfulBlocks) -> AsyncIterator[None]:
             except Exception as error:  # one failure must not end all forgetting
                 reported(error)
 
-    task = asyncio.create_task(sweep())
+    page.loop, task = asyncio.get_running_loop(), asyncio.create_task(sweep())
     yield
     task.cancel()
