@@ -3,7 +3,8 @@
 The page turns a failure into one line for the caller and forgets each call, as it does for its own events.
 """
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from clinexplore.errors import InputError
@@ -12,7 +13,7 @@ from clinexplore.notes.note import read_note
 from clinexplore.outcomes.prediction import Prediction
 from clinexplore.server.gradio_internals import ForgetfulBlocks
 from clinexplore.server.model_pool import ModelPool
-from clinexplore.similarity.embedding import Embedding, EmbeddingMemory
+from clinexplore.similarity.embedding import EmbeddingMemory
 from clinexplore.similarity.names import find_encoder
 from clinexplore.similarity.similarity import Similarity, find_sentences
 
@@ -41,11 +42,18 @@ def add_api(page: ForgetfulBlocks, pool: ModelPool) -> None:
     ) -> Answer:
         """As /predict, with a score for each word, for death and for the likeliest stay."""
         check_method(method)
-        return _explained(pool, *read(text, ensemble, sections), method).to_dict()
+        models, prediction = read(text, ensemble, sections)
+        from clinexplore.explain.explainer import Explainer
+
+        explainer = Explainer(models, prediction, method)
+        finish(pool.stepwise(explainer.work(explainer.headlines)))
+        return explainer.explained().to_dict()
 
     def similarity(text: str | list[str], encoder: str = encoders[0]) -> Answer:
         """The cosine of every pair of sentences, in a note or in a list."""
-        return _compared(pool, _position("encoder", encoder, encoders), text).to_dict()
+        position, sentences = _position("encoder", encoder, encoders), find_sentences(text)
+        steps: Any = EmbeddingMemory().embed(sentences.texts, partial(pool.embed, position))
+        return Similarity(pool.start_encoder(position).result().name, sentences, finish(steps)).to_dict()
 
     routes: dict[Callable[..., Answer], str] = {
         predict: f"Ensembles: {', '.join(ensembles)}.",
@@ -60,24 +68,3 @@ def _position(kind: str, name: object, offered: list[str]) -> int:
     if name not in offered:
         raise InputError(f"The {kind} must be one that this server offers: {', '.join(offered)}.")
     return offered.index(str(name))
-
-
-def _explained(pool: ModelPool, ensemble: "Ensemble", prediction: Prediction, method: str) -> Prediction:
-    from clinexplore.explain.explainer import Explainer
-
-    explainer = Explainer(ensemble, prediction, method)
-    finish(pool.stepwise(explainer.work(explainer.headlines)))
-    return explainer.explained()
-
-
-def _compared(pool: ModelPool, position: int, text: str | list[str]) -> Similarity:
-    sentences = find_sentences(text)
-    encoder = pool.start_encoder(position).result()
-
-    def encode(batch: list[str]) -> Embedding:
-        with pool.lock:
-            return encoder.embed(batch)
-
-    steps: Generator[Any, None, Embedding] = EmbeddingMemory().embed(sentences.texts, encode)
-    embedding = finish(steps)
-    return Similarity(encoder.name, sentences, embedding)

@@ -11,6 +11,7 @@ from clinexplore.explain import Returned, Work
 from clinexplore.loading.hub import reporting_downloads
 from clinexplore.outcomes.ensemble_file import EnsembleFile
 from clinexplore.server.fair_lock import FairLock
+from clinexplore.similarity.embedding import Embedding
 from clinexplore.similarity.names import CRPT, CRPT_BASE, PLAIN_BERT
 
 if TYPE_CHECKING:
@@ -61,6 +62,11 @@ class ModelPool:
             return Ensemble(self.ensembles[position])
 
         return self._start(position, load)
+
+    def embed(self, position: int, sentences: list[str]) -> Embedding:
+        encoder = self.start_encoder(position).result()
+        with self.lock:
+            return encoder.embed(sentences)
 
     def stepwise(self, work: Work[Returned]) -> Work[Returned]:
         """Hold the lock for one step at a time. The first step's progress is passed on, and then a few a second."""

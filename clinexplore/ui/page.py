@@ -14,7 +14,6 @@ from clinexplore.ui.cohort.tab import CohortTab
 from clinexplore.ui.models.tab import models_tab
 from clinexplore.ui.note.tab import NoteTab
 from clinexplore.ui.similarity.tab import SimilarityTab
-from clinexplore.ui.theme import theme
 from clinexplore.views import messages
 from clinexplore.views.charts import CHARTS_JS, PLOTLY_JS
 from clinexplore.views.document import STYLE_SHEETS
@@ -31,7 +30,7 @@ def running(
         exposure,
         port,
         inbrowser=inbrowser,
-        theme=theme(),
+        theme=_theme(),
         css_paths=STYLE_SHEETS,
         head=f"<script>{script('browser.js')}{_figure_script()}</script>",
         favicon_path=FOLDER / "favicon.svg",
@@ -56,3 +55,39 @@ def _add_tabs(page: ForgetfulBlocks, pool: ModelPool, exposure: Exposure) -> Non
             CohortTab(page, tabs, pool, note, exposure)
         with gr.Tab("Models"):
             models_tab(pool)
+
+
+def _theme() -> gr.themes.Base:
+    """Gradio's own controls, in the page's colours. The fonts are the system's, so nothing is fetched."""
+    return gr.themes.Base(
+        primary_hue="violet",
+        neutral_hue="slate",
+        radius_size="md",
+        font=["Inter", "system-ui", "-apple-system", "Segoe UI", "sans-serif"],
+        font_mono=["ui-monospace", "Consolas", "monospace"],
+    ).set(
+        body_background_fill="#f7f7fa",
+        body_background_fill_dark="#10131c",
+        block_background_fill="#ffffff",
+        block_background_fill_dark="#191e2b",
+        block_radius="12px",
+        body_text_color_subdued="#586174",
+        body_text_color_subdued_dark="#a3adc2",
+        block_title_text_color="*body_text_color",
+        block_title_text_color_dark="*body_text_color",
+        block_title_text_weight="600",
+        input_background_fill="#f7f7fa",
+        input_background_fill_dark="#10131c",
+        input_border_width="1px",
+        input_placeholder_color="*body_text_color_subdued",
+        input_placeholder_color_dark="*body_text_color_subdued",
+        button_border_width="1px",
+        button_primary_background_fill="*primary_700",
+        button_primary_background_fill_hover="*primary_800",
+        button_primary_border_color="*primary_700",
+        button_secondary_background_fill="*block_background_fill",
+        button_secondary_background_fill_dark="*block_background_fill",
+        button_secondary_border_color="*neutral_300",
+        button_secondary_border_color_dark="*neutral_600",
+        button_secondary_text_color="*body_text_color",
+    )

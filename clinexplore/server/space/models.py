@@ -1,6 +1,7 @@
-"""The model files that go to a Space, picked by name: a run also holds predictions and training state."""
+"""Which model files may go to a Space. They are picked by name: a run also holds predictions and training state."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -10,9 +11,9 @@ import tomli_w
 from clinexplore.assets import asset
 from clinexplore.loading.sources import locate
 from clinexplore.outcomes.card import CHECKS_FILE, Checks, read_card
-from clinexplore.outcomes.description import DESCRIPTION_FILE
+from clinexplore.outcomes.description import DESCRIPTION_FILE, read_description
 from clinexplore.outcomes.ensemble_file import ENSEMBLE_FILE, EnsembleFile
-from clinexplore.server.space.origins import mimic_restriction, restriction
+from clinexplore.similarity import description as encoder
 
 HOSTS_OWN = "ensemble"  # the folder, on the Space
 _WEIGHTS = [f"{name}.safetensors" for name in ("heads", "projection", "adapter_model", "differences", "model*")]
@@ -24,6 +25,9 @@ _SETTINGS = (
 ).split()
 _NAMES_OF_THE_BASE = {DESCRIPTION_FILE: "base", "adapter_config.json": "base_model_name_or_path"}
 _SHIPPED_BESIDES = ("README.md", ENSEMBLE_FILE, "results.json", CHECKS_FILE, "*.synthetic.*")
+_MIMIC = re.compile(r"(?<![a-z])mimic(?:iii|iv|cxr)?(?![a-z])|credentialed", re.I)
+_ON_MIMIC = "was trained on MIMIC, and PhysioNet's terms restrict sharing such weights"
+_UNSTATED = "does not say what it was trained on, or under what terms, and weights can give away their training notes"
 
 Files = dict[str, Path | str]  # by their path on the Space: a file to copy, or the text to write
 
@@ -86,3 +90,23 @@ def _add(models: Models, folder: Path, place: str, name: str, trained_on: str | 
 
 def _matching(folder: Path, patterns: tuple[str, ...] | list[str]) -> Iterator[Path]:
     return (path for pattern in patterns for path in folder.glob(pattern) if path.is_file())
+
+
+def mimic_restriction(*said: str) -> str | None:
+    return _ON_MIMIC if _MIMIC.search(" ".join(said)) else None
+
+
+def restriction(folder: Path, trained_on: str | None = None, remarks: str = "") -> str | None:
+    """Why the folder's weights are held back, if they are. The other two are what an ensemble file says of them."""
+    said, is_stated = [trained_on or "", remarks], bool(trained_on)
+    if (folder / DESCRIPTION_FILE).is_file():
+        checkpoint = read_description(folder)
+        said.append(checkpoint.model_dump_json(include={"trained_on", "licence", "data"}))
+        is_stated = bool(checkpoint.data) and all(source.licence != "not stated" for source in checkpoint.data)
+    elif (folder / encoder.DESCRIPTION_FILE).is_file():
+        sources = encoder.EncoderDescription.read(folder).data
+        if any(source.restricted for source in sources):
+            return _ON_MIMIC
+        said += [source.title for source in sources]
+        is_stated = bool(sources) and all(source.licence != "not stated" for source in sources)
+    return mimic_restriction(*said) or (None if is_stated else _UNSTATED)

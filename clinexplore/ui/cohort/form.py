@@ -7,7 +7,6 @@ import gradio as gr
 from clinexplore.cohort.cohort import Cohort, read_cohort
 from clinexplore.errors import InputError
 from clinexplore.limits import limits
-from clinexplore.notes.note import POLICIES
 from clinexplore.outcomes.ensemble_file import EnsembleFile
 from clinexplore.tables.columns import find_columns
 from clinexplore.tables.labels import AmbiguousStay, StayUnit, stay_unit
@@ -26,24 +25,22 @@ _OUTCOMES = "Outcomes are optional. Death may be 1 or 0, yes or no, true or fals
 
 
 class Choices(NamedTuple):
-    """As a browser sends them, so nothing here is trusted."""
+    """The form's values. Gradio has checked them against their choices."""
 
-    ensemble: Any
-    compared: Any
-    sections: Any
-    unit: Any
-    columns: tuple[Any, ...]
+    ensemble: int
+    compared: list[int]
+    sections: str
+    unit: StayUnit | None
+    columns: tuple[int, ...]
 
-    def ensembles(self, offered: int) -> list[int]:
+    @property
+    def ensembles(self) -> list[int]:
         """The chosen one's position, then those of the ones to compare it with."""
-        positions = [position(own, offered) for own in (self.ensemble, *(self.compared or ()))]
-        return list(dict.fromkeys(positions))
+        return list(dict.fromkeys([self.ensemble, *self.compared]))
 
     def cohort(self, table: Table, synthetic: bool) -> Cohort:
         """Raises `AmbiguousStay` until the visitor has said what the stays are in."""
         names = ["" if own == NONE else table.columns[position(own, len(table.columns))] for own in self.columns]
-        if self.sections not in POLICIES:
-            raise InputError("Choose the sections to read.")
         if not names[0]:
             raise InputError("Pick the column that holds the notes, under Note text.")
         columns = find_columns(table, names[0], names[1], names[2], names[3], names[4])
@@ -51,7 +48,7 @@ class Choices(NamedTuple):
         try:
             unit = stay_unit(columns.stay, table.frame[columns.stay]) if columns.stay else "days"
         except AmbiguousStay:
-            if self.unit not in ("days", "classes"):
+            if self.unit is None:
                 raise
             unit = self.unit
         return read_cohort(table, columns, unit, synthetic)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from clinexplore.cohort.evaluation import CohortEvaluation
 from clinexplore.cohort.job import Progress, ScoringJob
@@ -22,14 +22,7 @@ from clinexplore.tables.table import Table
 from clinexplore.ui.events import TabState
 
 ROLES: tuple[Role, ...] = ("text", "id", "patient", "died", "stay")
-
-
-class ScoringSetup(NamedTuple):
-    """All that a row's score depends on."""
-
-    ensemble: int
-    sections: str
-    column: str
+ScoringSetup = tuple[int, str, str]  # all that a row's score depends on: the ensemble, the sections, the text column
 
 
 @dataclass(repr=False)

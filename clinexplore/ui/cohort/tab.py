@@ -17,11 +17,10 @@ from clinexplore.server.gradio_internals import ForgetfulBlocks
 from clinexplore.server.handlers import LONG_EVENT
 from clinexplore.server.model_pool import ModelPool
 from clinexplore.tables.labels import AmbiguousStay
-from clinexplore.ui.cohort.details import CohortDetails
-from clinexplore.ui.cohort.export import CohortExport
+from clinexplore.ui.cohort.details import CohortDetails, CohortExport
 from clinexplore.ui.cohort.form import Choices, CohortForm
 from clinexplore.ui.cohort.results import CohortResults
-from clinexplore.ui.cohort.state import CohortResult, CohortState, OpenTable, ScoringSetup, in_memory, read_uploads
+from clinexplore.ui.cohort.state import CohortResult, CohortState, OpenTable, in_memory, read_uploads
 from clinexplore.ui.events import Commit, Steps, Updates, listen, showing
 from clinexplore.ui.note.tab import NoteTab
 from clinexplore.views import messages
@@ -70,7 +69,7 @@ class CohortTab:
 
     def work(self, state: CohortState, *sent: Any) -> Iterable[Updates]:
         """Bring the page into line with the form, if that has changed: a picker also reports a loss of focus."""
-        choices = Choices._make([*sent[:4], sent[4:]])
+        choices = Choices(sent[0], sent[1] or [], sent[2], sent[3], sent[4:])
         if state.opened is None or state.opened.choices == choices:
             return []
         state.opened.choices = choices
@@ -86,7 +85,7 @@ class CohortTab:
         results, form, pool, scoring = self.results, self.form, self.pool, opened.scoring
         yield {results.status: ""}
         try:
-            for position in choices.ensembles(len(pool.ensembles)) if scoring else ():
+            for position in choices.ensembles if scoring else ():
                 yield from showing(pool.ensemble(position), results.waiting)
             state.loaded = (choices.ensemble, choices.compared) if scoring else state.loaded
         except ModelError as error:
@@ -112,9 +111,8 @@ class CohortTab:
         if scoring is None:
             yield {results.progress: ""}
             return
-        positions = choices.ensembles(len(pool.ensembles))
-        setups = (ScoringSetup(position, choices.sections, cohort.columns.text) for position in positions)
-        scored = [opened.scored.setdefault(setup, []) for setup in setups]
+        positions = choices.ensembles
+        scored = [opened.scored.setdefault((at, choices.sections, cohort.columns.text), []) for at in positions]
         if not (scoring or all(scored)):
             yield results.ended(Progress(0, table.count))
             return

@@ -1,6 +1,6 @@
 """The Similarity tab's results and events: compare, then find a sentence's nearest."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import chain
 from typing import Any, NamedTuple
@@ -19,8 +19,6 @@ from clinexplore.views.markup import join
 from clinexplore.views.similarity.duplicates import duplicates
 from clinexplore.views.similarity.explorer import explorer
 from clinexplore.views.similarity.sentences import nearest_to_place, nearest_to_typed
-
-_SCRIPTS = ("similarity/plots.js", "similarity/reader.js", "similarity/explorer.js")  # run as one
 
 
 class SimilarityResult(NamedTuple):
@@ -48,7 +46,7 @@ class SimilarityTab:
             with gr.Column(elem_id="compared", elem_classes="card"):
                 self.explorer = gr.HTML(
                     html_template="",
-                    js_on_load=script(*_SCRIPTS),
+                    js_on_load=script("similarity/plots.js", "similarity/reader.js", "similarity/explorer.js"),
                     elem_id="explorer",
                 )
                 query = gr.Textbox(
@@ -115,7 +113,7 @@ class SimilarityTab:
     def _search(self, state: SimilarityState, shown: SimilarityResult, text: str) -> Steps:
         embeddings = []
         for position in shown.encoders:
-            embeddings.append((yield from self._embed(state, position, [text], lambda _: {})))
+            embeddings.append((yield from showing(self._embed(state, position, [text]), lambda _: {})))
         yield {self.nearest: nearest_to_typed(shown.comparison, text, embeddings)}
 
     def _compare(self, state: SimilarityState, form: FormValues) -> Steps:
@@ -127,9 +125,9 @@ class SimilarityTab:
             except ModelError as error:
                 problems.append(messages.problem(str(error)))
                 continue
-            sides = []
+            sides, progress = [], partial(self._reading, encoder.name)
             for side in subject.sides:
-                sides.append((yield from self._embed(state, position, side.texts, self._working)))
+                sides.append((yield from showing(self._embed(state, position, side.texts), progress)))
             encoded[position] = EncodedSubject(encoder.name, tuple(sides))
         updates: Updates = dict.fromkeys(self.views, "") | {self.status: join(problems)}
         if not encoded:
@@ -140,17 +138,11 @@ class SimilarityTab:
         updates |= self.stale.made_from({self.form.boxes[box]: text for box, text in form.texts.items()})
         yield Commit(SimilarityResult(comparison, list(encoded)), updates)
 
-    def _embed(
-        self, state: SimilarityState, position: int, texts: Sequence[str], show: Callable[[str], Updates]
-    ) -> Generator[Updates, None, Embedding]:
-        encoder = self.pool.start_encoder(position).result()
+    def _embed(self, state: SimilarityState, position: int, texts: Sequence[str]) -> Generator[int, None, Embedding]:
+        return state.memories.setdefault(position, EmbeddingMemory()).embed(texts, partial(self.pool.embed, position))
 
-        def encode(batch: list[str]) -> Embedding:
-            with self.pool.lock:
-                return encoder.embed(batch)
-
-        steps = state.memories.setdefault(position, EmbeddingMemory()).embed(texts, encode)
-        return showing(steps, lambda left: show(f"{encoder.name} has {wording.count(left, 'sentence')} left to read…"))
+    def _reading(self, encoder: str, left: int) -> Updates:
+        return self._working(f"{encoder} has {wording.count(left, 'sentence')} left to read…")
 
     def _working(self, message: str) -> Updates:
         """The style sheet fades an earlier result meanwhile."""
