@@ -1,4 +1,4 @@
-"""Steps a second of the pretrainer, beside a plain loop that pads to 128 and computes logits at every position.
+"""Steps per second of the pretrainer, beside a plain loop that pads to 128 and computes logits at every position.
 
 python -m benchmarks.pretraining RECIPE --data DATA. Both take the same triplets and masks, on a GPU if there is one.
 """

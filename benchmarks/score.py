@@ -1,4 +1,4 @@
-"""Notes a second for `score` beside two other ways of doing its work, or its peak memory as the table grows.
+"""Notes per second for `score` beside two other ways of doing its work, or its peak memory as the table grows.
 
 python -m benchmarks.score speed|memory TABLE [--notes N ...] [--ensemble open]
 """
@@ -27,7 +27,7 @@ from clinexplore.tables.columns import find_columns
 from clinexplore.tables.reading import open_table
 
 _RSS_BYTES = 1 if sys.platform == "darwin" else 1024
-_ROUNDS, _NOTES_A_TURN = 3, 20
+_ROUNDS, _NOTES_PER_BLOCK = 3, 20
 
 
 def write_table(path: Path, texts: Sequence[str], count: int) -> Path:
@@ -84,35 +84,35 @@ def by_pipeline(ensemble: Any, texts: Sequence[str]) -> list[float]:
 
 
 def speed(texts: Sequence[str], name: str, folder: Path) -> None:
-    """The ways take turns on a few notes at a time, so that a busy machine slows them alike."""
+    """The methods alternate on blocks of a few notes, so that a busy machine slows them alike."""
     import torch
 
     torch.set_num_threads(1)
     ensemble = load_ensemble(name)
-    ways: dict[str, Callable[[Sequence[str]], list[float]]] = {
+    methods: dict[str, Callable[[Sequence[str]], list[float]]] = {
         "`score`": partial(by_score, ensemble, folder),
         "A loop of `predict`": partial(by_loop, ensemble),
     }
     for size in (1, 8):
-        ways[f"transformers pipeline, batches of {size}"] = partial(by_pipeline, with_pipelines(name, size))
-    seconds = {way: [0.0] * _ROUNDS for way in ways}
-    gaps = dict.fromkeys(ways, 0.0)
-    for work in ways.values():
+        methods[f"transformers pipeline, batches of {size}"] = partial(by_pipeline, with_pipelines(name, size))
+    seconds = {method: [0.0] * _ROUNDS for method in methods}
+    gaps = dict.fromkeys(methods, 0.0)
+    for work in methods.values():
         work(texts[:2])
-    for turn in range(_ROUNDS):
-        for first in range(0, len(texts), _NOTES_A_TURN):
+    for repeat in range(_ROUNDS):
+        for first in range(0, len(texts), _NOTES_PER_BLOCK):
             risks: list[float] = []
-            for way, work in ways.items():
+            for method, work in methods.items():
                 start = time.process_time()
-                own = work(texts[first : first + _NOTES_A_TURN])
-                seconds[way][turn] += time.process_time() - start
+                own = work(texts[first : first + _NOTES_PER_BLOCK])
+                seconds[method][repeat] += time.process_time() - start
                 risks = risks or own
-                gaps[way] = max(gaps[way], *(abs(a - b) for a, b in zip(risks, own, strict=True)))
+                gaps[method] = max(gaps[method], *(abs(a - b) for a, b in zip(risks, own, strict=True)))
     print(f"{len(texts)} notes, of {sum(map(len, texts)) / len(texts):,.0f} characters on average, on one thread")
     print("| Way | Notes a CPU second | Range of the rounds | Largest gap in p_died |\n|" + " --- |" * 4)
-    for way, times in seconds.items():
+    for method, times in seconds.items():
         middle, least, most = (len(texts) / taken for taken in (median(times), max(times), min(times)))
-        print(f"| {way} | {middle:.2f} | {least:.2f} to {most:.2f} | {gaps[way]:.0e} |")
+        print(f"| {method} | {middle:.2f} | {least:.2f} to {most:.2f} | {gaps[method]:.0e} |")
 
 
 def memory(texts: Sequence[str], counts: Sequence[int], folder: Path) -> None:

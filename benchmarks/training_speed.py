@@ -1,9 +1,9 @@
-"""Notes a second and peak memory of a recipe's training step, beside a plain fp32 loop padded to the full window.
+"""Notes per second and peak memory of a recipe's training step, beside a plain fp32 loop padded to the full window.
 
 python -m benchmarks.training_speed [paper] [--data PREPARED] [--set KEY=VALUE] [--precision bf16] [--tokens-per-pass N]
 
 Both train the same members on the same chunks of the same notes, with the same batch. The plain loop takes them as
-they come, 18 notes a pass over all members, and pads each chunk to the window. Without --data the notes are synthetic.
+they come, 18 notes per pass over all members, and pads each chunk to the window. Without --data they are synthetic.
 """
 
 import argparse

@@ -20,7 +20,7 @@ MAX_BYTES = 1_000_000  # more where the host allows longer notes
 # The strictest first: almost any bytes pass for the last. Each has the codec that drops its byte-order mark.
 _CODECS = {"utf_8": "utf-8-sig", "utf_16": "utf-16", "cp1252": "cp1252"}
 _SAMPLE = 1 << 22  # the bytes from which the encoding is told
-_LINES_AN_UPDATE = 4096
+_LINES_PER_UPDATE = 4096
 
 
 def read_text(path: Path | None) -> str:
@@ -44,7 +44,7 @@ def read_text(path: Path | None) -> str:
 def _encoding(data: bytes) -> str | None:
     # The library's own best guess takes some UTF-8 notes with one symbol for Windows-1252.
     # Its test for messy text is relaxed: tables, symbols and placeholders are ordinary in a note.
-    found = {reading.encoding for reading in from_bytes(data, cp_isolation=list(_CODECS), threshold=10.0)}
+    found = {match.encoding for match in from_bytes(data, cp_isolation=list(_CODECS), threshold=10.0)}
     return next((codec for name, codec in _CODECS.items() if name in found), None)
 
 
@@ -68,7 +68,7 @@ def text_lines(path: Path, progress: bool = False) -> Generator[str, None, None]
             tqdm(desc=path.name, total=path.stat().st_size, unit="B", unit_scale=True, disable=not progress) as bar,
         ):
             for number, line in enumerate(lines, 1):
-                if number % _LINES_AN_UPDATE == 0:
+                if number % _LINES_PER_UPDATE == 0:
                     bar.update(file.tell() - bar.n)
                 yield line
             bar.update(file.tell() - bar.n)

@@ -13,7 +13,7 @@ from clinexplore.files import write_whole
 CURVE_FILE = "curve.jsonl"
 
 
-class Curve:
+class LearningCurve:
     """Takes one record per step. What a killed run recorded after its last saved step is dropped."""
 
     def __init__(self, work: Path, done: int) -> None:

@@ -21,7 +21,7 @@ from tqdm import tqdm
 from transformers import get_linear_schedule_with_warmup
 
 from clinexplore.errors import InputError
-from training.curves import Curve
+from training.curves import LearningCurve
 
 History = Mapping[int, float]  # the watched figure at each step that was validated, in order
 Precision = Literal["auto", "fp32", "bf16", "fp16"]
@@ -106,7 +106,7 @@ def fit(
 
     hidden = not accelerator.is_main_process
     with (
-        nullcontext() if hidden else Curve(work, done) as curve,
+        nullcontext() if hidden else LearningCurve(work, done) as curve,
         tqdm(desc=work.name, total=plan.steps, initial=done, mininterval=10, disable=hidden) as progress,
     ):
         for step in range(done + 1, plan.steps + 1):

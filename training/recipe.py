@@ -13,17 +13,17 @@ from clinexplore.files import read_text
 RECIPES = Path(__file__).parent / "recipes"
 _RENAMED = {"anchors_a_pass": "anchors_per_pass"}  # older recipes and stored runs have the first
 
-Kind = TypeVar("Kind", bound=BaseModel)
+Schema = TypeVar("Schema", bound=BaseModel)
 
 
-def read_recipe(path: Path, kind: type[Kind], overrides: Sequence[str] = ()) -> Kind:
+def read_recipe(path: Path, schema: type[Schema], overrides: Sequence[str] = ()) -> Schema:
     """`path` may also name a file of training/recipes. An override reads `table.key=value`; lists count from 1."""
     shipped = RECIPES / f"{path}.toml"
     settings = _settings(shipped if shipped.is_file() and not path.is_file() else path, ())
     for override in overrides:
         _override(settings, override)
     try:
-        return kind.model_validate(settings)
+        return schema.model_validate(settings)
     except ValidationError as error:
         raise InputError(f"The recipe {path} is not valid: {invalid_fields(error)}") from None
 

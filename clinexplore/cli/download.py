@@ -14,7 +14,7 @@ from clinexplore.outcomes.ensemble_file import SHIPPED, find_ensemble
 from clinexplore.similarity import description as encoder
 from clinexplore.similarity.names import CRPT, CRPT_BASE, PLAIN_BERT, find_encoder
 
-Model = tuple[str, str | None]  # a folder or a hub name, and its revision
+ModelRevision = tuple[str, str | None]  # a folder or a hub name, and its revision
 
 
 def add_download(commands: Commands) -> None:
@@ -32,7 +32,7 @@ def _run(options: argparse.Namespace) -> None:
     models, first = options.folder, options.ensemble
     ensembles = map(find_ensemble, [first, SHIPPED[0]]) if options.small else offered_ensembles(first)
     encoders = map(find_encoder, [CRPT, CRPT_BASE, *([] if options.small else [PLAIN_BERT])])
-    wanted: list[Model] = [(member.model, member.revision) for file in ensembles for member in file.members]
+    wanted: list[ModelRevision] = [(member.model, member.revision) for file in ensembles for member in file.members]
     wanted += [(source.model, source.revision) for source in encoders]
     try:
         models.mkdir(parents=True, exist_ok=True)
@@ -73,7 +73,7 @@ def _copy(model: str, revision: str | None, models: Path) -> Path:
     return folder
 
 
-def _bases(folder: Path) -> Iterator[Model]:
+def _bases(folder: Path) -> Iterator[ModelRevision]:
     if (folder / DESCRIPTION_FILE).is_file() and (base := read_description(folder).needed_base):
         yield locate(base.model, folder), base.revision
     if (folder / encoder.DESCRIPTION_FILE).is_file():

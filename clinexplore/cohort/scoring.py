@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from clinexplore.outcomes.ensemble import Ensemble
 
 OK = "ok"
-_WORK_A_STEP = 1e12  # characters times parameters: a second or two on two cores
+_WORK_PER_STEP = 1e12  # characters times parameters: a second or two on two cores
 _MOST_CHARACTERS, _MOST_ROWS = 200_000, 64
 _PLAINLY_AN_ID = re.compile(r"(?=.*\d)\S{1,64}")
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]{3,8}[?!]")
@@ -79,7 +79,7 @@ def score_rows(
 ) -> Iterator[list[ScoredRow]]:
     """One scored row for each row, in order, a step at a time. A bad row has its reason as its status.
 
-    `lock`, such as a lock, is held around each step's model calls and never across a yield. With `limits`, a note
+    `lock` is held around each step's model calls and never across a yield. With `limits`, a note
     past its `characters` is not scored. The first `skip` rows are left out. Where steps end depends only on the
     rows and the ensemble, so that the others get the very numbers that they would have had.
     """
@@ -99,7 +99,7 @@ def score_rows(
 
 def _characters_per_step(ensemble: "Ensemble") -> float:
     parameters = sum(member.describe().cpu_parameters for member in ensemble.members.values())
-    return min(_WORK_A_STEP / max(parameters, 1), _MOST_CHARACTERS)
+    return min(_WORK_PER_STEP / max(parameters, 1), _MOST_CHARACTERS)
 
 
 def _steps(rows: Iterable[NoteRow], characters: float) -> Iterator[list[NoteRow]]:

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from clinexplore.explain import RELEVANCE
 from clinexplore.outcomes.inputs.chunking import Chunk
 from clinexplore.outcomes.members.interface import Attributing, Objective, TokenScores
-from clinexplore.outcomes.members.network import Function, Steps
+from clinexplore.outcomes.members.network import Function, Operations
 from clinexplore.outcomes.members.transformer import TransformerMember
 
 
@@ -71,4 +71,4 @@ def _attend(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
     return weights @ values
 
 
-RULES = Steps(_Norm.apply, _Activation.apply, _attend, lambda scores: scores.detach().softmax(0))
+RULES = Operations(_Norm.apply, _Activation.apply, _attend, lambda scores: scores.detach().softmax(0))

@@ -20,7 +20,7 @@ from clinexplore.similarity.similarity import Similarity, find_sentences
 if TYPE_CHECKING:
     from clinexplore.outcomes.ensemble import Ensemble
 
-Answer = dict[str, Any]
+JsonObject = dict[str, Any]
 
 
 def add_api(page: ForgetfulBlocks, pool: ModelPool) -> None:
@@ -33,13 +33,13 @@ def add_api(page: ForgetfulBlocks, pool: ModelPool) -> None:
         with pool.lock:
             return models, models.predict_note(note)
 
-    def predict(text: str, ensemble: str = ensembles[0], sections: str = "admission") -> Answer:
+    def predict(text: str, ensemble: str = ensembles[0], sections: str = "admission") -> JsonObject:
         """In-hospital mortality and length of stay from a note. `sections` is admission, benchmark or all."""
         return read(text, ensemble, sections)[1].to_dict()
 
     def explain(
         text: str, ensemble: str = ensembles[0], sections: str = "admission", method: str = METHODS[0]
-    ) -> Answer:
+    ) -> JsonObject:
         """As /predict, with a score for each word, for death and for the likeliest stay."""
         check_method(method)
         models, prediction = read(text, ensemble, sections)
@@ -49,13 +49,13 @@ def add_api(page: ForgetfulBlocks, pool: ModelPool) -> None:
         finish(pool.stepwise(explainer.work(explainer.headlines)))
         return explainer.explained().to_dict()
 
-    def similarity(text: str | list[str], encoder: str = encoders[0]) -> Answer:
+    def similarity(text: str | list[str], encoder: str = encoders[0]) -> JsonObject:
         """The cosine of every pair of sentences, in a note or in a list."""
         position, sentences = _position("encoder", encoder, encoders), find_sentences(text)
         steps: Any = EmbeddingMemory().embed(sentences.texts, partial(pool.embed, position))
         return Similarity(pool.start_encoder(position).result().name, sentences, finish(steps)).to_dict()
 
-    routes: dict[Callable[..., Answer], str] = {
+    routes: dict[Callable[..., JsonObject], str] = {
         predict: f"Ensembles: {', '.join(ensembles)}.",
         explain: f"Ensembles: {', '.join(ensembles)}. Methods: {', '.join(METHODS)}.",
         similarity: f"Encoders: {', '.join(encoders)}.",

@@ -11,12 +11,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from clinexplore.similarity.terms import Kind, Mark, Term, differences, split_terms
+from clinexplore.similarity.terms import Mark, Term, TermKind, differences, split_terms
 
 ALIKE = 0.6  # the Dice overlap of two sentences' topics, from which one is a version of the other
-_FLAGS: tuple[Kind, ...] = ("negation", "number")
+_FLAGS: tuple[TermKind, ...] = ("negation", "number")
 
-Split = Sequence[Sequence[Term]]  # the terms of each sentence
+SentenceTerms = Sequence[Sequence[Term]]  # the terms of each sentence
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class ChangedSentence:
     marks: tuple[list[Mark], list[Mark]]
 
     @property
-    def flags(self) -> list[Kind]:
+    def flags(self) -> list[TermKind]:
         """The differences that a cosine barely notices."""
         kinds = {mark.kind for marks in self.marks for mark in marks}
         return [kind for kind in _FLAGS if kind in kinds]
@@ -93,7 +93,7 @@ def find_copy_forward(
     )
 
 
-def _identical(sentences: Split, sections: Sequence[str] = ()) -> dict[tuple[str, ...], list[int]]:
+def _identical(sentences: SentenceTerms, sections: Sequence[str] = ()) -> dict[tuple[str, ...], list[int]]:
     """A single word, such as "None.", means what its heading makes it mean."""
     groups = defaultdict(list)
     for position, terms in enumerate(sentences):
@@ -102,13 +102,13 @@ def _identical(sentences: Split, sections: Sequence[str] = ()) -> dict[tuple[str
     return groups
 
 
-def _changes(pairs: list[tuple[int, int]], firsts: Split, seconds: Split) -> list[ChangedSentence]:
+def _changes(pairs: list[tuple[int, int]], firsts: SentenceTerms, seconds: SentenceTerms) -> list[ChangedSentence]:
     """Those in a negation or a number come first."""
     changes = [ChangedSentence(i, j, differences(firsts[i], seconds[j])) for i, j in pairs]
     return sorted(changes, key=lambda change: not change.flags)
 
 
-def _likeness(rows: Split, columns: Split) -> NDArray[np.float64]:
+def _likeness(rows: SentenceTerms, columns: SentenceTerms) -> NDArray[np.float64]:
     """0 for sentences that are not alike. Among those that are, numbers and small words break ties, then position."""
     topics = _overlap(*([_topics(terms) for terms in side] for side in (rows, columns)))
     everything = _overlap(*([{term.key for term in terms} for terms in side] for side in (rows, columns)))
@@ -116,7 +116,7 @@ def _likeness(rows: Split, columns: Split) -> NDArray[np.float64]:
     return np.where(topics >= ALIKE, topics + everything / 100 - distance / 10_000, 0)
 
 
-def _denies(rows: Split, columns: Split) -> NDArray[np.bool_]:
+def _denies(rows: SentenceTerms, columns: SentenceTerms) -> NDArray[np.bool_]:
     """Whether a row denies what a column states, perhaps at length: "No edema" and "2+ edema of both legs"."""
     topics = [[_topics(terms) for terms in side] for side in (rows, columns)]
     negated = [np.array([any(term.kind == "negation" for term in terms) for terms in side]) for side in (rows, columns)]

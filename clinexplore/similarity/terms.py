@@ -8,7 +8,7 @@ from clinexplore.notes.edits import common
 from clinexplore.notes.lexicon import negation
 from clinexplore.notes.spans import Span
 
-Kind = Literal["number", "negation", "wording"]
+TermKind = Literal["number", "negation", "wording"]
 
 _LIST_MARK = re.compile(r"[-*·–]\s+|[•●▪◦]\s*|#+(?!\d)\s*|\(?\d{1,2}[.)]\s+(?=\D)")
 _TERM = re.compile(
@@ -45,7 +45,7 @@ _FILLERS = frozenset(
 class Term(NamedTuple):
     span: Span
     key: str  # equal for two terms that differ only in case or spacing
-    kind: Kind
+    kind: TermKind
     topic: str | None  # what it says the sentence is about: "afebrile" is about "febrile", and "40" about nothing
 
 
@@ -59,7 +59,7 @@ def split_terms(sentence: str) -> list[Term]:
     return terms
 
 
-def _meaning(match: re.Match[str], key: str, previous: Term | None) -> tuple[Kind, str | None]:
+def _meaning(match: re.Match[str], key: str, previous: Term | None) -> tuple[TermKind, str | None]:
     is_unit = previous and previous.kind == "number" and key in _UNITS
     is_rank = previous and previous.key in _RANKED and _ROMAN.fullmatch(key)
     if match["number"] or key in _NUMBER_WORDS or is_unit or is_rank:
@@ -73,7 +73,7 @@ def _meaning(match: re.Match[str], key: str, previous: Term | None) -> tuple[Kin
 
 class Mark(NamedTuple):
     span: Span  # of the sentence as it is quoted
-    kind: Kind
+    kind: TermKind
 
 
 def differences(first: Sequence[Term], second: Sequence[Term]) -> tuple[list[Mark], list[Mark]]:

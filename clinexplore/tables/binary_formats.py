@@ -18,7 +18,7 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from clinexplore.errors import InputError, quoted
 from clinexplore.tables.columns import HEADER_WITHIN, Names, column_places, find_header, width
-from clinexplore.tables.table import Row, Rows, Table, padded
+from clinexplore.tables.table import Row, RowStream, Table, padded
 
 Sheets = dict[str, Callable[[], Iterator[list[str]]]]  # each visible sheet's rows, from the top at each call
 
@@ -55,7 +55,7 @@ def workbook_table(path: Path, names: Names) -> Table:
             f"{quoted(path)} has {len(others) + 1} sheets that could hold the notes. Save the one to read by itself."
         )
 
-    def rows() -> Rows:
+    def rows() -> RowStream:
         with refusing_damage(path, XLSX):
             below = islice(enumerate(sheets[header.source](), 1), header.index + 1, None)
             yield from (Row(number, padded(cells, len(header.titles))) for number, cells in below if width(cells))
@@ -119,7 +119,7 @@ def _as_shown(cell: Any) -> str:
 
 
 def parquet_table(path: Path) -> Table:
-    def rows() -> Rows:
+    def rows() -> RowStream:
         with parquet_file(path) as file:
             batches = file.iter_batches(_PARQUET_ROWS, use_threads=False)
             typed = (row for batch in batches for row in zip(*(c.to_pylist() for c in batch.columns), strict=True))

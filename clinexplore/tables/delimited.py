@@ -14,7 +14,7 @@ from pathlib import Path
 from clinexplore.errors import InputError, quoted
 from clinexplore.files import text_lines
 from clinexplore.tables.columns import HEADER_WITHIN, Header, Names, column_places, find_header, width
-from clinexplore.tables.table import Row, Rows, Table
+from clinexplore.tables.table import Row, RowStream, Table
 
 MAX_CELL = 30_000_000  # characters; it bounds what an unclosed quote can take in
 _SEPARATORS = ",\t;|"
@@ -79,7 +79,7 @@ def delimited_table(path: Path, names: Names, progress: bool = False) -> Table:
     spaced = len(header.titles) > 1 and header.titles[1].startswith(" ")  # typed as: id, text
     titles = [title.strip().strip('"') for title in header.titles]
 
-    def rows() -> Rows:
+    def rows() -> RowStream:
         with closing(text_lines(path, progress)) as lines:  # so that the progress bar ends before any message
             *_, cells = islice(csv.reader(lines, delimiter=header.source), header.index + 1)
             separator = header.source if len(cells) > 1 else _NO_SEPARATOR  # one column's commas need no quotes

@@ -9,7 +9,7 @@ from typing import Any
 
 from clinexplore.errors import InputError, quoted
 from clinexplore.files import text_lines
-from clinexplore.tables.table import Row, Rows, Table
+from clinexplore.tables.table import Row, RowStream, Table
 
 JsonLine = tuple[int, dict[str, str | None] | None]  # its number, and its cells unless it is not an object
 
@@ -53,7 +53,7 @@ def json_table(path: Path, parsed: Sequence[JsonLine] = ()) -> Table:
     if not titles:
         raise InputError(f"{quoted(path)} is empty, or is not JSON Lines, which has one object on each line.")
 
-    def rows() -> Rows:
+    def rows() -> RowStream:
         for number, found in parsed or json_objects(path):
             if found is None:
                 yield Row(number, (), NOT_AN_OBJECT)

@@ -12,7 +12,7 @@ from clinexplore.tables.columns import Names, header_names
 from clinexplore.tables.delimited import delimited_table, is_one_note
 from clinexplore.tables.json_lines import is_json_lines, json_objects, json_table
 from clinexplore.tables.limits import check_gzip, check_parquet, check_upload, check_workbook, few_enough, small_enough
-from clinexplore.tables.table import Row, Rows, Table
+from clinexplore.tables.table import Row, RowStream, Table
 
 _BINARY = _ZIP, _PARQUET, _OLD_OFFICE = b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
 _SIZE_CHECKS = {_ZIP: check_workbook, _PARQUET: check_parquet, GZIP: check_gzip}
@@ -93,7 +93,7 @@ def _folder_table(folder: Path) -> Table:
 
 
 def _notes_table(name: str, ids: Mapping[Path, str], remarks: tuple[str, ...] = ()) -> Table:
-    def rows() -> Rows:
+    def rows() -> RowStream:
         for number, (path, key) in enumerate(ids.items(), 1):
             try:
                 yield Row(number, (key, read_text(path)))

@@ -19,7 +19,7 @@ class Row:
     shifted: bool = False  # its problem is such that a cell may be in the wrong column
 
 
-Rows = Generator[Row, None, None]
+RowStream = Generator[Row, None, None]
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,7 +28,7 @@ class Table:
 
     name: str  # quoted, for a message
     titles: Sequence[str]  # as typed
-    rows: Callable[[], Rows]  # those that are not empty, from the top at each call; a damaged file raises `InputError`
+    rows: Callable[[], RowStream]  # those not empty, from the top at each call; a damaged file raises `InputError`
     remarks: tuple[str, ...] = ()  # what the user should be told was passed over
 
     @cached_property

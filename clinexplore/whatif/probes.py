@@ -42,7 +42,7 @@ class AgeCurve:
         return len(self.points) == len(self.ages)
 
     @property
-    def is_a_childs(self) -> bool:
+    def is_for_child(self) -> bool:
         return self.age.years is not None and self.age.years < ADULT
 
     @property
@@ -71,7 +71,7 @@ def age_curve(written: Prediction, predict: Predict) -> Iterator[AgeCurve]:
     for years in curve.ages:
         changes = () if years == age.years else with_age(note.text, age, years)
         prediction = predict(rewritten(note, changes)) if changes else written
-        at_odds = any(years not in clash.fits for clash in clashes) or (curve.is_a_childs and bool(changes))
+        at_odds = any(years not in clash.fits for clash in clashes) or (curve.is_for_child and bool(changes))
         point = AgePoint(
             years, changes, prediction.tasks, at_odds, bool(Comparison(written, prediction, changes).recut)
         )

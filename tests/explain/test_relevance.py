@@ -12,7 +12,7 @@ from clinexplore.notes.note import read_note
 from clinexplore.outcomes.inputs.windows import Windows
 from clinexplore.outcomes.members.architectures import find_network
 from clinexplore.outcomes.members.model import OutcomeModel
-from clinexplore.outcomes.members.network import Steps
+from clinexplore.outcomes.members.network import Operations
 from tests import tiny
 
 SIZES = tiny.SIZES | {"num_hidden_layers": 2}
@@ -25,7 +25,7 @@ FAMILIES = {
     "DistilBert": {"dim": 16, "n_layers": 2, "n_heads": 2, "hidden_dim": 32},
 }
 # The same rules in the plainest words.
-DETACHED = Steps(
+DETACHED = Operations(
     norm=lambda norm, x: (
         (x - x.mean(-1, keepdim=True))
         / (x.var(-1, correction=0, keepdim=True) + norm.eps).sqrt().detach()

@@ -8,7 +8,7 @@ from random import Random
 
 from clinexplore.errors import InputError
 from training.blue.recipe import Task
-from training.data.blue import Example, Kind, SplitName, find_file, read_file
+from training.data.blue import Example, SplitName, TaskKind, find_file, read_file
 from training.data.blue_originals import find_folder, read_i2b2, read_share
 
 _ORIGINALS = {"entities": read_share, "relations": read_i2b2}
@@ -16,7 +16,7 @@ _ORIGINALS = {"entities": read_share, "relations": read_i2b2}
 
 @dataclass(frozen=True)
 class Examples:
-    kind: Kind
+    kind: TaskKind
     train: list[Example]
     scored: list[Example]
 
@@ -34,7 +34,7 @@ class Examples:
         return sorted(tags | {target for target in targets if isinstance(target, str)})
 
 
-def read_examples(kind: Kind, task: Task, data: Path, split: SplitName) -> Examples:
+def read_examples(kind: TaskKind, task: Task, data: Path, split: SplitName) -> Examples:
     folder = data / task.path
     train, scored = read_split(folder, kind, "train"), read_split(folder, kind, split)
     if task.train_on_dev and split == "test":
@@ -50,7 +50,7 @@ def read_examples(kind: Kind, task: Task, data: Path, split: SplitName) -> Examp
     return found
 
 
-def read_split(folder: Path, kind: Kind, split: SplitName) -> list[Example]:
+def read_split(folder: Path, kind: TaskKind, split: SplitName) -> list[Example]:
     """Empty if the folder lacks it."""
     if not folder.is_dir():
         raise InputError(f"The recipe names the folder {folder}, which does not exist. Its paths start from --data.")

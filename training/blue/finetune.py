@@ -27,7 +27,7 @@ from training.blue.examples import Examples, read_examples
 from training.blue.learner import Item, Learner
 from training.blue.recipe import Recipe
 from training.blue.scoring import Mistake, score, worst_mistakes
-from training.data.blue import Kind
+from training.data.blue import TaskKind
 from training.digests import digest_of
 from training.encoders import own_pooling
 from training.loop import Plan, drop_states, fit, make_accelerator
@@ -47,11 +47,11 @@ class Result(BaseModel):
     mistakes: list[Mistake]
 
 
-Results = dict[str, dict[Kind, list[Result]]]  # by encoder, task and seed
+Results = dict[str, dict[TaskKind, list[Result]]]  # by encoder, task and seed
 
 
 def finetune(
-    recipe: Recipe, encoders: Mapping[str, EncoderSource], kinds: Sequence[Kind], data: Path, run: Path
+    recipe: Recipe, encoders: Mapping[str, EncoderSource], kinds: Sequence[TaskKind], data: Path, run: Path
 ) -> Results | None:
     """Only the main process gets the results."""
     check_run(run, recipe)

@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from clinexplore.outcomes.ensemble_file import TomlTable
-from training.data.blue import Kind
+from training.data.blue import TaskKind
 from training.loop import Precision
 
 
@@ -28,7 +28,7 @@ class Recipe(TomlTable):
     warmup: float = Field(default=0.1, ge=0, lt=1)
     dropout: bool = True
     precision: Precision = "auto"
-    tasks: dict[Kind, Task] = Field(min_length=1)
+    tasks: dict[TaskKind, Task] = Field(min_length=1)
 
     @model_validator(mode="after")
     def _check_titles(self) -> Self:

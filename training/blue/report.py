@@ -9,7 +9,7 @@ from clinexplore.files import write_whole
 from training.blue.finetune import Result, Results
 from training.blue.recipe import Recipe, Task
 from training.blue.scoring import MEASURES
-from training.data.blue import Kind
+from training.data.blue import TaskKind
 from training.markdown import markdown_table, plain
 
 REPORT_FILE = "report.md"
@@ -45,7 +45,7 @@ def write_report(recipe: Recipe, results: Results, run: Path, paper: Literal["mo
     return report
 
 
-def _casing(tasks: dict[Kind, list[Result]]) -> str:
+def _casing(tasks: dict[TaskKind, list[Result]]) -> str:
     return "lower case" if next(iter(tasks.values()))[0].lowercased else "as typed"
 
 

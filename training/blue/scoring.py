@@ -8,9 +8,9 @@ from seqeval.metrics.sequence_labeling import f1_score as span_f1
 from seqeval.metrics.sequence_labeling import get_entities
 from sklearn.metrics import accuracy_score, f1_score
 
-from training.data.blue import Example, Kind
+from training.data.blue import Example, TaskKind
 
-MEASURES: dict[Kind, str] = {"inference": "accuracy", "similarity": "Pearson", "entities": "F1", "relations": "F1"}
+MEASURES: dict[TaskKind, str] = {"inference": "accuracy", "similarity": "Pearson", "entities": "F1", "relations": "F1"}
 _WORST = 10
 
 
@@ -20,7 +20,7 @@ class Mistake(NamedTuple):
     predicted: str
 
 
-def score(kind: Kind, targets: Sequence[Any], predicted: Sequence[Any]) -> float:
+def score(kind: TaskKind, targets: Sequence[Any], predicted: Sequence[Any]) -> float:
     if kind == "similarity":  # a model that says the same of every pair has no correlation
         return float(np.corrcoef(targets, predicted)[0, 1]) if np.ptp(predicted) and np.ptp(targets) else 0.0
     if kind == "entities":  # on exact spans; an I after an O starts a span

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from clinexplore.stats.metrics import RESAMPLES, resamples
 from training.crpt.corpus.arrays import Split
 from training.crpt.corpus.triplets import negative
-from training.crpt.recipe import Kind
+from training.crpt.recipe import NegativeKind
 
 Vector = NDArray[np.float64]
 Embed = Callable[[list[str]], NDArray[np.floating]]
 
 RECALL = "R@10"
-BEATS: dict[Kind, str] = {
+BEATS: dict[NegativeKind, str] = {
     "section": "beats another section",
     "patient": "beats another patient",
     "type": "beats another note type",
@@ -31,7 +31,7 @@ class Pool:
 
     anchors: list[str]
     following: list[str]
-    negatives: dict[Kind, dict[int, str]]  # by the anchor's place; not every anchor has every kind
+    negatives: dict[NegativeKind, dict[int, str]]  # by the anchor's place; not every anchor has every kind
     patients: list[int]
 
 
@@ -46,7 +46,9 @@ class Outcomes:
         return weights @ self.hits / weights.sum(1)
 
 
-def draw_pools(split: Split, source: int, size: int, count: int, kinds: Sequence[Kind] = get_args(Kind)) -> list[Pool]:
+def draw_pools(
+    split: Split, source: int, size: int, count: int, kinds: Sequence[NegativeKind] = get_args(NegativeKind)
+) -> list[Pool]:
     """Up to `count` whole pools, always the same. No anchor or next sentence is in a pool twice."""
     random, anchors = Random(0), split.anchors[source]
     pools, seen = [Pool([], [], {kind: {} for kind in kinds}, [])], set[tuple[int, str]]()

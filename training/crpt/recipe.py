@@ -9,7 +9,7 @@ from clinexplore.outcomes.ensemble_file import TomlTable
 from training.data.concepts import CLINICAL_TYPES
 from training.loop import Precision
 
-Kind = Literal["section", "patient", "type"]  # what a negative has another of
+NegativeKind = Literal["section", "patient", "type"]  # what a negative has another of
 Masking = Literal["token", "word", "concept"]
 
 
@@ -52,7 +52,7 @@ class CorpusRecipe(TomlTable):
 
 class Stage(TomlTable):
     sources: tuple[CorpusRecipe, ...] = Field(min_length=1)
-    negatives: dict[Kind, float] = Field(default={"section": 0.5, "patient": 0.5})
+    negatives: dict[NegativeKind, float] = Field(default={"section": 0.5, "patient": 0.5})
     steps: int = Field(default=200_000, ge=1)
 
     @model_validator(mode="after")

@@ -13,7 +13,7 @@ from clinexplore.files import text_lines
 from clinexplore.tables.columns import Names, column_places
 from training.data.tables import numbered_rows
 
-Kind = Literal["inference", "similarity", "entities", "relations"]
+TaskKind = Literal["inference", "similarity", "entities", "relations"]
 SplitName = Literal["train", "dev", "test"]
 
 _STEMS = {
@@ -43,7 +43,7 @@ def find_file(folder: Path, split: SplitName) -> Path | None:
     return next((files[name] for name in names if name in files), None)
 
 
-def read_file(path: Path, kind: Kind) -> list[Example]:
+def read_file(path: Path, kind: TaskKind) -> list[Example]:
     return list(_READERS[kind](path))
 
 

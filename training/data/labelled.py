@@ -38,7 +38,7 @@ _SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "te
 _SPLITS |= dict.fromkeys(("val", "valid", "validation", "dev"), "val")
 
 _Field = TypeVar("_Field", bound=str)
-Rows = Sequence[tuple[int, Mapping[str, str]]]
+_NumberedRows = Sequence[tuple[int, Mapping[str, str]]]
 
 
 @dataclass(frozen=True)
@@ -101,11 +101,13 @@ def read_labelled(path: Path, source: str, names: ColumnNames, split: str | None
     return LabelledTable([case for case in cases if case.targets], seeded, has_patients, from_mimic, remarks)
 
 
-def _first_filled(rows: Rows, fields: Iterable[_Field]) -> _Field | None:
+def _first_filled(rows: _NumberedRows, fields: Iterable[_Field]) -> _Field | None:
     return next((field for field in fields if any(row.get(field, "").strip() for _, row in rows)), None)
 
 
-def _stay_reader(path: Path, columns: Names, rows: Rows, field: str, named: bool) -> Callable[[str], int | None]:
+def _stay_reader(
+    path: Path, columns: Names, rows: _NumberedRows, field: str, named: bool
+) -> Callable[[str], int | None]:
     titles = file_table(path, columns).titles
     title = titles[column_places(titles, columns)[field][0]]
     try:

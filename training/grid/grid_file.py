@@ -13,7 +13,7 @@ from training.recipe import merged
 TFIDF = "tfidf"  # the row that every report has
 
 
-class Row(TomlTable):
+class GridRow(TomlTable):
     title: str
     members: list[str] = Field(min_length=1)
     set: dict[str, Any] = Field(default_factory=dict)  # recipe settings
@@ -31,7 +31,7 @@ class Grid(BaseModel):
     headline: str  # the row to serve
     members: list[dict[str, Any]]
     more_members: list[dict[str, Any]] = []
-    rows: dict[Annotated[str, Field(pattern=FOLDER_NAME)], Row]
+    rows: dict[Annotated[str, Field(pattern=FOLDER_NAME)], GridRow]
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

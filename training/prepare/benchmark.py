@@ -41,14 +41,14 @@ TASK_FILES: dict[tuple[Task, str], str] = {
 LABEL_COLUMNS: dict[Task, str] = {MORTALITY: "hospital_expire_flag", STAY: "los_label"}
 
 
-class Row(NamedTuple):
+class LabelledNote(NamedTuple):
     admission: str
     patient: str
     extent: Extent
     label: int
 
 
-Rows = dict[tuple[Task, str], list[Row]]
+NotesByFile = dict[tuple[Task, str], list[LabelledNote]]
 
 
 def prepare(
@@ -138,8 +138,8 @@ def _label(
     splits: Mapping[str, str],
     spool: Spool,
     account: Account,
-) -> Rows:
-    rows: Rows = defaultdict(list)
+) -> NotesByFile:
+    rows: NotesByFile = defaultdict(list)
     for key, patient, text in texts:
         admission, split, extent = admissions[key], splits[patient], spool.keep(text)
         account.tasks[MORTALITY]["read"] += 1
@@ -149,7 +149,7 @@ def _label(
             account.tasks[MORTALITY]["death_stated"] += 1
         else:
             cleaned_extent = extent if cleaned == text else spool.keep(cleaned)
-            rows[MORTALITY, split].append(Row(key, patient, cleaned_extent, admission.died))
+            rows[MORTALITY, split].append(LabelledNote(key, patient, cleaned_extent, admission.died))
 
         account.tasks[STAY]["read"] += 1
         if admission.died:
@@ -157,7 +157,7 @@ def _label(
         elif admission.died is None or admission.stay_class is None:
             account.tasks[STAY]["no_label"] += 1
         else:
-            rows[STAY, split].append(Row(key, patient, extent, admission.stay_class))
+            rows[STAY, split].append(LabelledNote(key, patient, extent, admission.stay_class))
     account.labels.update((task, split, row.label) for (task, split), found in rows.items() for row in found)
     return rows
 
@@ -176,7 +176,7 @@ def _main_loss(account: Account) -> str:
     return f"the last {counts[last]:,} of {counts['read']:,} {unit} were dropped ({steps[last]})"
 
 
-def _write_rows(rows: Rows, spool: Spool, seed: int, paths: Mapping[str, Path]) -> None:
+def _write_rows(rows: NotesByFile, spool: Spool, seed: int, paths: Mapping[str, Path]) -> None:
     for (task, split), name in tqdm(TASK_FILES.items(), desc="Writing", unit=" files"):
         found = rows.get((task, split), [])
         # The draw of pandas' `sample(frac=1, random_state=seed)`, which the benchmark applies to rising ids.

@@ -28,14 +28,14 @@ class Outputs(NamedTuple):
     attention: Tensor | None = None  # as in `Pooled`
 
 
-class Steps(NamedTuple):
+class Operations(NamedTuple):
     norm: Callable[[nn.LayerNorm, Tensor], Tensor]
     activate: Callable[[Function, Tensor], Tensor]
     attend: Callable[[Tensor, Tensor, Tensor], Tensor]  # queries, keys, values: each (chunks, heads, tokens, width)
     weigh: Function = partial(torch.softmax, dim=0)  # attention pooling's scores to its weights
 
 
-PLAIN = Steps(lambda norm, x: norm(x), lambda function, x: function(x), nn.functional.scaled_dot_product_attention)
+PLAIN = Operations(lambda norm, x: norm(x), lambda function, x: function(x), nn.functional.scaled_dot_product_attention)
 
 
 class Layer(NamedTuple):
@@ -61,32 +61,32 @@ class Network:
     heads: Callable[[Tensor], dict[Task, Tensor]]
     scorer: Function | None = None  # with attention pooling, each token's score, and the mean is weighted by them
 
-    def __call__(self, words: Tensor, lengths: Sequence[int], steps: Steps = PLAIN) -> dict[Task, Tensor]:
+    def __call__(self, words: Tensor, lengths: Sequence[int], ops: Operations = PLAIN) -> dict[Task, Tensor]:
         """The word embeddings of chunks laid end to end, (tokens, width), to each task's logits, (chunks, classes)."""
-        return self.heads(self.pooled(words, lengths, steps).vectors)
+        return self.heads(self.pooled(words, lengths, ops).vectors)
 
-    def pooled(self, words: Tensor, lengths: Sequence[int], steps: Steps = PLAIN) -> Pooled:
-        states = steps.norm(self.first_norm, words + torch.cat([self.positions[:length] for length in lengths]))
+    def pooled(self, words: Tensor, lengths: Sequence[int], ops: Operations = PLAIN) -> Pooled:
+        states = ops.norm(self.first_norm, words + torch.cat([self.positions[:length] for length in lengths]))
         for layer in self.layers:
             only_first = self.reads_first_token and layer is self.layers[-1]
             rows = states[[0, *accumulate(lengths[:-1])]] if only_first else states
-            attended = list(self._attend(layer.query(rows), layer.key(states), layer.value(states), lengths, steps))
+            attended = list(self._attend(layer.query(rows), layer.key(states), layer.value(states), lengths, ops))
             mixed = layer.mix(torch.cat(attended) if len(attended) > 1 else attended[0])
-            states = steps.norm(layer.mixed_norm, rows + mixed)
-            wide = steps.activate(layer.activation, layer.widen(states))
-            states = steps.norm(layer.last_norm, states + layer.narrow(wide))
+            states = ops.norm(layer.mixed_norm, rows + mixed)
+            wide = ops.activate(layer.activation, layer.widen(states))
+            states = ops.norm(layer.last_norm, states + layer.narrow(wide))
         if self.scorer:
             chunks = list(zip(states.split(list(lengths)), self.scorer(states)[:, 0].split(list(lengths)), strict=True))
-            vectors = torch.stack([steps.weigh(scores) @ chunk for chunk, scores in chunks])
+            vectors = torch.stack([ops.weigh(scores) @ chunk for chunk, scores in chunks])
             return Pooled(vectors, torch.stack([scores.float().logsumexp(0) for _, scores in chunks]))
         if not self.reads_first_token:
             states = torch.stack([chunk.mean(0) for chunk in states.split(list(lengths))])
         if self.pooler:
-            states = steps.activate(self.pooler[1], self.pooler[0](states))
+            states = ops.activate(self.pooler[1], self.pooler[0](states))
         return Pooled(states)
 
     def _attend(
-        self, queries: Tensor, keys: Tensor, values: Tensor, lengths: Sequence[int], steps: Steps
+        self, queries: Tensor, keys: Tensor, values: Tensor, lengths: Sequence[int], ops: Operations
     ) -> Iterator[Tensor]:
         """Each chunk attends to itself alone. Neighbours of one length go as one batch."""
         runs = [(len(list(run)), length) for length, run in groupby(lengths)]
@@ -97,4 +97,4 @@ class Network:
             runs, queries.split(asking), keys.split(sizes), values.split(sizes), strict=True
         ):
             by_head = (part.view(chunks, -1, self.attention_heads, width).transpose(1, 2) for part in parts)
-            yield steps.attend(*by_head).transpose(1, 2).reshape(-1, keys.shape[1])
+            yield ops.attend(*by_head).transpose(1, 2).reshape(-1, keys.shape[1])

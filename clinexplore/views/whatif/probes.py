@@ -82,7 +82,7 @@ def _edited(edited: bool) -> Content:
 
 def _age_remarks(probe: AgeCurve) -> Iterator[Html]:
     text = probe.written.note.text
-    if probe.is_a_childs:
+    if probe.is_for_child:
         own = quotes(text, [probe.age.own[0].span])
         yield remark("clash", "This is a child's note:", own, ". Its findings and doses stay a child's at every age.")
     by_ages: dict[tuple[int, ...], list[Span]] = {}

@@ -7,7 +7,7 @@ from random import Random
 from typing import NamedTuple
 
 from training.crpt.corpus.arrays import Sentence, Split
-from training.crpt.recipe import Kind
+from training.crpt.recipe import NegativeKind
 
 _NEARBY = (-2, -1, 2)  # besides the next sentence
 _GOLDEN = 0x9E3779B97F4A7C15  # 2**64 over the golden ratio
@@ -18,7 +18,7 @@ class Triplet(NamedTuple):
     anchor: Sentence
     positive: Sentence
     negative: Sentence | None
-    kind: Kind | None
+    kind: NegativeKind | None
     seed: int  # for its masks
     rehearsed: tuple[str, ...] = ()  # sentences of other sources, to be kept where the base has them
 
@@ -28,7 +28,7 @@ class Triplets:
         self,
         split: Split,
         shares: Sequence[float],
-        mix: Mapping[Kind, float],
+        mix: Mapping[NegativeKind, float],
         seed: str,
         rehearsal: Sequence[float] = (),
     ) -> None:
@@ -85,7 +85,7 @@ def positives(split: Split, index: int) -> list[int]:
 
 
 def negative(
-    split: Split, source: int, index: int, kind: Kind, unlike: Sequence[Sentence], random: Random
+    split: Split, source: int, index: int, kind: NegativeKind, unlike: Sequence[Sentence], random: Random
 ) -> Sentence | None:
     """A sentence from another section, patient or type of note, with none of the texts in `unlike`."""
     taken = {sentence.words for sentence in unlike}
@@ -99,7 +99,7 @@ def negative(
     return None
 
 
-def _candidates(split: Split, source: int, index: int, kind: Kind, random: Random) -> Sequence[int]:
+def _candidates(split: Split, source: int, index: int, kind: NegativeKind, random: Random) -> Sequence[int]:
     """The sentences of the anchor's other sections, or those of one note of the wanted kind."""
     note = split.note_of(index)
     if kind == "section":

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from training.data.open_sets.open_cases import Row, case_record, optional_number, read_table
+from training.data.open_sets.open_cases import Record, case_record, optional_number, read_table
 
 Cases = Iterator[dict[str, Any]]
 Forms = Mapping[str, str]  # for each column, how its value is written
@@ -137,16 +137,16 @@ def _patient(age: str, noun: str) -> str:
     return f"{float(age):.0f}-year-old {noun}"
 
 
-def _values(row: Row, forms: Forms) -> list[str]:
+def _values(row: Record, forms: Forms) -> list[str]:
     """All four tables have zeros or negative numbers where nothing was measured."""
     return [form.format(float(row[column])) for column, form in forms.items() if float(row[column] or 0) > 0]
 
 
-def _ticked(row: Row, names: Forms) -> list[str]:
+def _ticked(row: Record, names: Forms) -> list[str]:
     return [name for column, name in names.items() if row[column] == "1"]
 
 
-def _code_book(row: Row, columns: Iterable[str]) -> list[str]:
+def _code_book(row: Record, columns: Iterable[str]) -> list[str]:
     labels = (_CODE_BOOK_FILLER.sub("", row[column]).strip(" ,").lower() for column in columns)
     return list(dict.fromkeys(filter(None, labels)))
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from clinexplore.errors import InputError, quoted
 from clinexplore.files import read_text
-from training.data.open_sets.open_cases import Row, case_record
+from training.data.open_sets.open_cases import Record, case_record
 from training.data.open_sets.openings import ADMITTED, AGE, MIN_WORDS, cut, rx, sentences
 from training.data.open_sets.report_outcomes import outcome
 from training.data.open_sets.report_stays import length_of_stay
@@ -68,7 +68,7 @@ def fingerprint(text: str, words: int = 250) -> set[int]:
     return {h for h in hashes if h % 4 == 0}
 
 
-def deduplicate(reports: Iterable[Row]) -> Iterator[Row]:
+def deduplicate(reports: Iterable[Record]) -> Iterator[Record]:
     """Drop each report that shares its first 18 words, or 30% of its fingerprint, with an earlier one."""
     index: dict[int, list[int]] = defaultdict(list)
     seen = set()
@@ -84,7 +84,7 @@ def deduplicate(reports: Iterable[Row]) -> Iterator[Row]:
         yield report
 
 
-def read_reports(path: Path) -> list[Row]:
+def read_reports(path: Path) -> list[Record]:
     """From an unpacked MultiClinSum folder, or a table of id and text."""
     if not path.is_dir():
         return list(read_rows(path, {"id": ("id",), "text": ("text",)}, {"id", "text"}))

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from clinexplore.errors import InputError, quoted
-from training.data.open_sets.open_cases import Kinds, Row, case_record, optional_number, read_table
+from training.data.open_sets.open_cases import Kinds, Record, case_record, optional_number, read_table
 from training.data.open_sets.wording import LABS, VITALS, coma_score, measurements, note_text, number
 from training.data.tables import find_table
 
@@ -45,7 +45,7 @@ TABLES: dict[str, tuple[str | None, Kinds]] = {
 }
 
 
-def first_day_rows(path: Path, offset_column: str | None, kinds: Kinds) -> dict[str, list[Row]]:
+def first_day_rows(path: Path, offset_column: str | None, kinds: Kinds) -> dict[str, list[Record]]:
     """Rows entered within 24 hours, oldest first, keyed by ICU stay."""
     rows = read_table(path, {"patientunitstayid": str, **kinds, **({offset_column: int} if offset_column else {})})
     if offset_column:
@@ -61,7 +61,7 @@ def unique(items: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(" ".join(i.split()) for i in items if i))
 
 
-def present_illness(stay: Row, diagnoses: list[Row], aps: Row) -> str:
+def present_illness(stay: Record, diagnoses: list[Record], aps: Record) -> str:
     sex = {"Male": "man", "Female": "woman"}.get(stay["gender"], "patient")
     age = "90" if stay["age"].startswith(">") else stay["age"]
     who = f"{age}-year-old {sex}" if age else sex.capitalize()
@@ -91,7 +91,7 @@ def present_illness(stay: Row, diagnoses: list[Row], aps: Row) -> str:
     return " ".join(lines)
 
 
-def medical_history(history: list[Row], predictors: Row) -> str:
+def medical_history(history: list[Record], predictors: Record) -> str:
     items = []
     for row in history:
         *_, parent, leaf = row["pasthistorypath"].split("/")
@@ -114,7 +114,7 @@ def medical_history(history: list[Row], predictors: Row) -> str:
     return ", ".join(unique(items))
 
 
-def physical_exam(exam: list[Row], aps: Row) -> str:
+def physical_exam(exam: list[Record], aps: Record) -> str:
     lines = []
     vitals = measurements(aps, VITALS)
     if vitals:
@@ -142,7 +142,7 @@ def physical_exam(exam: list[Row], aps: Row) -> str:
     return " ".join(lines)
 
 
-def render(stay: Row, rows: dict[str, list[Row]]) -> str:
+def render(stay: Record, rows: dict[str, list[Record]]) -> str:
     aps = next(iter(rows["apacheApsVar"]), {})
     predictors = next(iter(rows["apachePredVar"]), {})
     sections = {

@@ -9,7 +9,7 @@ from clinexplore.errors import InputError, quoted
 from clinexplore.tables.labels import los_class
 from training.data.tables import numbered_rows
 
-Row = dict[str, str]
+Record = dict[str, str]
 Kinds = Mapping[str, Callable[[str], object]]  # for each column: str, int, float or optional_number
 
 
@@ -17,7 +17,7 @@ def optional_number(cell: str) -> float | None:
     return float(cell) if cell else None
 
 
-def read_table(path: Path, kinds: Kinds) -> list[Row]:
+def read_table(path: Path, kinds: Kinds) -> list[Record]:
     """The cells stay text, stripped, once each has been checked against its column's kind."""
     rows = []
     for number, cells in numbered_rows(path, {column: (column,) for column in kinds}, kinds):

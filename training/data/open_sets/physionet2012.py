@@ -6,7 +6,7 @@ from typing import Any
 
 from clinexplore.errors import InputError, quoted
 from training.data.open_sets.open_cases import Kinds, read_table
-from training.data.open_sets.wording import LABS, VITALS, Measure, coma_score, measurements, rendered_case, sentence
+from training.data.open_sets.wording import LABS, VITALS, ValueSpec, coma_score, measurements, rendered_case, sentence
 
 # source column -> (eICU column, a normal value)
 PARAMETERS: dict[str, tuple[str, float]] = {
@@ -31,7 +31,7 @@ PARAMETERS: dict[str, tuple[str, float]] = {
     "Platelets": ("platelets", 2000),
 }
 PLAUSIBLE = {"temperature": (28, 43), "heartrate": (20, 250), "meanbp": (30, 180), "ph": (6.5, 8), "pao2": (20, 700)}
-MORE_LABS: list[Measure] = [
+MORE_LABS: list[ValueSpec] = [
     ("lactate", "lactate", "", None, (2.5, "hyperlactatemia")),
     ("platelets", "platelets", "", (100, "thrombocytopenia"), None),
 ]

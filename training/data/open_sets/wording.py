@@ -6,16 +6,16 @@ from typing import Any
 from training.data.open_sets.open_cases import case_record
 
 Limit = tuple[float, str] | None
-Measure = tuple[str, str, str, Limit, Limit]
+ValueSpec = tuple[str, str, str, Limit, Limit]
 
 # column, name, unit, (low limit, word below it), (high limit, word above it)
-VITALS: list[Measure] = [
+VITALS: list[ValueSpec] = [
     ("temperature", "temperature", " C", (36, "hypothermic"), (38.2, "febrile")),
     ("heartrate", "heart rate", "", (50, "bradycardic"), (110, "tachycardic")),
     ("meanbp", "mean arterial pressure", " mmHg", (60, "hypotensive"), (130, "hypertensive")),
     ("respiratoryrate", "respiratory rate", "", (8, "bradypneic"), (28, "tachypneic")),
 ]
-LABS: list[Measure] = [
+LABS: list[ValueSpec] = [
     ("wbc", "WBC", "", (4, "leukopenia"), (12, "leukocytosis")),
     ("hematocrit", "hematocrit", "%", (30, "anemia"), None),
     ("sodium", "sodium", "", (133, "hyponatremia"), (147, "hypernatremia")),
@@ -36,7 +36,7 @@ def number(row: Mapping[str, str | float], column: str) -> float | None:
     return None if value < 0 else value
 
 
-def measurements(row: Mapping[str, str | float], specs: Iterable[Measure]) -> str:
+def measurements(row: Mapping[str, str | float], specs: Iterable[ValueSpec]) -> str:
     parts = []
     for column, name, unit, low, high in specs:
         value = number(row, column)
