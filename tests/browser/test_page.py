@@ -136,7 +136,7 @@ def test_methods_and_checks(page, monkeypatch):
     page.get_by_text("Methods and checks").click()
     page.get_by_role("button", name="Check this explanation").click()
     expect(page.locator(".deletion")).to_contain_text("The ranking beats chance")
-    expect(page.locator(".deletion polyline")).to_have_count(3)
+    expect(page.locator(".deletion .scatterlayer .trace")).to_have_count(3)
     page.get_by_role("button", name="Without each sentence").click()
     expect(page.locator(".occlusion li").first).to_contain_text(re.compile(f"{tiny.PLANTED}.*% becomes .*%"))
 

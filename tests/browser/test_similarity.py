@@ -10,7 +10,7 @@ from clinexplore import load_encoder
 from clinexplore.similarity.encoder import Encoder
 from clinexplore.views.similarity.sentences import cosine
 from tests import tiny
-from tests.browser.acts import press, saved
+from tests.browser.acts import press, saved, wait_until
 
 NOTE = (
     "HPI: Mild cough. No fever.\n-----\nExam: Knee pain. Walks 20 m daily.\nPlan: Home with family. Walks 50 m daily."
@@ -153,13 +153,13 @@ def test_an_encoder_that_cannot_be_fetched_leaves_the_other(tab):
     expect(tab.locator(".panel h3")).to_have_text(["base"])
 
 
-def test_the_note_tabs_text_is_followed_but_never_displaces_a_pasted_one(page, tmp_path):
+def test_the_note_tabs_text_is_followed_but_never_displaces_a_pasted_one(page, app, tmp_path):
     def type_in_the_note_tab(text):
         page.get_by_role("tab", name="Note").click()
         page.get_by_label("Admission note").fill(text)
-        with page.expect_response("**/queue/data*") as answer:
+        with page.expect_response("**/queue/join*"):
             page.get_by_role("tab", name="Similarity").click()
-        answer.value.finished()
+        wait_until(page, lambda: not app._queue.event_ids_to_events)
 
     box = page.get_by_label("Note to compare")
     for text in ("Mild cough. No fever.", "Knee pain. No fever."):
