@@ -76,7 +76,7 @@ class CohortTab:
         return state.run(self._work(state, state.opened, choices))
 
     def _open(self, state: CohortState, opened: OpenTable, name: str) -> Iterator[Updates]:
-        cleared = dict.fromkeys([self.results.status, self.results.progress, self.export.status], "")
+        cleared: Updates = dict.fromkeys([self.results.status, self.results.progress, self.export.status], "")
         state.opened, cleared = opened, self.results.emptied() | cleared | {self.export.with_text: False}
         return state.run([Commit(None, cleared | self.form.opened(opened.table, name))])
 

@@ -108,7 +108,7 @@ class WhatIfPanel:
                 yield Commit(None, dict.fromkeys(self.views, ""))
             return
         try:
-            base, first = note.shown(), {}
+            base, first = note.shown(), Updates()
             if earlier and earlier.base.request.text == base.request.text:
                 whatif = earlier.altered(question, text, base)
             else:
