@@ -58,14 +58,15 @@ def write_whole(path: Path, text: str) -> None:
         partial.unlink(missing_ok=True)
 
 
-def text_lines(path: Path, progress: bool = False) -> Generator[str, None, None]:
-    """Stream a file of any size, gzipped or not. Every line end becomes "\\n"."""
+def text_lines(path: Path, progress: bool = False, held: bytes | None = None) -> Generator[str, None, None]:
+    """Stream a file of any size, gzipped or not, or the bytes `held` of it. Every line end becomes "\\n"."""
     name, number = quoted(path), 0
     try:
+        size = path.stat().st_size if held is None else len(held)
         with (
-            open(path, "rb") as file,
+            open(path, "rb") if held is None else io.BufferedReader(io.BytesIO(held)) as file,
             _as_text(file, name) as lines,
-            tqdm(desc=path.name, total=path.stat().st_size, unit="B", unit_scale=True, disable=not progress) as bar,
+            tqdm(desc=path.name, total=size, unit="B", unit_scale=True, disable=not progress) as bar,
         ):
             for number, line in enumerate(lines, 1):
                 if number % _LINES_AN_UPDATE == 0:

@@ -4,28 +4,22 @@ import argparse
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 from clinexplore.cli.console import ENSEMBLES, Commands, print_result, say
+from clinexplore.cli.tables import add_table_options, asking, layout, say_understood
 from clinexplore.errors import InputError, quoted
 from clinexplore.files import write_whole
 from clinexplore.notes.note import POLICIES
 from clinexplore.outcomes.ensemble_file import EnsembleFile, find_ensemble
-from clinexplore.tables.columns import ColumnError, find_column, find_columns
-from clinexplore.tables.labels import AmbiguousDeath, AmbiguousStay
+from clinexplore.tables.columns import ROLES, find_column, find_columns
+from clinexplore.tables.deaths import Meaning
+from clinexplore.tables.labels import StayUnit, plain_cell
 from clinexplore.tables.reading import load_table
 
 if TYPE_CHECKING:
     from clinexplore.cohort.cohort import Cohort
     from clinexplore.cohort.evaluation import CohortEvaluation
-
-_ROLES = {
-    "text": "the notes",
-    "id": "the notes' ids",
-    "patient": "the patients, by whom intervals are resampled",
-    "died": "death in hospital",
-    "stay": "length of stay",
-}
 
 
 def add_evaluate(commands: Commands) -> None:
@@ -34,9 +28,11 @@ def add_evaluate(commands: Commands) -> None:
     add("table", metavar="TABLE", type=Path, help="CSV, TSV, JSON Lines, xlsx or Parquet, with notes and outcomes")
     add("--ensemble", action="append", metavar="NAME|PATH", help=f"{ENSEMBLES}; repeat it to compare with the first")
     add("--sections", choices=POLICIES, default="admission", help="what to read (default: admission)")
-    for role, holds in _ROLES.items():
-        add(f"--{role}-column", metavar="C", help=f"{holds} (default: found by its usual names)")
-    add("--stay-unit", choices=("days", "classes"), help="needed only if the column could hold either")
+    add_table_options(command, ROLES)
+    values = {"action": "append", "default": [], "metavar": "V"}
+    add("--died-value", **values, help="an outcome that means death; may be repeated. Alone, the rest mean survival")
+    add("--survived-value", **values, help="an outcome that means survival; may be repeated")
+    add("--stay-unit", choices=get_args(StayUnit), help="(default: told from the column)")
     add("--slice", action="append", default=[], metavar="C", help="also give results by this column; may be repeated")
     add("--threshold", type=float, metavar="T", help="flag death from this prediction up (default: the base rate)")
     add("--recalibrate", type=Path, metavar="OUT.toml", help="write an ensemble file calibrated to these outcomes")
@@ -56,6 +52,7 @@ def _evaluate(options: argparse.Namespace) -> None:
     files, cohort = [find_ensemble(name) for name in options.ensemble or ["open"]], _cohort(options)
     picked = [find_column(cohort.table, "id", name) for name in options.slice]
     groups = [cohort.groups(column) for column in dict.fromkeys([*picked, None])]
+    _say_understood(cohort)
     evaluation = _scored(cohort, files, options.sections)
     evaluation = replace(evaluation, slices=tuple(evaluation.sliced(*grouping) for grouping in groups))
     if options.recalibrate:
@@ -70,25 +67,36 @@ def _evaluate(options: argparse.Namespace) -> None:
 
 
 def _cohort(options: argparse.Namespace) -> "Cohort":
-    from clinexplore.cohort.cohort import EXAMPLE, read_cohort
+    from clinexplore.cohort.cohort import EXAMPLE, Coding, read_cohort, without_a_stray_outcome
     from clinexplore.cohort.evaluation_set import UNKNOWN
 
-    picked = {role: getattr(options, f"{role}_column") for role in _ROLES}
-    table = load_table(options.table, picked.values())
-    try:
-        cohort = read_cohort(table, find_columns(table, **picked), options.stay_unit, options.table.samefile(EXAMPLE))
-    except ColumnError as error:
-        raise InputError(f"{error} (--{error.role}-column)") from None
-    except AmbiguousStay as error:
-        raise InputError(f"{error} (--stay-unit)") from None
-    except AmbiguousDeath:
-        raise InputError(
-            "The outcome's column does not say if 1 is death. If it is, name it with --died-column."
-        ) from None
-    if all((labels == UNKNOWN).all() for labels in cohort.observed.labels.values()):
+    picked = {role: getattr(options, f"{role}_column") for role in ROLES}
+    died, survived = ({*map(plain_cell, values)} for values in (options.died_value, options.survived_value))
+    if died & survived:
+        raise InputError("One value is named by both --died-value and --survived-value.")
+    meanings: dict[str, Meaning] = {value: "died" if value in died else "survived" for value in died | survived}
+    coding = Coding(options.stay_unit, meanings, "survived" if died and not survived else None)
+    with asking():
+        table = load_table(options.table, picked.values(), layout=layout(options))
+        cohort = read_cohort(table, find_columns(table, **picked), coding, options.table.samefile(EXAMPLE))
+        if absent := sorted(meanings.keys() - cohort.deaths.keys()):
+            raise InputError(f"No row of {table.name} has the outcome {quoted(absent[0])}. See also --died-column.")
+        cohort = without_a_stray_outcome(cohort)
+        outcomes = cohort.observed.labels.values()
+    if all((labels == UNKNOWN).all() for labels in outcomes):
         advice = "Name its column with --died-column or --stay-column."
         raise InputError(" ".join([f"{table.name} has no outcome that can be read.", *cohort.remarks, advice]))
     return cohort
+
+
+def _say_understood(cohort: "Cohort") -> None:
+    from clinexplore.cohort.cohort import listed
+
+    say_understood(cohort.table, cohort.columns, cohort.table.count)
+    if cohort.deaths:
+        say(f"Outcomes: {listed(list(cohort.deaths.values()))}.")
+    if cohort.unit:
+        say(f"Stays are in {cohort.unit}.")
 
 
 def _scored(cohort: "Cohort", files: list[EnsembleFile], sections: str) -> "CohortEvaluation":

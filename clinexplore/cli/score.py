@@ -13,12 +13,14 @@ from tqdm import tqdm
 
 from clinexplore import __version__
 from clinexplore.cli.console import Commands, add_ensemble_option, say
+from clinexplore.cli.tables import add_table_options, asking, layout, say_understood
 from clinexplore.cohort.export import ResumableOutput, csv_header, csv_row
 from clinexplore.cohort.scoring import note_rows, score_rows
 from clinexplore.errors import InputError, quoted
 from clinexplore.notes.note import POLICIES
 from clinexplore.outcomes.ensemble_file import EnsembleFile, find_ensemble
-from clinexplore.tables.columns import ColumnError, Columns, find_columns
+from clinexplore.tables.columns import Columns, find_columns
+from clinexplore.tables.joining import repeated_ids, whole_notes
 from clinexplore.tables.reading import open_table
 from clinexplore.tables.table import Table
 
@@ -32,8 +34,7 @@ def add_score(commands: Commands) -> None:
     command.add_argument("table", metavar="TABLE", nargs="+", type=Path, help=tables)
     command.add_argument("--output", required=True, metavar="OUT.csv", type=Path, help="a stopped run carries on in it")
     add_ensemble_option(command)
-    command.add_argument("--text-column", metavar="C", help="the column of notes (default: found by its name)")
-    command.add_argument("--id-column", metavar="C", help="the column of ids (default: found by its name)")
+    add_table_options(command, ("text", "id", "line"))
     command.add_argument("--sections", choices=POLICIES, default="admission", help="what to read (default: admission)")
     command.add_argument("--include-text", action="store_true", help="copy each note into the output")
     command.set_defaults(run=_score)
@@ -42,12 +43,13 @@ def add_score(commands: Commands) -> None:
 def _score(options: argparse.Namespace) -> None:
     _check_output(options.output, options.table)
     file = find_ensemble(options.ensemble)
-    table = open_table(options.table, (options.text_column, options.id_column))
-    try:
-        columns = find_columns(table, options.text_column, options.id_column, outcomes=False)
-    except ColumnError as error:
-        raise InputError(f"{error} (see --{error.role}-column)") from None
-    count, contents = _survey(table, columns)
+    with asking():
+        table = open_table(
+            options.table, (options.text_column, options.id_column, options.line_column), layout(options)
+        )
+        columns = find_columns(table, options.text_column, options.id_column, line=options.line_column, outcomes=False)
+    table = whole_notes(table, columns)
+    count, contents, repeats = _survey(table, columns)
     run = {
         "table or choice of columns": contents,
         "ensemble": _fingerprint(file),
@@ -57,10 +59,11 @@ def _score(options: argparse.Namespace) -> None:
     }
     ids = (row.id for row in note_rows(table, columns))
     output = ResumableOutput(options.output, run, csv_header(options.include_text), ids)
-    for remark in table.remarks:
+    say_understood(table, columns, count)
+    for remark in (*table.remarks, *repeats):
         say(remark)
     if output.rows:
-        say(f"Carrying on after row {output.rows:,} of {count:,}.")
+        say(f"Carrying on after {output.rows:,} of {count:,} rows.")
     try:
         _write(output, file, table, columns, count, options)
     except KeyboardInterrupt:
@@ -97,15 +100,16 @@ def _check_output(output: Path, inputs: Sequence[Path]) -> None:
             raise InputError("The output would be among the notes. Give it a name that ends in .csv.")
 
 
-def _survey(table: Table, columns: Columns) -> tuple[int, str]:
-    """One pass, which finds any damage before a model loads: the number of rows, and a digest of what is read."""
-    count, digest = 0, hashlib.sha256()
+def _survey(table: Table, columns: Columns) -> tuple[int, str, list[str]]:
+    """One pass, which finds any damage before a model loads: the number of rows, their digest, and remarks."""
+    count, digest, ids = 0, hashlib.sha256(), []
     for row in note_rows(table, columns):
         count += 1
         digest.update(json.dumps([row.id, row.text, bool(row.problem)]).encode())
+        ids += [row.id] if columns.id else []
     if not count:
         raise InputError(f"{table.name} has no rows below its header.")
-    return count, digest.hexdigest()
+    return count, digest.hexdigest(), repeated_ids(ids)
 
 
 def _fingerprint(file: EnsembleFile) -> str:

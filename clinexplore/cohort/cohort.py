@@ -1,8 +1,8 @@
 """A table whose columns are settled, with the outcomes that it holds."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property, partial
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -15,40 +15,109 @@ from clinexplore.errors import InputError
 from clinexplore.outcomes.tasks import MORTALITY, STAY, Task
 from clinexplore.stats.metrics import Labels
 from clinexplore.tables.columns import Columns, names_ids
-from clinexplore.tables.labels import AmbiguousDeath, StayUnit, is_unknown, read_died, stay_reader
+from clinexplore.tables.deaths import Meaning, OutcomeValue, could_be_deaths, in_doubt, outcome_values, own_meaning
+from clinexplore.tables.joining import repeated_ids, whole_notes
+from clinexplore.tables.labels import (
+    AmbiguousDeath,
+    StayUnit,
+    is_unknown,
+    missing_codes,
+    plain_cell,
+    stay_reader,
+    stay_unit,
+)
+from clinexplore.tables.reading import loaded
 from clinexplore.tables.table import Table
 
 EXAMPLE = asset("cohort", "ward.synthetic.csv")
 LENGTH = "note length"
-_LONGEST_TITLE, _MOST_TITLE_WORDS = 60, 4
+_MOST_VALUES = 12  # in a message
+
+
+@dataclass(frozen=True, repr=False)
+class Coding:
+    """What the user has said of the outcomes' cells. The rest is understood from the table."""
+
+    unit: StayUnit | None = None
+    meanings: Mapping[str, Meaning] = field(default_factory=dict)  # of values in the column of deaths
+    rest: Meaning | None = None  # of its values that nothing explains
 
 
 @dataclass(frozen=True, repr=False)
 class Cohort:
-    table: Table
+    table: Table  # with a row for each note
     columns: Columns
-    observed: ObservedOutcomes
-    remarks: list[str]  # what the reader of its figures should know
+    coding: Coding
     synthetic: bool = False
 
     @cached_property
     def notes(self) -> list[NoteRow]:
         return list(note_rows(self.table, self.columns))
 
+    @cached_property
+    def deaths(self) -> dict[str, OutcomeValue]:
+        """The values in the column of deaths, by `plain_cell`."""
+        if not (column := self.columns.died):
+            return {}
+        cells, coding = self.table.frame[column].to_dict(), self.coding
+        return outcome_values(column, cells, self.columns.died_means, coding.meanings, coding.rest)
+
+    @cached_property
+    def unit(self) -> StayUnit | None:
+        """Raises `AmbiguousStay`."""
+        column = self.columns.stay
+        return stay_unit(column, self.table.frame[column], self.coding.unit) if column else None
+
+    @property
+    def observed(self) -> ObservedOutcomes:
+        """Raises `AmbiguousDeath` or `AmbiguousStay` where the user must say what a column means."""
+        return self._read[0]
+
+    @property
+    def remarks(self) -> list[str]:
+        """What the reader of its figures should know. Raises as `observed` does."""
+        return self._read[1]
+
+    @cached_property
+    def _read(self) -> tuple[ObservedOutcomes, list[str]]:
+        frame, columns, remarks, labels = self.table.frame, self.columns, list(self.table.remarks), dict[Task, Labels]()
+        if not columns.have_titles:
+            remarks.append("The first row was taken for the header, though it looks like a note, and was not scored.")
+        remarks += repeated_ids(note.id for note in self.notes)
+        if columns.died:
+            if not self.coding.meanings and in_doubt(values := list(self.deaths.values())):
+                raise AmbiguousDeath(f"The table does not say what each outcome means: {listed(values)}.")
+            labels[MORTALITY] = _deaths(frame[columns.died], self.deaths, remarks)
+        if columns.stay and self.unit:
+            labels[STAY] = _stays(
+                frame[columns.stay], stay_reader(columns.stay, frame[columns.stay], self.unit), remarks
+            )
+            if codes := missing_codes(frame[columns.stay], self.unit):
+                typed = " or ".join(sorted(set(codes)))
+                remarks.append(f"A stay of {typed} is taken for a code for a missing value, in {_rows(len(codes))}.")
+            if not columns.died:
+                remarks.append("No column says who died, so stay is judged as if every patient had survived.")
+        names, notes = [""] * self.table.count, frame[columns.text]
+        if columns.patient:
+            names = ["" if is_unknown(name) else name for name in frame[columns.patient]]
+            if unnamed := names.count(""):
+                remarks.append(f"No patient is named in {_rows(unnamed)}: each counts as a new patient.")
+        elif repeats := sum(not is_unknown(text) for text in notes[notes.duplicated()]):
+            doubt = "If those are not new patients, the intervals are too narrow."
+            remarks.append(f"An earlier note is repeated in {_rows(repeats)}. {doubt}")
+        return ObservedOutcomes(labels, number_patients(names)), remarks
+
     def title(self, column: str) -> str:
-        """Fit for a result that holds no note and no id."""
-        named = _has_header(self.columns) and column.isprintable() and len(column) <= _LONGEST_TITLE
-        return column if named else f"column {self.table.columns.index(column) + 1}"
+        return self.columns.title(self.table, column)
 
     def roles(self) -> dict[str, str]:
-        picked = {role: getattr(self.columns, role) for role in ("text", "id", "patient", "died", "stay")}
-        return {role: self.title(column) for role, column in picked.items() if column}
+        return self.columns.roles(self.table)
 
     def sliceable(self) -> list[str]:
         """The columns that hold neither the notes nor ids."""
         known = self.table.frame[~self.table.frame[self.columns.text].map(is_unknown)]
         has_a_note = known.eq(known[self.columns.text], axis="index").any()
-        barred = {self.columns.text, self.columns.id, self.columns.patient}
+        barred = {self.columns.text, self.columns.id, self.columns.line, self.columns.patient}
         return [name for name in self.table.columns if not (name in barred or has_a_note[name] or names_ids(name))]
 
     def groups(self, column: str | None) -> tuple[str, Groups]:
@@ -60,53 +129,51 @@ class Cohort:
         return self.title(column), group_rows(list(self.table.frame[column]), self.observed.patients)
 
 
-def read_cohort(table: Table, columns: Columns, unit: StayUnit | None = None, synthetic: bool = False) -> Cohort:
-    """Raises `AmbiguousStay` or `AmbiguousDeath` where the user must say what a column means."""
+def read_cohort(table: Table, columns: Columns, coding: Coding | None = None, synthetic: bool = False) -> Cohort:
+    """Joins the rows of each note. It asks nothing yet, so that what is understood so far can be shown."""
     if columns.text in (columns.patient, columns.died, columns.stay) or (columns.died and columns.died == columns.stay):
         raise InputError("The text, the deaths and the stays must each have a column of their own.")
-    remarks, labels = list(table.remarks), dict[Task, Labels]()
-    if not _has_header(columns):
-        remarks.append("The first row was taken for the header, though it looks like a note, and was not scored.")
-    if columns.died:
-        read_death = partial(read_died, means=columns.died_means)
-        labels[MORTALITY] = _labels(table.frame[columns.died], "deaths", read_death, remarks)
-        if columns.died_means == "survived":
-            remarks.append("By its name, the outcome's column is of survival: 1, yes or true is read as survived.")
-    if columns.stay:
-        read_stay = stay_reader(columns.stay, table.frame[columns.stay], unit)
-        labels[STAY] = _labels(table.frame[columns.stay], "stays", read_stay, remarks)
-        if not columns.died:
-            remarks.append("No column says who died, so stay is judged as if every patient had survived.")
-    names, notes = [""] * table.count, table.frame[columns.text]
-    if columns.patient:
-        names = ["" if is_unknown(name) else name for name in table.frame[columns.patient]]
-        if unnamed := names.count(""):
-            remarks.append(f"No patient is named in {_rows(unnamed)}: each counts as a new patient.")
-    elif repeats := sum(not is_unknown(text) for text in notes[notes.duplicated()]):
-        doubt = "If those are not new patients, the intervals are too narrow."
-        remarks.append(f"An earlier note is repeated in {_rows(repeats)}. {doubt}")
-    return Cohort(table, columns, ObservedOutcomes(labels, number_patients(names)), remarks, synthetic)
+    notes = whole_notes(table, columns)
+    return Cohort(table if notes is table else loaded(notes, None), columns, coding or Coding(), synthetic)
 
 
-def _labels(cells: pd.Series, kind: str, read: Callable[[str], int | None], remarks: list[str]) -> Labels:
+def without_a_stray_outcome(cohort: Cohort) -> Cohort:
+    """A column that was found by a vague name, such as `status`, is dropped if none of its values suits it."""
+    if cohort.columns.died_means != "outcome" or could_be_deaths(list(cohort.deaths.values())):
+        return cohort
+    return replace(cohort, columns=replace(cohort.columns, died=None))
+
+
+def listed(values: Sequence[OutcomeValue]) -> str:
+    """As in "1 = died, 18 rows; 0 = survived, 22 rows". It holds no rare value."""
+    shown = [f"{own.name} = {own.meaning or '?'}, {_rows(own.rows)}" for own in values[:_MOST_VALUES]]
+    return "; ".join(shown) + f"; and {len(values) - _MOST_VALUES:,} more" * (len(values) > _MOST_VALUES)
+
+
+def _deaths(cells: pd.Series, values: Mapping[str, OutcomeValue], remarks: list[str]) -> Labels:
+    if unexplained := [value for value in values.values() if not value.meaning]:
+        rows, first = _rows(sum(value.rows for value in unexplained)), min(value.first_row for value in unexplained)
+        remarks.append(
+            f"The column of deaths cannot be read in {rows}, counted as without an outcome. Row {first:,} is the first."
+        )
+    if unusual := [own for own in values.values() if own.meaning not in (None, own_meaning(own.typed, "died"))]:
+        remarks.append(f"Outcomes are read as: {listed(unusual)}.")
+    label = {"died": 1, "survived": 0}
+    return np.array([label.get(values[plain_cell(cell)].meaning or "", UNKNOWN) for cell in cells])
+
+
+def _stays(cells: pd.Series, read: Callable[[str], int | None], remarks: list[str]) -> Labels:
     labels, unread, first = np.full(len(cells), UNKNOWN), 0, ""
     for place, (number, cell) in enumerate(cells.items()):
         try:
             if (label := read(cell)) is not None:
                 labels[place] = label
-        except AmbiguousDeath:
-            raise
         except InputError as error:
             unread, first = unread + 1, first or f"Row {number:,} is the first: {error}"
     if unread:
-        rows = _rows(unread)
-        remarks.append(f"The column of {kind} cannot be read in {rows}, counted as without an outcome. {first}")
+        remarks.append(f"The column of stays cannot be read in {_rows(unread)}, counted as without an outcome. {first}")
     return labels
 
 
 def _rows(count: int) -> str:
     return f"{count:,} row{'s' * (count != 1)}"
-
-
-def _has_header(columns: Columns) -> bool:
-    return len(columns.text) <= _LONGEST_TITLE and len(columns.text.split()) <= _MOST_TITLE_WORDS

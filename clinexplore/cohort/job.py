@@ -94,9 +94,9 @@ class ScoringJob:
 
     def ranking(self) -> Ranking:
         """Of a job that has every row, by its first ensemble."""
-        texts = [note.text for note in self.cohort.notes]
+        texts, numbers = [note.text for note in self.cohort.notes], [note.number for note in self.cohort.notes]
         task, file = self.ensembles[0].tasks[0], self.ensembles[0].file
-        return Ranking(self.scored[0], texts, task, self._predicted(0, task, file), self.cohort.observed)
+        return Ranking(self.scored[0], texts, numbers, task, self._predicted(0, task, file), self.cohort.observed)
 
     def _files(self) -> list[EnsembleFile]:
         """Two runs of one recipe have the same name."""

@@ -13,7 +13,8 @@ from clinexplore.outcomes.tasks import LABELS, Task
 
 @dataclass(frozen=True, repr=False)
 class RankedNote:
-    row: int
+    row: int  # its position, from 0
+    number: int  # as a spreadsheet shows it
     scored: ScoredRow
     text: str
     risk: float  # of the task's last class: death, or the longest stay
@@ -39,6 +40,7 @@ class RankingPage:
 class Ranking:
     scored: Sequence[ScoredRow]
     texts: Sequence[str]
+    numbers: Sequence[int]
     task: Task
     predicted: PredictionArrays
     observed: ObservedOutcomes
@@ -62,6 +64,7 @@ class Ranking:
         notes = [
             RankedNote(
                 row=row,
+                number=self.numbers[row],
                 scored=self.scored[row],
                 text=self.texts[row],
                 risk=values["risk"][row],

@@ -14,6 +14,7 @@ from clinexplore.outcomes.tasks import Task
 from clinexplore.tables.columns import Columns
 from clinexplore.tables.labels import is_unknown
 from clinexplore.tables.table import Table, padded
+from clinexplore.tables.writing import XLSX_CELL
 
 if TYPE_CHECKING:
     from clinexplore.outcomes.ensemble import Ensemble
@@ -22,12 +23,14 @@ OK = "ok"
 _WORK_A_STEP = 1e12  # characters times parameters: a second or two on two cores
 _MOST_CHARACTERS, _MOST_ROWS = 200_000, 64
 _PLAINLY_AN_ID = re.compile(r"(?=.*\d)\S{1,64}")
-_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]{3,8}[?!]")
+_MISSING = "The note is missing: its cell holds NA or the like, a spreadsheet's error, or a formula with no value."
+_CUT_SHORT = f"The note ends at {XLSX_CELL:,} characters, where Excel cuts a cell. Export it again, not through Excel."
 
 
 @dataclass(frozen=True, slots=True, repr=False)
 class NoteRow:
-    id: str  # as typed; with no id column, the row's place counted from 1
+    number: int  # of its row, or of its first row, as a spreadsheet shows it
+    id: str  # as typed; with no id column, the note's place counted from 1
     text: str
     problem: str | None  # why the row holds no note to score
 
@@ -64,9 +67,11 @@ def note_rows(table: Table, columns: Columns) -> Iterator[NoteRow]:
             problem = problem or "The note is a list or an object, not text."
         elif text.strip() == columns.text:
             problem = problem or "The row repeats the header."
-        elif text.strip() and (is_unknown(text) or _SPREADSHEET_ERROR.fullmatch(text)):
-            problem = problem or "The note is missing: its cell holds NA or the like, or a spreadsheet's error."
-        yield NoteRow(key if not row.shifted or _PLAINLY_AN_ID.fullmatch(key) else "", text, problem)
+        elif text.strip() and is_unknown(text):
+            problem = problem or _MISSING
+        elif len(text) <= XLSX_CELL and len(text.encode("utf-16-le", "surrogatepass")) == 2 * XLSX_CELL:
+            problem = problem or _CUT_SHORT
+        yield NoteRow(row.number, key if not row.shifted or _PLAINLY_AN_ID.fullmatch(key) else "", text, problem)
 
 
 def score_rows(

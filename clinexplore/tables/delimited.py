@@ -8,13 +8,24 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from clinexplore.errors import InputError, quoted
 from clinexplore.files import text_lines
-from clinexplore.tables.columns import HEADER_WITHIN, Header, Names, column_places, find_header, width
-from clinexplore.tables.table import Row, Rows, Table
+from clinexplore.tables.columns import (
+    HEADER_WITHIN,
+    Grid,
+    Header,
+    Names,
+    column_places,
+    find_header,
+    like_prose,
+    no_header,
+    width,
+)
+from clinexplore.tables.table import FOUND, Layout, Row, Rows, Table
 
 MAX_CELL = 30_000_000  # characters; it bounds what an unclosed quote can take in
 _SEPARATORS = ",\t;|"
@@ -43,10 +54,10 @@ class _RewindableLines:
         del self.taken[1:]
 
 
-def _header(path: Path, names: Names) -> Header:
+def _header(path: Path, names: Names, row: int | None = None, held: bytes | None = None) -> tuple[Header, Grid]:
     csv.field_size_limit(MAX_CELL)
     top, size = [], 0
-    with closing(text_lines(path)) as lines:
+    with closing(text_lines(path, held=held)) as lines:
         for line in lines:
             top.append(line)
             if (size := size + len(line)) > _TOP:
@@ -54,41 +65,45 @@ def _header(path: Path, names: Names) -> Header:
     readings = {}
     for separator in _SEPARATORS:
         try:
-            rows = list(islice(csv.reader(top, delimiter=separator), 2 * HEADER_WITHIN))
+            rows = list(islice(csv.reader(top, delimiter=separator), 2 * HEADER_WITHIN + (row or 0)))
         except csv.Error:
             raise InputError(f"{quoted(path)} has a cell of more than {MAX_CELL:,} characters.") from None
         readings[separator] = rows[:-1] if size > _TOP and len(rows) > 2 else rows  # the last may be cut
-    if (header := find_header(readings, names)) is None:
-        raise InputError(f"{quoted(path)} is empty, or has no header in its first {HEADER_WITHIN} lines.")
-    return header
+    if (header := find_header(readings, names, row)) is None:
+        raise no_header(quoted(path), row)
+    return header, readings[header.source]
 
 
 def is_one_note(path: Path, names: Names) -> bool:
     """A .txt file is one note or what Excel calls Unicode text, and a note can have a line such as "Note, he fell"."""
     if path.suffix.lower() != ".txt":
         return False
-    header = _header(path, names)
+    header, _ = _header(path, names)
     tabbed = header.source == "\t" and header.index == 0 and header.spans_the_rows and header.regular
     named = len(header.titles) > 1 and "text" in column_places(header.titles, names)
     like_header = named and (header.known > 1 or (header.regular and not header.titles[1].startswith(" ")))
     return any(title.rstrip().endswith(":") for title in header.titles) or not (tabbed or like_header)
 
 
-def delimited_table(path: Path, names: Names, progress: bool = False) -> Table:
-    header = _header(path, names)
+def delimited_table(
+    path: Path, names: Names, layout: Layout = FOUND, progress: bool = False, held: bytes | None = None
+) -> Table:
+    """With the bytes `held`, the table needs its file no more."""
+    header, top = _header(path, names, layout.header_row, held)
     spaced = len(header.titles) > 1 and header.titles[1].startswith(" ")  # typed as: id, text
     titles = [title.strip().strip('"') for title in header.titles]
 
     def rows() -> Rows:
-        with closing(text_lines(path, progress)) as lines:  # so that the progress bar ends before any message
-            *_, cells = islice(csv.reader(lines, delimiter=header.source), header.index + 1)
+        with closing(text_lines(path, progress, held)) as lines:  # so that the progress bar ends before any message
+            *_, cells = titles, *islice(csv.reader(lines, delimiter=header.source), header.index + 1)
             separator = header.source if len(cells) > 1 else _NO_SEPARATOR  # one column's commas need no quotes
             for row in _parsed_rows(_RewindableLines(lines), header.index + 1, len(titles), separator, spaced):
                 if row.problem and len(titles) == 1:  # nothing tells where the next row starts
                     raise InputError(f"Row {row.number:,} of {quoted(path)} {row.problem}")
                 yield row
 
-    return Table(quoted(path), titles, rows, header.remarks)
+    reread = partial(delimited_table, path, names, held=held)
+    return Table(quoted(path), titles, rows, header.remarks, Layout(None, header.index + 1), (), top, reread)
 
 
 def _parsed_rows(lines: _RewindableLines, number: int, columns: int, separator: str, spaced: bool) -> Iterator[Row]:
@@ -120,7 +135,7 @@ def _parsed_rows(lines: _RewindableLines, number: int, columns: int, separator: 
             broken = Row(number, before_the_quote, _BAD_QUOTE, shifted=True)
         elif filled := width(cells):
             # Spare empty cells are harmless, unless a comma in the note has pushed an empty last cell there.
-            pushed = len(cells) > columns and _like_prose(cells[:filled])
+            pushed = len(cells) > columns and like_prose(cells[:filled])
             fits = filled <= columns <= len(cells) and not pushed
             problem = None if fits else f"has {len(cells)} cells where the header has {columns}: {_MISFIT}"
             yield Row(number, cells, problem, shifted=not fits)
@@ -142,12 +157,7 @@ def _are_rows(lines: list[str], columns: int) -> bool:
 
 def _starts_a_row(cells: list[str], columns: int, lines: list[str]) -> bool:
     balanced = sum(line.count('"') for line in lines) % 2 == 0
-    return width(cells) <= columns <= len(cells) and balanced and not _like_prose(cells)
-
-
-def _like_prose(cells: list[str]) -> bool:
-    """A line of a note can have the right number of commas by chance, but spaces follow them."""
-    return any(cell.startswith(" ") for cell in cells[1:])
+    return width(cells) <= columns <= len(cells) and balanced and not like_prose(cells)
 
 
 def _with_lines_passed(broken: Row, passed: int) -> Row:

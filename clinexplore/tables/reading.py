@@ -7,25 +7,29 @@ from pathlib import Path
 from clinexplore.errors import InputError, quoted
 from clinexplore.files import GZIP, read_text
 from clinexplore.limits import Limits
-from clinexplore.tables.binary_formats import parquet_table, workbook_table
+from clinexplore.tables.binary_formats import parquet_table
 from clinexplore.tables.columns import Names, header_names
 from clinexplore.tables.delimited import delimited_table, is_one_note
 from clinexplore.tables.json_lines import is_json_lines, json_objects, json_table
 from clinexplore.tables.limits import check_gzip, check_parquet, check_upload, check_workbook, few_enough, small_enough
-from clinexplore.tables.table import Row, Rows, Table
+from clinexplore.tables.table import FOUND, Layout, Row, Rows, Table
+from clinexplore.tables.workbook import workbook_table
 
 _BINARY = _ZIP, _PARQUET, _OLD_OFFICE = b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
 _SIZE_CHECKS = {_ZIP: check_workbook, _PARQUET: check_parquet, GZIP: check_gzip}
 _TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".xlsx", ".xls", ".parquet", ".gz")
 
 
-def open_table(source: Path | Sequence[Path], picked: Iterable[str | None] = ()) -> Table:
+def open_table(source: Path | Sequence[Path], picked: Iterable[str | None] = (), layout: Layout = FOUND) -> Table:
     """A CSV, TSV, JSON Lines (each gzipped or not), xlsx or Parquet file; or text files, or a folder of them.
 
     `picked` are column names that the user typed, the text's first; they help to find a header below a title.
-    The rows are streamed, so the files must stay while the table is used.
+    The rows are streamed, so the files must stay while the table is used. Raises `AmbiguousSheet`.
     """
-    paths = [source] if isinstance(source, Path) else source
+    return _laid_out(_open([source] if isinstance(source, Path) else source, picked, layout), layout)
+
+
+def _open(paths: Sequence[Path], picked: Iterable[str | None], layout: Layout, hold: bool = False) -> Table:
     if not paths:
         raise InputError("Choose a table, or some text files.")
     if len(paths) == 1 and paths[0].is_dir():
@@ -35,13 +39,29 @@ def open_table(source: Path | Sequence[Path], picked: Iterable[str | None] = ())
         if any(path.name.lower().endswith(_TABLE_SUFFIXES) for path in paths):
             raise InputError("Choose one table at a time. Several files are read only if each is the text of a note.")
         return _notes_table("The set of files", {path: path.stem for path in paths})
-    if starts[0] not in _BINARY and is_one_note(paths[0], names):
+    if starts[0] not in _BINARY and layout.header_row is None and is_one_note(paths[0], names):
         return _notes_table(quoted(paths[0]), {paths[0]: paths[0].stem})
-    return file_table(paths[0], names)
+    return file_table(paths[0], names, layout=layout, hold=hold)
 
 
-def load_table(source: Path | Sequence[Path], picked: Iterable[str | None] = (), limits: Limits | None = None) -> Table:
-    """As `open_table`, but parsed once and held in memory. One with no rows, or past any of `limits`, is refused."""
+def _laid_out(table: Table, layout: Layout) -> Table:
+    if layout.sheet is not None and table.layout.sheet is None:
+        raise InputError(f"{table.name} is not a workbook, so it has no sheet to pick.")
+    if layout.header_row is not None and table.layout.header_row is None:
+        raise InputError(f"{table.name} is not CSV, TSV or xlsx, so it has no header row to pick.")
+    return table
+
+
+def load_table(
+    source: Path | Sequence[Path],
+    picked: Iterable[str | None] = (),
+    limits: Limits | None = None,
+    layout: Layout = FOUND,
+) -> Table:
+    """As `open_table`, but parsed once and held in memory. One with no rows, or past any of `limits`, is refused.
+
+    With `limits`, the file's bytes are held too, so that it can be reread in another layout once it is gone.
+    """
     paths = [source] if isinstance(source, Path) else source
     starts = [_start(path) for path in paths if not path.is_dir()]
     if limits:
@@ -52,23 +72,29 @@ def load_table(source: Path | Sequence[Path], picked: Iterable[str | None] = (),
     if len(paths) == len(starts) == 1 and starts[0] not in _BINARY and is_json_lines(paths[0]):
         table = json_table(paths[0], list(few_enough(json_objects(paths[0]), limits)))
     else:
-        table = open_table(paths, picked)
+        table = _open(paths, picked, layout, hold=limits is not None)
+    return loaded(_laid_out(table, layout), limits)
+
+
+def loaded(table: Table, limits: Limits | None) -> Table:
     kept = list(small_enough(table, limits) if limits else table.rows())
     if not kept:
         raise InputError(f"{table.name} has no rows below its header.")
     return replace(table, rows=lambda: (row for row in kept))
 
 
-def file_table(path: Path, names: Names, progress: bool = False) -> Table:
+def file_table(path: Path, names: Names, progress: bool = False, layout: Layout = FOUND, hold: bool = False) -> Table:
     """One file that is known to be a table. Its header is the row with the most of `names`."""
     start = _start(path)
     if start == _ZIP:
-        return workbook_table(path, names)
+        return workbook_table(path, names, layout)
     if start == _PARQUET:
         return parquet_table(path)
     if start == _OLD_OFFICE:
         raise InputError(f"{quoted(path)} is an old Office file, or has a password. Save it as plain xlsx or CSV.")
-    return json_table(path) if is_json_lines(path) else delimited_table(path, names, progress)
+    if is_json_lines(path):
+        return json_table(path)
+    return delimited_table(path, names, layout, progress, path.read_bytes() if hold else None)
 
 
 def _start(path: Path) -> bytes:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,6 +22,16 @@ class Row:
 Rows = Generator[Row, None, None]
 
 
+class Layout(NamedTuple):
+    """Where in its file a table lies. In a request, None leaves it to be found."""
+
+    sheet: str | None = None
+    header_row: int | None = None  # numbered as a `Row` is; 0 if there is no header
+
+
+FOUND = Layout()
+
+
 @dataclass(frozen=True, repr=False)
 class Table:
     """If the file has no header, the titles may be a note: keep them out of messages."""
@@ -30,6 +40,10 @@ class Table:
     titles: Sequence[str]  # as typed
     rows: Callable[[], Rows]  # those that are not empty, from the top at each call; a damaged file raises `InputError`
     remarks: tuple[str, ...] = ()  # what the user should be told was passed over
+    layout: Layout = FOUND  # None for what the format does not have
+    sheets: tuple[str, ...] = ()  # that could be read instead
+    top: Sequence[Sequence[str]] = ()  # the first rows of the sheet or file, any of which could be the header
+    reread: Callable[[Layout], "Table"] | None = None
 
     @cached_property
     def columns(self) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from clinexplore.errors import InputError
 
 Cell = str | float | None
 
-_XLSX_CELL = 32_767  # UTF-16 code units
+XLSX_CELL = 32_767  # UTF-16 code units
 _XLSX_OPTIONS = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}  # no temporary file
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 # Where the list separator is the semicolon, a spreadsheet ignores our quotes, and so starts a cell at each semicolon
@@ -39,8 +39,9 @@ def workbook_bytes(name: str, header: Sequence[str], rows: Iterable[Sequence[Cel
     cells = [[_encodable(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
     for number, row in enumerate(cells, 2):
         if not all(_fits(cell) for cell in row if isinstance(cell, str)):
-            raise InputError(f"Row {number:,} has more in a cell than xlsx's {_XLSX_CELL:,} characters. Export CSV.")
-    frame, file = pd.DataFrame(cells).reindex(columns=range(len(header))), io.BytesIO()
+            raise InputError(f"Row {number:,} has more in a cell than xlsx's {XLSX_CELL:,} characters. Export CSV.")
+    whole = [[*row, *[None] * (len(header) - len(row))] for row in cells]
+    frame, file = pd.DataFrame(whole, columns=range(len(header))), io.BytesIO()
     with pd.ExcelWriter(file, engine="xlsxwriter", engine_kwargs={"options": _XLSX_OPTIONS}) as writer:
         frame.to_excel(writer, sheet_name=name, header=list(header), index=False, freeze_panes=(1, 1))
         stays_text = writer.book.add_format({"quote_prefix": True})  # even if the cell is edited
@@ -52,12 +53,12 @@ def workbook_bytes(name: str, header: Sequence[str], rows: Iterable[Sequence[Cel
 def cell_pieces(text: str) -> list[str]:
     """The text, cut so that each piece fits in a cell of a workbook."""
     text = _encodable(text)
-    size = _XLSX_CELL // (1 if max(text, default="") <= "\uffff" else 2)  # an emoji takes two code units
+    size = XLSX_CELL // (1 if max(text, default="") <= "\uffff" else 2)  # an emoji takes two code units
     return [text[start : start + size] for start in range(0, max(len(text), 1), size)]
 
 
 def _fits(text: str) -> bool:
-    return len(text.encode("utf-16-le")) <= 2 * _XLSX_CELL
+    return len(text.encode("utf-16-le")) <= 2 * XLSX_CELL
 
 
 def _encodable(text: str) -> str:

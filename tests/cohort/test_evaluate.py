@@ -42,7 +42,7 @@ def test_missing_notes_and_a_repeated_header_are_not_judged_and_doubts_are_voice
     result = json.loads(capsys.readouterr().out)
     assert (result["rows"], result["scored"]) == (154, 151)
     assert result["tasks"]["mortality"]["counts"][1] == sum(DIED) + DIED[0]
-    assert re.search("read as survived.* repeated in", " ".join(result["remarks"]))
+    assert re.search("1 = survived.* repeated in", " ".join(result["remarks"]))
 
 
 def test_the_figures_are_scikit_learns_on_single_predictions(run, capsys):
@@ -102,6 +102,11 @@ def test_too_few_outcomes_give_no_figure_and_no_recalibration(run, capsys):
     [
         ({}, [], "no outcome that can be read"),
         ({"label": 1}, [], "--died-column"),
+        ({"died": 1}, ["--died-value", "2"], "has the outcome '2'"),
+        ({"died": 1}, ["--died-value", "1", "--survived-value", "1.0"], "named by both"),
+        ({"died": 1}, ["--sheet", "Data"], "not a workbook"),
+        ({"died": 1}, ["--header-row", "7"], "cannot be the header"),
+        ({"died": 1}, ["--header-row", "-1"], "a whole number"),
         ({"los": 2}, [], "--stay-unit"),
         ({"died": 1}, ["--slice", "ward"], "no column named 'ward'"),
         ({"died": 1, "note_id": 1, "hadm_id": 7}, ["--slice", "hadm_id"], "cannot be sliced by"),

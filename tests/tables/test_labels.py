@@ -28,6 +28,11 @@ def test_the_column_says_what_a_yes_means():
         ("LOS", ["3", "3,5", "7", "14 days", "1.41E+01", "?"], [0, 1, 1, 2, 3, None]),
         ("los_label", ["0", "1", "2.0", "3"], [0, 1, 2, 3]),
         ("Stay (days)", ["0", "1", "2", "3"], [0, 0, 0, 0]),
+        ("LOS (h)", ["72", "73", "3 days", "337", "99", "9999"], [0, 1, 0, 3, 1, None]),
+        ("lengthOfStayHours", ["24", "99"], [0, 1]),
+        ("LOS", ["48 h", "5d", "200 hours"], [0, 1, 2]),
+        ("LOS", ["5", "20", "99", "999", "999.9", "888", "998.0"], [1, 3, None, None, None, None, None]),
+        ("LOS (d)", ["5", "99", "120", "999", "1200"], [1, 3, 3, None, 3]),
         ("stay", ["≤ 3 days", "3–7 days", "7-14", ">14 days"], [0, 1, 2, 3]),
     ],
 )
@@ -41,13 +46,19 @@ def test_an_ambiguous_stay_is_asked_about():
         stay_unit("los", cells)
     assert [read_stay("2", stay_unit("los", cells, unit)) for unit in ("days", "classes")] == [0, 2]
     with pytest.raises(InputError, match="not in days"):
-        stay_unit("los_hours", ["48"])
+        stay_unit("los_weeks", ["48"])
 
 
 @pytest.mark.parametrize("cells", [["0.000", "3.000"], ["1", "4"], ["0", "3", "99"]])
 def test_other_codings_of_classes_are_not_taken_for_days(cells):
     with pytest.raises(AmbiguousStay):
         stay_unit("los", cells)
+
+
+def test_stays_that_look_like_hours_are_asked_about():
+    with pytest.raises(AmbiguousStay, match="hours or days"):
+        stay_unit("los", ["60", "384", "12"])
+    assert [stay_reader("los", ["60"], unit)("60") for unit in ("hours", "days")] == [0, 3]
 
 
 def test_classes_from_one_are_refused():

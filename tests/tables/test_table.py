@@ -16,9 +16,10 @@ from openpyxl import Workbook
 
 from clinexplore.errors import InputError
 from clinexplore.limits import Limits
-from clinexplore.tables import binary_formats
+from clinexplore.tables import workbook as xlsx
 from clinexplore.tables.reading import load_table, open_table
-from clinexplore.tables.table import padded
+from clinexplore.tables.table import Layout, padded
+from clinexplore.tables.workbook import NO_VALUE, AmbiguousSheet
 
 HEADER = ["id", "text"]
 ROWS = [["007", 'Fever 39 °C, "rigors";\n\nno\trash'], ["NA", "Cough, 3 days"], ["-5", "Well"]]
@@ -104,6 +105,11 @@ def test_any_note_comes_back_as_it_was_written(tmp_path_factory, notes, separato
     [
         ("case;body\n1;a, b, c\n2;d, e, f\n", ("case", "body"), ["1", "a, b, c"]),
         ("Notes\ncase,body\n1,a\n2,b\n", ("case", "body"), ["1", "a"]),
+        ("Admissions, May;;\nno;body;days\n1;a;1,5\n2;b;2,5\n", ("no", "body", "days"), ["1", "a", "1,5"]),
+        ("Audit,2025;;\nno;body;days\n1;a;1,5\n2;b;2,5\n", ("no", "body", "days"), ["1", "a", "1,5"]),
+        ("Audit,,May\nno,body,days\n1,a,2\n", ("no", "body", "days"), ["1", "a", "2"]),
+        ("Audit,,,,May\na,b,c,d,2024\n1,2,3,4,5\n", ("a", "b", "c", "d", "2024"), ["1", "2", "3", "4", "5"]),
+        (",body\n0,a\n1,b\n", ("Column 1", "body"), ["0", "a"]),
         ("Notes\ntext,age\na,1\n", ("text", "age"), ["a", "1"]),
         ("case,body,result\n1,a,died\n", ("case", "body", "result"), ["1", "a", "died"]),
         ("text\nfever, cough\nrash, itch\n", ("text",), ["fever, cough"]),
@@ -206,10 +212,50 @@ def test_both_readers_of_xlsx_give_the_same_text(tmp_path, monkeypatch):
     ]
     for unused in ("_openpyxl_sheets", "_calamine_sheets"):
         with monkeypatch.context() as patch:
-            patch.delattr(binary_formats, unused)
+            patch.delattr(xlsx, unused)
             if unused == "_calamine_sheets":
-                patch.setattr(binary_formats, "_suits_calamine", lambda path: False)
+                patch.setattr(xlsx, "_suits_calamine", lambda parts: False)
             assert opened(tmp_path, "t.xlsx", data).frame["text"].to_dict() == dict(enumerate(expected, 4))
+
+
+@pytest.mark.parametrize("name", ["title.csv", "sheets.xlsx"])
+def test_an_upload_is_reread_with_any_header_row_once_its_file_is_gone(tmp_path, name):
+    table = opened(tmp_path, name, SAVED[name], limits=Limits())
+    (tmp_path / name).unlink()
+    first = next(table.rows()).number
+    assert table.top[table.layout.header_row - 1][:2] == HEADER
+    assert cells(table.reread(table.layout._replace(header_row=first))) == ROWS[1:]
+    headless = table.reread(table.layout._replace(header_row=0))
+    assert (headless.columns, cells(headless)[-4:]) == (("Column 1", "Column 2"), [HEADER, *ROWS])
+
+
+def test_a_codebook_is_never_taken_for_the_notes(tmp_path):
+    codebook, story = [["Variable", "Notes"], ["RIP", "1 is death"]], "A man of 70 with three days of cough"
+    named = opened(tmp_path, "t.xlsx", workbook(codebook, [["mrn", "text"], ["1", "cough"]]))
+    assert (named.layout, named.sheets) == (Layout("Sheet1", 1), ("Sheet", "Sheet1"))
+    with pytest.raises(AmbiguousSheet, match="'Sheet1', 'Sheet'") as doubt:
+        opened(tmp_path, "t.xlsx", workbook(codebook, [["No", "Story"], ["1", story]]))
+    assert cells(doubt.value.likeliest) == cells(open_table(tmp_path / "t.xlsx", ["story"])) == [["1", story]]
+    with pytest.raises(InputError, match="It has 'Sheet', 'Sheet1'"):
+        open_table(tmp_path / "t.xlsx", layout=Layout("Data"))
+
+
+def test_a_formula_gives_its_saved_value_or_says_that_it_has_none(tmp_path):
+    def calculated(*values):
+        file = io.BytesIO()
+        with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+            sheet = book.add_worksheet()
+            sheet.write_row(0, 0, ["text", "died"])
+            for row, value in enumerate(values, 1):
+                sheet.write(row, 0, "cough")
+                sheet.write_formula(row, 1, "=C1", None, value)
+        return file.getvalue()
+
+    saved = opened(tmp_path, "t.xlsx", edited(calculated(1, 0, "x"), b"<v>x</v>", b"<v></v>"))
+    assert (saved.frame["died"].tolist(), saved.remarks) == (["1", "0", ""], ())
+    for data in (calculated(0, 0), workbook([["text", "died"], ["cough", "=C1"], ["cough", "=C2"]])):
+        table = opened(tmp_path, "t.xlsx", data)
+        assert cells(table) == [["cough", NO_VALUE]] * 2 and "no saved value" in table.remarks[0]
 
 
 def test_an_error_keeps_its_row_and_a_long_id_its_last_digit(tmp_path):
@@ -223,7 +269,7 @@ def test_an_impossible_date_does_not_stop_the_reading(tmp_path):
 
 
 def test_a_small_workbook_is_never_laid_out_as_a_huge_one(tmp_path, monkeypatch):
-    monkeypatch.delattr(binary_formats, "_calamine_sheets")
+    monkeypatch.delattr(xlsx, "_calamine_sheets")
     far_off = excel(("A1", "text", "General"), ("A2", "cough", "General"), ("XFD9000", " ", "General"))
     assert cells(opened(tmp_path, "t.xlsx", far_off)) == [["cough"]]
     repeated = excel(("A1", "text", "General"), *((f"A{row}", "a" * 30_000, "General") for row in range(2, 4000)))

@@ -88,6 +88,8 @@ def read_labelled(path: Path, source: str, names: ColumnNames, split: str | None
         cases.append(Case(key, source, patient, own_split, text, targets))
 
     remarks = []
+    if read_stay and stay_field and (codes := _stays_coded_as_missing(rows, stay_field, read_stay)):
+        remarks.append(f"Stays such as 999, taken for codes for a missing value: {codes:,}.")
     if unlabelled := sum(not case.targets for case in cases):
         remarks.append(f"Rows with no label, left out: {unlabelled:,}.")
     if stays_of_the_dead:
@@ -113,6 +115,10 @@ def _stay_reader(path: Path, columns: Names, rows: Rows, field: str, named: bool
     except AmbiguousStay as error:
         advice = "Use --set columns.stay_days=HEADER or --set columns.stay_class=HEADER."
         raise InputError(f"In {quoted(path)}: {error} {advice}") from None
+
+
+def _stays_coded_as_missing(rows: Rows, field: str, read: Callable[[str], int | None]) -> int:
+    return sum(read(row[field]) is None and not is_unknown(row[field]) for _, row in rows)
 
 
 def _patient(typed: str) -> str:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import gradio as gr
 
-from clinexplore.cohort.cohort import Cohort, read_cohort
+from clinexplore.cohort.cohort import Coding, Cohort, read_cohort
 from clinexplore.errors import InputError
 from clinexplore.limits import limits
 from clinexplore.notes.note import POLICIES
@@ -54,7 +54,7 @@ class Choices(NamedTuple):
             if self.unit not in ("days", "classes"):
                 raise
             unit = self.unit
-        return read_cohort(table, columns, unit, synthetic)
+        return read_cohort(table, columns, Coding(unit), synthetic)
 
 
 class CohortForm:

@@ -1,0 +1,98 @@
+"""Make one row of a note that an export has cut into several rows, or into several cells."""
+
+import re
+from collections import Counter, OrderedDict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import count, takewhile
+
+from clinexplore.tables.columns import Columns
+from clinexplore.tables.labels import is_unknown
+from clinexplore.tables.table import Row, Rows, Table, padded
+from clinexplore.tables.writing import XLSX_CELL
+
+_WHOLE_NUMBER = re.compile(r"\s*(\d{1,9})(?:[.,]0+)?\s*")
+_CLASH = "shares its id and line number with another. Pick an id that only one note has, or no line column."
+
+
+def whole_notes(table: Table, columns: Columns) -> Table:
+    """A note has the number and the place of its first row. Only the rows of unfinished notes are held."""
+    text = table.columns.index(columns.text)
+    overflow = takewhile(table.columns.__contains__, (f"{columns.text}_{part}" for part in count(2)))
+    if places := list(map(table.columns.index, overflow)):
+        rows = table.rows
+        table = replace(table, rows=lambda: (_with_overflow(row, text, places) for row in rows()))
+    if columns.line and columns.id:
+        return _joined_lines(table, text, table.columns.index(columns.id), table.columns.index(columns.line))
+    if columns.line:
+        return replace(table, remarks=(*table.remarks, "The rows have line numbers but no id, so they are not joined."))
+    return table
+
+
+def repeated_ids(ids: Iterable[str]) -> list[str]:
+    """A remark, if there are any."""
+    repeats = sum(rows - 1 for key, rows in Counter(map(str.strip, ids)).items() if not is_unknown(key))
+    advice = "Each is scored as a note of its own. If they are parts of one note, pick the column of line numbers."
+    return [f"Rows that repeat an earlier row's id: {repeats:,}. {advice}"] if repeats else []
+
+
+def _with_overflow(row: Row, text: int, places: Sequence[int]) -> Row:
+    """Our own xlsx export goes on in `text_2` once `text` is full. After a shorter cell, that is another column."""
+    cells = padded(row.cells, max(text, *places, len(row.cells) - 1) + 1)
+    pieces = [cells[text]]
+    for place in places:
+        if len(pieces[-1]) >= XLSX_CELL // 2:
+            pieces.append(cells[place])
+            cells[place] = ""
+    cells[text] = "".join(pieces)
+    return replace(row, cells=cells)
+
+
+def _joined_lines(table: Table, text: int, key: int, line: int) -> Table:
+    def part(row: Row) -> tuple[str, int] | None:
+        """Its note's id and its line number, if it has both."""
+        cells = padded(row.cells, len(table.titles))
+        number = _WHOLE_NUMBER.fullmatch(cells[line])
+        return (cells[key].strip(), int(number[1])) if number and not is_unknown(cells[key]) else None
+
+    sizes, lasts, widest = Counter[str | int](), Counter[str | int](), 0
+    for row in table.rows():
+        if found := part(row):
+            sizes[found[0]] += 1
+            lasts[found[0]] = max(lasts[found[0]], found[1])
+            widest = max(widest, len(padded(row.cells, text + 1)[text]))
+    # An export ends a row at a line's end, or else in mid-word at the width of a database's field.
+    field = widest if widest % 250 == 0 or widest in (255, XLSX_CELL) else None
+    join = partial(_one_note, columns=len(table.titles), text=text, field=field)
+
+    def rows() -> Rows:
+        waiting = OrderedDict[str | int, list[tuple[int, Row]]]()
+        for row in table.rows():
+            name, number = part(row) or (row.number, 0)
+            waiting.setdefault(name, []).append((number, row))
+            while waiting and len(waiting[first := next(iter(waiting))]) >= sizes[first]:
+                yield join(waiting.pop(first))
+
+    remarks = list(table.remarks)
+    if joined := [size for size in sizes.values() if size > 1]:
+        notes = f"{len(joined):,} note{'s' * (len(joined) > 1)}"
+        remarks.append(f"{sum(joined):,} rows that share an id are joined into {notes}, by their line numbers.")
+    if gaps := sum(lasts[name] > size for name, size in sizes.items()):
+        remarks.append(f"Notes that skip a line number, and so may lack a part: {gaps:,}.")
+    return replace(table, rows=rows, remarks=tuple(remarks))
+
+
+def _one_note(parts: list[tuple[int, Row]], columns: int, text: int, field: int | None) -> Row:
+    """Where its rows differ in another column, the cell holds each value, as in "0 / 1", and so passes for neither."""
+    first = parts[0][1]
+    if len(parts) == 1:
+        return first
+    if broken := next((row for _, row in parts if row.problem or text in row.nested), None):
+        return replace(broken, number=first.number)
+    lines = sorted({(number, row.cells[text]) for number, row in parts})  # a query can give one line twice
+    by_column = zip(*(padded(row.cells, columns) for _, row in parts), strict=True)
+    cells = [" / ".join(dict.fromkeys(filter(None, map(str.strip, column)))) for column in by_column]
+    pieces = ["" if piece == "NULL" else piece for _, piece in lines]  # as SQL writes an empty line
+    cells[text] = "".join(p if len(p) == field or p.endswith("\n") else f"{p}\n" for p in pieces[:-1]) + pieces[-1]
+    return Row(first.number, cells, _CLASH if len(dict(lines)) < len(lines) else None)
