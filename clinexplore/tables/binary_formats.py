@@ -9,7 +9,7 @@ from typing import Any
 
 from clinexplore.errors import InputError, quoted
 from clinexplore.tables.columns import width
-from clinexplore.tables.table import Row, Rows, Table
+from clinexplore.tables.table import Row, RowStream, Table
 
 XLSX = "an xlsx workbook"
 _PARQUET_ROWS = 64  # decoded at a time
@@ -27,7 +27,7 @@ def refusing_damage(path: Path, kind: str) -> Iterator[None]:
 
 
 def parquet_table(path: Path) -> Table:
-    def rows() -> Rows:
+    def rows() -> RowStream:
         with parquet_file(path) as file:
             batches = file.iter_batches(_PARQUET_ROWS, use_threads=False)
             typed = (row for batch in batches for row in zip(*(c.to_pylist() for c in batch.columns), strict=True))

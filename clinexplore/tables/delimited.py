@@ -25,7 +25,7 @@ from clinexplore.tables.columns import (
     no_header,
     width,
 )
-from clinexplore.tables.table import FOUND, Layout, Row, Rows, Table
+from clinexplore.tables.table import FOUND, Layout, Row, RowStream, Table
 
 MAX_CELL = 30_000_000  # characters; it bounds what an unclosed quote can take in
 _SEPARATORS = ",\t;|"
@@ -93,7 +93,7 @@ def delimited_table(
     spaced = len(header.titles) > 1 and header.titles[1].startswith(" ")  # typed as: id, text
     titles = [title.strip().strip('"') for title in header.titles]
 
-    def rows() -> Rows:
+    def rows() -> RowStream:
         with closing(text_lines(path, progress, held)) as lines:  # so that the progress bar ends before any message
             *_, cells = titles, *islice(csv.reader(lines, delimiter=header.source), header.index + 1)
             separator = header.source if len(cells) > 1 else _NO_SEPARATOR  # one column's commas need no quotes

@@ -9,7 +9,7 @@ from itertools import count, takewhile
 
 from clinexplore.tables.columns import Columns
 from clinexplore.tables.labels import is_unknown
-from clinexplore.tables.table import Row, Rows, Table, padded
+from clinexplore.tables.table import Row, RowStream, Table, padded
 from clinexplore.tables.writing import XLSX_CELL
 
 _WHOLE_NUMBER = re.compile(r"\s*(\d{1,9})(?:[.,]0+)?\s*")
@@ -66,7 +66,7 @@ def _joined_lines(table: Table, text: int, key: int, line: int) -> Table:
     field = widest if widest % 250 == 0 or widest in (255, XLSX_CELL) else None
     join = partial(_one_note, columns=len(table.titles), text=text, field=field)
 
-    def rows() -> Rows:
+    def rows() -> RowStream:
         waiting = OrderedDict[str | int, list[tuple[int, Row]]]()
         for row in table.rows():
             name, number = part(row) or (row.number, 0)

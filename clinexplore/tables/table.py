@@ -19,7 +19,7 @@ class Row:
     shifted: bool = False  # its problem is such that a cell may be in the wrong column
 
 
-Rows = Generator[Row, None, None]
+RowStream = Generator[Row, None, None]
 
 
 class Layout(NamedTuple):
@@ -38,7 +38,7 @@ class Table:
 
     name: str  # quoted, for a message
     titles: Sequence[str]  # as typed
-    rows: Callable[[], Rows]  # those that are not empty, from the top at each call; a damaged file raises `InputError`
+    rows: Callable[[], RowStream]  # those not empty, from the top at each call; a damaged file raises `InputError`
     remarks: tuple[str, ...] = ()  # what the user should be told was passed over
     layout: Layout = FOUND  # None for what the format does not have
     sheets: tuple[str, ...] = ()  # that could be read instead

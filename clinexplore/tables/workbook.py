@@ -17,7 +17,7 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 from clinexplore.errors import InputError, quoted
 from clinexplore.tables.binary_formats import XLSX, as_text, refusing_damage
 from clinexplore.tables.columns import HEADER_WITHIN, Names, find_header, likeliest_sheets, no_header, width
-from clinexplore.tables.table import FOUND, Layout, Row, Rows, Table, padded
+from clinexplore.tables.table import FOUND, Layout, Row, RowStream, Table, padded
 
 Sheets = dict[str, Callable[[], Iterator[list[str]]]]  # each visible sheet's rows, from the top at each call
 Parts = Mapping[str, bytes]  # the XML files in a workbook, by their names in lower case
@@ -68,7 +68,7 @@ def _sheet_table(path: Path, sheets: Sheets, names: Names, remarks: tuple[str, .
         raise no_header(name, row)
     header, *others = likeliest_sheets(headers, tops, names)
 
-    def rows() -> Rows:
+    def rows() -> RowStream:
         with refusing_damage(path, XLSX):
             below = islice(enumerate(sheets[header.source](), 1), header.index + 1, None)
             yield from (Row(number, padded(cells, len(header.titles))) for number, cells in below if width(cells))
