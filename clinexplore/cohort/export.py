@@ -6,6 +6,7 @@ In xlsx every id and note is a text cell, exactly as typed. CSV has no such thin
 
 import json
 import os
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,9 +21,10 @@ HEADER = ("id", "status", "p_died", *(f"p_stay_{i}" for i in range(len(LABELS[ST
 
 
 def csv_bytes(rows: Sequence[ScoredRow], texts: Sequence[str] | None = None) -> bytes:
-    """A whole file in UTF-8, as `clinexplore score` writes it. `texts`, one for each row, adds the column `text`."""
+    """A whole file in UTF-8, marked as such for Excel. `texts`, one for each row, adds the column `text`."""
     notes = [None] * len(rows) if texts is None else texts
-    return csv_header(texts is not None) + b"".join(csv_row(*pair) for pair in zip(rows, notes, strict=True))
+    lines = (csv_row(*pair) for pair in zip(rows, notes, strict=True))
+    return b"".join([BOM_UTF8, csv_header(texts is not None), *lines])
 
 
 def csv_header(with_text: bool) -> bytes:

@@ -96,7 +96,8 @@ class ScoringJob:
         """Of a job that has every row, by its first ensemble."""
         texts, numbers = [note.text for note in self.cohort.notes], [note.number for note in self.cohort.notes]
         task, file = self.ensembles[0].tasks[0], self.ensembles[0].file
-        return Ranking(self.scored[0], texts, numbers, task, self._predicted(0, task, file), self.cohort.observed)
+        predicted, has_ids = self._predicted(0, task, file), bool(self.cohort.columns.id)
+        return Ranking(self.scored[0], texts, numbers, task, predicted, self.cohort.observed, has_ids)
 
     def _files(self) -> list[EnsembleFile]:
         """Two runs of one recipe have the same name."""

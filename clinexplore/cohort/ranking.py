@@ -15,6 +15,7 @@ from clinexplore.outcomes.tasks import LABELS, Task
 class RankedNote:
     row: int  # its position, from 0
     number: int  # as a spreadsheet shows it
+    name: str  # its id, unless the table has none
     scored: ScoredRow
     text: str
     risk: float  # of the task's last class: death, or the longest stay
@@ -44,6 +45,7 @@ class Ranking:
     task: Task
     predicted: PredictionArrays
     observed: ObservedOutcomes
+    has_ids: bool
 
     def page(self, order: str = "risk", ascending: bool = False, number: int = 0, size: int = 15) -> RankingPage:
         """Rows that lack the value come last, either way."""
@@ -65,6 +67,7 @@ class Ranking:
             RankedNote(
                 row=row,
                 number=self.numbers[row],
+                name=self.scored[row].id if self.has_ids else f"Row {self.numbers[row]:,}",
                 scored=self.scored[row],
                 text=self.texts[row],
                 risk=values["risk"][row],

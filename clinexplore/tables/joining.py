@@ -8,7 +8,7 @@ from functools import partial
 from itertools import count, takewhile
 
 from clinexplore.tables.columns import Columns
-from clinexplore.tables.labels import is_unknown
+from clinexplore.tables.labels import is_unknown, plain_cell
 from clinexplore.tables.table import Row, RowStream, Table, padded
 from clinexplore.tables.writing import XLSX_CELL
 
@@ -92,7 +92,9 @@ def _one_note(parts: list[tuple[int, Row]], columns: int, text: int, field: int 
         return replace(broken, number=first.number)
     lines = sorted({(number, row.cells[text]) for number, row in parts})  # a query can give one line twice
     by_column = zip(*(padded(row.cells, columns) for _, row in parts), strict=True)
-    cells = [" / ".join(dict.fromkeys(filter(None, map(str.strip, column)))) for column in by_column]
+    cells = [
+        " / ".join({plain_cell(c): c.strip() for c in column if not is_unknown(c)}.values()) for column in by_column
+    ]
     pieces = ["" if piece == "NULL" else piece for _, piece in lines]  # as SQL writes an empty line
     cells[text] = "".join(p if len(p) == field or p.endswith("\n") else f"{p}\n" for p in pieces[:-1]) + pieces[-1]
     return Row(first.number, cells, _CLASH if len(dict(lines)) < len(lines) else None)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from statistics import median
 from typing import Literal
+from unicodedata import normalize
 
 from clinexplore.errors import InputError
 from clinexplore.tables.columns import USUAL, DeathColumn, bare_header
@@ -58,7 +59,7 @@ def read_died(typed: str, means: DeathColumn = "died") -> int | None:
 
 
 def stay_reader(column: str, cells: Iterable[str], unit: StayUnit | None = None) -> Callable[[str], int | None]:
-    """Gives a cell's class, once the whole column has settled its unit and what a comma means. See `stay_unit`.
+    """Gives a cell's class, once the whole column has settled its unit and what a comma or point means. See `stay_unit`.
 
     >>> stays = ["2", "3,5", "7-14 days", "NA"]
     >>> list(map(stay_reader("LOS", stays), stays))
@@ -66,8 +67,17 @@ def stay_reader(column: str, cells: Iterable[str], unit: StayUnit | None = None)
     """
     cells = list(cells)
     unit = stay_unit(column, cells, unit)
-    decimal_commas = any(re.fullmatch(r"(?!1,\d{3}$)\d+,\d+", cell.strip()) for cell in cells)  # 1,234 may be years
-    return partial(_read_stay, unit=unit, decimal_commas=decimal_commas, codes=set(missing_codes(cells, unit)))
+    codes = set(missing_codes(cells, unit))
+    return partial(_read_stay, unit=unit, doubtful=_maybe_thousands(list(map(plain_cell, cells)), unit), codes=codes)
+
+
+def _maybe_thousands(cells: list[str], unit: StayUnit) -> set[str]:
+    """Those such as 1,234 or 1.234, unless another cell shows that the mark is decimal. For days, a point usually is."""
+    grouped = {cell for cell in cells if re.fullmatch(r"[1-9][.,]\d{3}" if unit == "hours" else r"1[.,]\d{3}", cell)}
+    decimal = {found[1] for cell in cells if cell not in grouped and (found := re.match(r"\d+([.,])\d", cell))}
+    if unit == "days" and not decimal:
+        decimal = {"."}
+    return {cell for cell in grouped if cell[1] not in decimal}
 
 
 def stay_unit(column: str, cells: Iterable[str], unit: StayUnit | None = None) -> StayUnit:
@@ -110,7 +120,7 @@ def _numbers(cells: Iterable[str]) -> list[str]:
     return [number[1].replace(",", ".") for number in found if number and number.lastindex == 1]
 
 
-def _read_stay(typed: str, unit: StayUnit, decimal_commas: bool, codes: set[str]) -> int | None:
+def _read_stay(typed: str, unit: StayUnit, doubtful: set[str], codes: set[str]) -> int | None:
     """The class from 0 to 3, or None if it is unknown. A cell's own unit, as in "3-7 days" or "48 h", comes first."""
     cell = plain_cell(typed)
     if cell in _UNKNOWN or cell in codes:
@@ -125,8 +135,8 @@ def _read_stay(typed: str, unit: StayUnit, decimal_commas: bool, codes: set[str]
     if len(spelt) > 40 or not (found := _DURATION.fullmatch(spelt)):
         raise InputError(f"Its stay is not a number of {unit} from 0 up, such as 4 or 4.5.")
     number, in_hours, in_days = found.groups()
-    if not decimal_commas and re.fullmatch(r"1,\d{3}", number):
-        raise InputError(f"Its stay is not a plain number of {unit}: the comma could mark decimals or thousands.")
+    if cell in doubtful:
+        raise InputError(f"Its stay is not a plain number of {unit}: its mark could be for decimals or thousands.")
     return los_class(float(number.replace(",", ".")) / (24 if in_hours or (unit == "hours" and not in_days) else 1))
 
 
@@ -135,5 +145,6 @@ def los_class(days: float | None) -> int | None:
 
 
 def plain_cell(typed: str) -> str:
-    """Spreadsheets and pandas write 1 as 1.0 in a column with gaps."""
-    return re.sub(r"^(\d+)(?:\.0+|,0{1,2}|,0{4,})$", r"\1", typed.strip().casefold())
+    """Spreadsheets and pandas write 1 as 1.0 in a column with gaps, and SAS writes a gap as a full stop."""
+    cell = normalize("NFKC", typed) if len(typed) < 100 else typed
+    return re.sub(r"^(\d+)(?:\.0+|,0{1,2}|,0{4,})$", r"\1", cell.strip().casefold().removesuffix("."))

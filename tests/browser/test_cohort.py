@@ -5,6 +5,7 @@ import re
 import threading
 
 import pytest
+from openpyxl import Workbook
 from playwright.sync_api import expect
 from sklearn.metrics import roc_auc_score
 
@@ -53,7 +54,7 @@ def test_a_table_is_validated_recalibrated_opened_and_taken_away(tab, browser, r
     deaths = sum(row["died"] == "yes" for row in ROWS) / len(ROWS)
     assert refitted["tasks"]["mortality"]["calibration"]["base_rates"][1] == pytest.approx(deaths, abs=1e-4)
 
-    scores = list(csv.DictReader(io.StringIO(saved(tab, "Scores as CSV", tmp_path).read_text())))
+    scores = list(csv.DictReader(io.StringIO(saved(tab, "Scores as CSV", tmp_path).read_text("utf-8-sig"))))
     assert [float(row["p_died"]) for row in scores] == pytest.approx(risks, abs=1e-5)
     assert "text" not in scores[0]
     assert json.loads(saved(tab, "Figures as JSON", tmp_path).read_bytes())["slices"][0]["by"] == "ward"
@@ -108,10 +109,11 @@ def test_columns_are_picked_by_hand_and_an_ambiguous_stay_is_asked_about(tab, tm
     rows[3]["story"] = ""
     open_table(tab, tmp_path, rows)
     press(tab, "Score")
-    expect(tab.locator("#cohort-status")).to_contain_text("Pick the column that holds the notes")
+    expect(tab.locator("#cohort-status")).to_contain_text("once the question above is answered")
+    expect(tab.locator(".ask")).to_contain_text("Pick the column that holds the notes")
     pick(tab, "Note text", "story")
-    expect(tab.locator("#cohort-status")).to_contain_text("days or in classes")
-    tab.get_by_label("Classes: 0 is").check()
+    expect(tab.locator(".ask")).to_contain_text("days or classes")
+    tab.get_by_label("Stays are in").select_option("classes")
     expect(tab.locator(".account")).to_contain_text("59 of 60 rows")
     expect(tab.locator(AUROC)).to_have_count(0)
     pick(tab, "Died in hospital", "rip")
@@ -120,6 +122,61 @@ def test_columns_are_picked_by_hand_and_an_ambiguous_stay_is_asked_about(tab, tm
     upload(tab, "Open a table", {"name": "b.xls", "mimeType": "text/plain", "buffer": b"\xd0\xcf\x11\xe0"})
     expect(tab.locator("#cohort-status")).to_contain_text("'b.xls' is an old Office file")
     expect(tab.locator(AUROC)).to_be_visible()
+
+
+def test_a_workbook_with_two_sheets_and_unusual_headers_is_corrected_and_scored(tab, tmp_path):
+    book, rows = Workbook(), ROWS[:60]
+    for cells in (["Variable", "Notes"], ["Left as", "Where to"]):
+        book.active.append(cells)
+    sheet = book.create_sheet("Ward 4")
+    sheet.append(["Audit, May", None, None, None, "2025"])
+    sheet.append(["Nr", "Notes", "Story", "Left as", "Zeit (h)"])
+    for i, row in enumerate(rows):
+        left = "Expired" if row["died"] == "yes" else ["Home", "Rehab"][i % 2]
+        sheet.append([f"Müller-{i}", "checked", row["text"], left, 24 * row["stay_days"]])
+    book.save(tmp_path / "audit.xlsx")
+    deaths = sum(row["died"] == "yes" for row in rows)
+
+    upload(tab, "Open a table", tmp_path / "audit.xlsx")
+    expect(tab.locator("#cohort-table")).to_contain_text("Several sheets could hold the notes")
+    for name, count in (("Sheet", "1 row"), ("Ward 4", "60 rows")):
+        pick(tab, "Sheet", name)
+        expect(tab.locator("#cohort-table h2")).to_contain_text(count)
+    for name, count in (("None", "62 rows"), ("2: Nr, Notes, Story, Left as, Zeit (h)", "60 rows")):
+        pick(tab, "Header row", name)
+        expect(tab.locator("#cohort-table h2")).to_contain_text(count)
+    expect(tab.locator(".preview td.used").first).to_have_text("checked")
+    for role, column in (("Note text", "Story"), ("Note id", "Nr"), ("Length of stay", "Zeit (h)")):
+        pick(tab, role, column)
+    expect(tab.locator(".preview tbody tr").first).to_contain_text(f"3{rows[0]['text'][:20]}")
+    expect(tab.get_by_label("Stays are in")).to_have_value("hours")
+    pick(tab, "Died in hospital", "Left as")
+    expect(tab.locator(".coding li", has_text="Expired")).to_contain_text(f"{deaths} rows")
+    expect(tab.locator(".ask")).to_contain_text("what each outcome means")
+    press(tab, "Count the rest as survived")
+    expect(tab.get_by_label("Meaning of Rehab")).to_have_value("survived")
+    press(tab, "Score")
+    expect(tab.locator(".account")).to_contain_text("60 of 60")
+
+    def counts():
+        return json.loads(saved(tab, "Figures as JSON", tmp_path).read_bytes())["tasks"]["mortality"]["counts"]
+
+    assert counts() == [60 - deaths, deaths]
+    assert saved(tab, "Scores as CSV", tmp_path).read_text(encoding="utf-8").startswith("\ufeffid,status")
+    tab.get_by_label("Meaning of Rehab").select_option("unknown")
+    expect(tab.locator("#cohort-headline")).to_contain_text("Rehab = unknown")
+    assert counts() == [sum(row["died"] == "no" for row in rows[::2]), deaths]
+
+
+def test_a_notes_lines_are_joined_until_the_line_column_is_taken_away(tab, tmp_path):
+    lines = [{"id": i // 2, "line": i % 2 + 1, "text": row["text"]} for i, row in enumerate(ROWS[:8])]
+    open_table(tab, tmp_path, lines)
+    expect(tab.locator(".remark")).to_contain_text("joined into 4 notes")
+    press(tab, "Score")
+    expect(tab.locator(".account")).to_contain_text("4 of 4")
+    assert sorted(tab.locator("#cohort-notes td:first-child").all_inner_texts()) == ["2", "4", "6", "8"]
+    pick(tab, "Line number", "None")
+    expect(tab.locator(".account")).to_contain_text("8 of 8")
 
 
 def test_a_full_queue_of_cohorts_says_so_and_shows_no_progress(tab, tmp_path, monkeypatch):
@@ -173,7 +230,7 @@ def test_only_a_real_change_discards_the_recalibration_and_none_the_threshold_sl
     is_arranged()
 
     pick(tab, "Note id", "None")
-    expect(tab.locator("#cohort-notes .id").first).to_have_text("1")
+    expect(tab.locator("#cohort-notes .id").first).to_have_text("Row 2")
     expect(tab.locator(".refit")).to_have_count(0)
     is_arranged()
 
@@ -207,7 +264,7 @@ def test_coming_back_from_a_row_keeps_the_place_and_an_unscored_row_does_not_ope
     unscored.click()
     expect(unscored.get_by_role("button")).to_have_count(0)
     unscored.evaluate("row => { row.dataset.row = 19; row.click(); }")  # nor would the server open it
-    expect(tab.locator("#cohort-opening")).to_contain_text("Row 20 was not scored")
+    expect(tab.locator("#cohort-opening")).to_contain_text("Row 21 was not scored")
 
     button = tab.locator("#cohort-notes .id").first
     button.scroll_into_view_if_needed()

@@ -19,12 +19,12 @@ def rows_with(ids):
 
 
 def read_csv(data, separator=","):
-    return list(csv.reader(io.StringIO(data.decode(), newline=""), delimiter=separator))
+    return list(csv.reader(io.StringIO(data.decode("utf-8-sig"), newline=""), delimiter=separator))
 
 
 def test_the_columns():
     assert csv_bytes([*rows_with(["007"]), ScoredRow("8", "Empty, so.", 0)]).decode().splitlines() == [
-        "id,status,p_died,p_stay_0,p_stay_1,p_stay_2,p_stay_3,warnings,calibrated",
+        "\ufeffid,status,p_died,p_stay_0,p_stay_1,p_stay_2,p_stay_3,warnings,calibrated",
         "007,ok,0.25,,,,,care_limited out_of_scope,mortality",
         '8,"Empty, so.",,,,,,,',
     ]

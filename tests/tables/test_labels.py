@@ -5,11 +5,11 @@ from clinexplore.tables.labels import AmbiguousDeath, AmbiguousStay, read_died, 
 
 
 def read_stay(cell, unit):
-    return stay_reader("los", [], unit)(cell)
+    return stay_reader("los", [cell], unit)(cell)
 
 
 @pytest.mark.parametrize(
-    "pair", ["1/0", "1.0/0,0", "1.000/0.000", " Yes/no ", "TRUE/False", "Died/survived", "expired/ALIVE"]
+    "pair", ["1/0", "1.0/0,0", "1.000/0.000", " Yes/no ", "TRUE/False", "Died/survived", "expired/ALIVE", "Died./０"]
 )
 def test_death_as_people_write_it(pair):
     assert [read_died(cell) for cell in (*pair.split("/"), "", "NA")] == [1, 0, None, None]
@@ -70,6 +70,10 @@ def test_the_column_settles_what_a_comma_means():
     assert list(map(stay_reader("los", ["1,234", "3,125"]), ["1,234", "3,125"])) == [0, 1]
     with pytest.raises(InputError, match="decimals or thousands"):
         stay_reader("los", ["1,234", "3"])("1,234")
+    for column, cells in (("LOS (h)", ["1.384", "60"]), ("LOS (h)", ["2,400", "60.5"]), ("LOS", ["1.200", "2,5"])):
+        with pytest.raises(InputError, match="decimals or thousands"):
+            stay_reader(column, cells)(cells[0])
+    assert stay_reader("los", ["1.125", "5"])("1.125") == 0
 
 
 @pytest.mark.parametrize(
@@ -80,7 +84,7 @@ def test_the_column_settles_what_a_comma_means():
         (read_stay, "-2", "days"),
         (read_stay, "1,234", "days"),
         (read_stay, "Quimby", "days"),
-        (read_stay, "4", "classes"),
+        (read_stay, "5", "classes"),
     ],
 )
 def test_anything_else_is_refused_unquoted(read, cell, kind):

@@ -5,6 +5,7 @@ import json
 import zipfile
 from datetime import datetime
 from decimal import Decimal
+from random import Random
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -15,6 +16,7 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from clinexplore.errors import InputError
+from clinexplore.files import GZIP
 from clinexplore.limits import Limits
 from clinexplore.tables import workbook as xlsx
 from clinexplore.tables.reading import load_table, open_table
@@ -338,6 +340,39 @@ def test_a_bad_file_is_refused_by_its_cause_and_never_quoted(tmp_path, name):
     with pytest.raises(InputError, match=BAD[name][1]) as caught:
         cells(opened(tmp_path, name, BAD[name][0]))
     assert "Quimby" not in str(caught.value) and "\n" not in str(caught.value)
+
+
+def read_or_refused(tmp_path, name, data):
+    """The rows that pass for sound. Anything that is said instead is one line, with nothing of a note in it."""
+    try:
+        rows = list(opened(tmp_path, name, data, limits=Limits()).rows())
+        said = [row.problem for row in rows if row.problem]
+    except InputError as error:
+        rows, said = [], [str(error)]
+    assert not [line for line in said if "\n" in line or "rigors" in line]
+    return [list(row.cells) for row in rows if not row.problem]
+
+
+def saved_bytes(name):
+    return SAVED[name].encode() if isinstance(SAVED[name], str) else SAVED[name]
+
+
+@pytest.mark.parametrize("name", ["packed.csv.gz", "quoted.csv", "lines.jsonl", "book.xlsx", "columns.parquet"])
+def test_a_truncated_copy_gives_whole_rows_or_one_line(tmp_path, name):
+    data = saved_bytes(name)
+    for size in range(0, len(data), len(data) // 150 + 1):
+        rows = [row for row in read_or_refused(tmp_path, name, data[:size]) if row[-1]]
+        assert rows == ROWS[: len(rows)] or data[size - 1 : size + 1] == b'""'  # which leaves a sound file
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_a_damaged_copy_is_read_or_gets_one_line(tmp_path, name):
+    data, random = saved_bytes(name), Random(0)
+    has_checksum = data.startswith((b"PK", GZIP))
+    for _ in range(40):
+        at, junk = random.randrange(len(data)), random.choice([random.randbytes(1), random.randbytes(8), bytes(8)])
+        rows = read_or_refused(tmp_path, name, data[:at] + junk + data[at + len(junk) :])
+        assert rows in (ROWS, []) or not has_checksum
 
 
 @pytest.mark.parametrize("name", ["clean.csv", "lines.jsonl", "book.xlsx", "columns.parquet"])

@@ -119,7 +119,7 @@ def _stay_reader(
         raise InputError(f"In {quoted(path)}: {error} {advice}") from None
 
 
-def _stays_coded_as_missing(rows: Rows, field: str, read: Callable[[str], int | None]) -> int:
+def _stays_coded_as_missing(rows: _NumberedRows, field: str, read: Callable[[str], int | None]) -> int:
     return sum(read(row[field]) is None and not is_unknown(row[field]) for _, row in rows)
 
 

@@ -84,7 +84,9 @@ class CohortDetails:
         shown = state.shown()
         row = position(event.row, len(shown.ranking.texts))
         if not (scored := shown.ranking.scored[row]).ok:
-            raise InputError(f"Row {row + 1:,} was not scored, so it has no result to open. {scored.status}")
+            raise InputError(
+                f"Row {shown.ranking.numbers[row]:,} was not scored, so it has no result to open. {scored.status}"
+            )
         yield {self.tabs: gr.Tabs(selected="note"), self.results.notes_status: ""}
         yield from self.note.open_row(note_state, shown.ranking.texts[row], shown.choices.ensemble, shown.job.sections)
 

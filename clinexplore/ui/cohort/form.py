@@ -1,5 +1,6 @@
-"""The top of the Cohort tab: the upload, the example, the settings and, once there is a table, its columns."""
+"""The top of the Cohort tab: the upload, the example, the settings and, once there is a table, how it is understood."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import gradio as gr
@@ -8,50 +9,43 @@ from clinexplore.cohort.cohort import Coding, Cohort, read_cohort
 from clinexplore.errors import InputError
 from clinexplore.limits import limits
 from clinexplore.outcomes.ensemble_file import EnsembleFile
-from clinexplore.tables.columns import find_columns
-from clinexplore.tables.labels import AmbiguousStay, StayUnit, stay_unit
+from clinexplore.tables.columns import HEADER_WITHIN, ROLES, Role, death_column, find_columns, width
+from clinexplore.tables.labels import AmbiguousDeath
 from clinexplore.tables.table import Table
-from clinexplore.ui.cohort.state import ROLES, usual_columns
+from clinexplore.ui.browser import script
+from clinexplore.ui.cohort.state import OpenTable, usual_columns
 from clinexplore.ui.events import Updates
 from clinexplore.ui.note.form import SECTION_CHOICES, ensemble_choices
-from clinexplore.views import messages, wording
+from clinexplore.views import messages
+from clinexplore.views.cohort import preview
 from clinexplore.views.cohort.plain_text import shortened
 from clinexplore.views.markup import join, tag
 
 NONE = -1  # in a list of columns
-_LABELS = ("Note text", "Note id", "Patient id", "Died in hospital", "Length of stay")
-_NO_COLUMN = ("None", NONE)
-_OUTCOMES = "Outcomes are optional. Death may be 1 or 0, yes or no, true or false, died or survived."
+_NO_COLUMN, _NO_HEADER = ("None", NONE), ("None", 0)
+_CHECK = "Check how the table is read, and change what is wrong. Only the note text is needed."
+_CHECK_SHEET = "Several sheets could hold the notes. Check that this is the one."
 
 
 class Choices(NamedTuple):
-    """The form's values. Gradio has checked them against their choices."""
+    """The form's values, which Gradio has checked against their choices, and what the visitor has said of them."""
 
     ensemble: int
     compared: list[int]
     sections: str
-    unit: StayUnit | None
-    columns: tuple[int, ...]
+    roles: dict[Role, str]
+    coding: Coding
+
+    @classmethod
+    def of(cls, opened: OpenTable, ensemble: int, compared: list[int] | None, sections: str, *places: Any) -> "Choices":
+        columns, picked = opened.table.columns, zip(ROLES, places, strict=True)
+        roles = {role: columns[position(place, len(columns))] for role, place in picked if place != NONE}
+        return cls(ensemble, compared or [], sections, roles, opened.coding(roles))
 
     @property
     def ensembles(self) -> list[int]:
         """The chosen one's position, then those of the ones to compare it with."""
         return list(dict.fromkeys([self.ensemble, *self.compared]))
-
-    def cohort(self, table: Table, synthetic: bool) -> Cohort:
-        """Raises `AmbiguousStay` until the visitor has said what the stays are in."""
-        names = ["" if own == NONE else table.columns[position(own, len(table.columns))] for own in self.columns]
-        if not names[0]:
-            raise InputError("Pick the column that holds the notes, under Note text.")
-        columns = find_columns(table, names[0], names[1], names[2], names[3], names[4])
-        unit: StayUnit
-        try:
-            unit = stay_unit(columns.stay, table.frame[columns.stay]) if columns.stay else "days"
-        except AmbiguousStay:
-            if self.unit is None:
-                raise
-            unit = self.unit
-        return read_cohort(table, columns, Coding(unit), synthetic)
 
 
 class CohortForm:
@@ -75,38 +69,75 @@ class CohortForm:
             self.sections = gr.Radio(SECTION_CHOICES, value="admission", label="Sections of each note to read")
         with gr.Column(elem_id="cohort-table", elem_classes="card"):
             self.about = gr.HTML()
+            with gr.Row(elem_id="cohort-layout"):
+                self.sheet = _picker("Sheet", _NO_COLUMN, "cohort-sheet")
+                self.header_row = _picker("Header row", _NO_HEADER)
             with gr.Row():
-                self.columns = [
-                    gr.Dropdown([_NO_COLUMN], value=NONE, label=label, min_width=140, filterable=False)
-                    for label in _LABELS
-                ]
-            self.question = gr.HTML(elem_id="cohort-question")
-            units = [("Days", "days"), ("Classes: 0 is up to 3 days, and 3 is over 14", "classes")]
-            self.unit = gr.Radio(units, label="The stays are in", container=False, elem_id="cohort-unit")
+                self.columns = [_picker(preview.ROLE_TITLES[role], _NO_COLUMN) for role in ROLES]
+            self.rows = gr.HTML(elem_id="cohort-preview")
+            self.coding = gr.HTML(elem_id="cohort-coding", js_on_load=script("cohort/coding.js"))
             self.score = gr.Button("Score", variant="primary", elem_id="cohort-score")
-        self.choices: list[Any] = [self.ensemble, self.compared, self.sections, self.unit, *self.columns]
-        self.outputs = [self.about, self.question, *self.choices]
+        self.choices: list[Any] = [self.ensemble, self.compared, self.sections, *self.columns]
+        self.outputs = [self.about, self.rows, self.coding, self.sheet, self.header_row, *self.choices]
 
-    def opened(self, table: Table, name: str) -> Updates:
+    def opened(self, opened: OpenTable) -> Updates:
+        table, found = opened.table, usual_columns(opened.table)
         offered = [_NO_COLUMN, *((shortened(column), place) for place, column in enumerate(table.columns))]
-        found = usual_columns(table)
-        places = [table.columns.index(column) if (column := found[role]) else NONE for role in ROLES]
-        title = tag("h2", shortened(name), tag("span", f" {wording.count(table.count, 'row')}"))
+        places = [table.columns.index(found[role]) if role in found else NONE for role in ROLES]
         pickers = {own: gr.update(choices=offered, value=at) for own, at in zip(self.columns, places, strict=True)}
-        about: Updates = {self.about: join(title, messages.aside(_OUTCOMES)), self.unit: None}
-        return about | pickers | self.asking(table, places[-1])
+        advice = tag("p.caveat", _CHECK_SHEET) if opened.sheet_in_doubt else messages.aside(_CHECK)
+        about = {self.about: join(preview.heading(opened.name, table), advice)}
+        return about | pickers | self.laid_out(table) | self.understood(opened, found)[1]
 
-    def asking(self, table: Table, stay: Any) -> Updates:
-        """The question stays once it is answered, so that the answer can be changed."""
+    def laid_out(self, table: Table) -> Updates:
+        sheets = [(shortened(sheet), place) for place, sheet in enumerate(table.sheets)]
+        top = enumerate(table.top[:HEADER_WITHIN], 1)
+        rows = [(f"{n}: {shortened(', '.join(filter(str.strip, cells)), 40)}", n) for n, cells in top if width(cells)]
+        sheet = NONE if table.layout.sheet is None else table.sheets.index(table.layout.sheet)
+        return {
+            self.sheet: gr.update(choices=sheets or [_NO_COLUMN], value=sheet),
+            self.header_row: gr.update(choices=[*rows, _NO_HEADER], value=table.layout.header_row or 0),
+        }
+
+    def understood(self, opened: OpenTable, roles: dict[Role, str]) -> tuple[Cohort | None, Updates]:
+        """The cohort, unless the preview that comes with it has a question. It is also kept in `opened`."""
+        opened.cohort, remarks, question = None, opened.table.remarks, ""
         try:
-            if stay != NONE:
-                column = table.columns[position(stay, len(table.columns))]
-                stay_unit(column, table.frame[column])
-        except AmbiguousStay:
-            return {self.question: tag("p.caveat.ask", "The stays are all 4 or less. Are they days or classes?")}
+            opened.cohort = cohort = _cohort(opened, roles)
+            remarks = tuple(cohort.remarks)
+        except AmbiguousDeath:
+            question = "The table does not say what each outcome means. Choose above."
         except InputError as error:
-            return {self.question: tag("p.caveat", str(error))}
-        return {self.question: ""}
+            question = str(error)
+        parts = [*_coding(opened.cohort), (tag("p.aside.remark", remark) for remark in remarks)]
+        return None if question else opened.cohort, {
+            self.rows: preview.first_rows(opened.cohort.table if opened.cohort else opened.table, roles),
+            self.coding: join(parts, tag("p.caveat.ask", question, role="status") if question else None),
+        }
+
+
+def _picker(label: str, empty: tuple[str, int], elem_id: str | None = None) -> gr.Dropdown:
+    return gr.Dropdown([empty], value=empty[1], label=label, min_width=130, filterable=False, elem_id=elem_id)
+
+
+def _cohort(opened: OpenTable, roles: dict[Role, str]) -> Cohort:
+    if "text" not in roles:
+        raise InputError("Pick the column that holds the notes, under Note text.")
+    names: dict[str, Any] = {role: roles.get(role, "") for role in ROLES}
+    # To pick a column such as `label` says nothing here, where its values are asked about one by one.
+    columns = replace(find_columns(opened.table, **names), died_means=death_column(names["died"]))
+    return read_cohort(opened.table, columns, opened.coding(roles), opened.synthetic)
+
+
+def _coding(cohort: Cohort | None) -> list[str]:
+    if cohort is None:
+        return []
+    parts: list[str] = [preview.meanings(list(cohort.deaths.values()))] if cohort.deaths else []
+    try:
+        unit = cohort.unit
+    except InputError:
+        unit = None
+    return [*parts, preview.stay_unit(unit)] if cohort.columns.stay else parts
 
 
 def position(sent: Any, count: int) -> int:

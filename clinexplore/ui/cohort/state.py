@@ -1,12 +1,13 @@
 """What the server holds of the Cohort tab for one visitor, and how their upload gets there."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from clinexplore.cohort.cohort import Coding, Cohort
 from clinexplore.cohort.evaluation import CohortEvaluation
 from clinexplore.cohort.job import Progress, ScoringJob
 from clinexplore.cohort.ranking import Ranking
@@ -15,14 +16,16 @@ from clinexplore.cohort.scoring import ScoredRow
 from clinexplore.cohort.slices import Slices
 from clinexplore.errors import InputError, quoted
 from clinexplore.limits import limits
-from clinexplore.tables.columns import ColumnError, Role, find_column, find_columns
-from clinexplore.tables.labels import is_unknown, read_died
-from clinexplore.tables.reading import load_table
-from clinexplore.tables.table import Table
+from clinexplore.tables.columns import ROLES, ColumnError, Role, death_column, find_column
+from clinexplore.tables.deaths import Meaning, could_be_deaths, outcome_values
+from clinexplore.tables.labels import StayUnit
+from clinexplore.tables.reading import load_table, loaded
+from clinexplore.tables.table import Layout, Table
+from clinexplore.tables.workbook import AmbiguousSheet
 from clinexplore.ui.events import TabState
 
-ROLES: tuple[Role, ...] = ("text", "id", "patient", "died", "stay")
-ScoringSetup = tuple[int, str, str]  # all that a row's score depends on: the ensemble, the sections, the text column
+# All that a note's score depends on: the ensemble, the sections, and the columns that make up its text
+ScoringSetup = tuple[int, str, tuple[str | None, ...]]
 
 
 @dataclass(repr=False)
@@ -67,12 +70,26 @@ class CohortResult:
 class OpenTable:
     """A table, and all that lasts as long as it does."""
 
+    name: str
     table: Table
-    synthetic: bool
-    scoring: bool | None  # True from Score until Stop: a change is then scored at once. None before Score
+    synthetic: bool = False
+    sheet_in_doubt: bool = False
+    scoring: bool | None = None  # True from Score until Stop: a change is then scored at once. None before Score
     choices: Any = None  # the form's, as they were last worked on
     scored: dict[ScoringSetup, list[ScoredRow]] = field(default_factory=dict)  # so that no change of mind loses work
     view: View = field(default_factory=View)
+    cohort: Cohort | None = None  # as the preview shows it
+    meanings: dict[str, dict[str, Meaning]] = field(default_factory=dict)  # the visitor's answers, by column
+    units: dict[str, StayUnit] = field(default_factory=dict)
+
+    def coding(self, roles: Mapping[Role, str]) -> Coding:
+        return Coding(self.units.get(roles.get("stay", "")), self.meanings.get(roles.get("died", ""), {}))
+
+    def reread(self, layout: Layout) -> "OpenTable":
+        if self.table.reread is None:
+            raise InputError("This table has no sheet or header row to choose.")
+        table = loaded(replace(self.table.reread(layout), name=self.table.name), limits())
+        return OpenTable(self.name, table, self.synthetic)
 
 
 class CohortState(TabState[CohortResult]):
@@ -81,8 +98,13 @@ class CohortState(TabState[CohortResult]):
     opened: OpenTable | None = None
     loaded: tuple[int, list[int]] = (0, [])  # the last choice of models that could be loaded
 
+    def open_table(self) -> OpenTable:
+        if self.opened is None:
+            raise InputError("The table is no longer on the server. Open it again.")
+        return self.opened
 
-def read_uploads(uploads: Sequence[str]) -> Table:
+
+def read_uploads(uploads: Sequence[str]) -> OpenTable:
     """The table is kept in memory, and the upload's copy is removed as soon as it is read."""
     paths = list(map(Path, uploads))
     try:
@@ -97,22 +119,25 @@ def read_uploads(uploads: Sequence[str]) -> Table:
             path.unlink(missing_ok=True)
 
 
-def in_memory(paths: Sequence[Path]) -> Table:
-    table = load_table(paths, limits=limits())
-    return replace(table, name=quoted(paths[0].name)) if len(paths) == 1 else table
+def in_memory(paths: Sequence[Path]) -> OpenTable:
+    try:
+        table, in_doubt = load_table(paths, limits=limits()), False
+    except AmbiguousSheet as doubt:
+        table, in_doubt = loaded(doubt.likeliest, limits()), True
+    if len(paths) > 1:
+        return OpenTable("Text files", table)
+    return OpenTable(paths[0].name, replace(table, name=quoted(paths[0].name)), sheet_in_doubt=in_doubt)
 
 
-def usual_columns(table: Table) -> dict[Role, str | None]:
-    """A role is left open where several columns fit it, or where a column such as `label` may not mean death."""
-    found: dict[Role, str | None] = dict.fromkeys(ROLES)
+def usual_columns(table: Table) -> dict[Role, str]:
+    """A role is left open where several columns fit it, or where a column such as `status` is not about death."""
+    found = {}
     for role in ROLES:
         with suppress(ColumnError):
-            found[role] = find_column(table, role)
-    if died := found["died"]:
-        means = find_columns(table, text=table.columns[0], id="", patient="", stay="").died_means
-        try:
-            if means == "outcome":
-                read_died(next((cell for cell in table.frame[died] if not is_unknown(cell)), ""), means)
-        except InputError:
-            found["died"] = None
+            if column := find_column(table, role):
+                found[role] = column
+    if (died := found.get("died")) and death_column(died) == "outcome":
+        values = outcome_values(died, table.frame[died].to_dict(), "outcome", {})
+        if not could_be_deaths(list(values.values())):
+            del found["died"]
     return found

@@ -1,8 +1,8 @@
 """The Cohort tab's events: open a table, score it until it is done or stopped, and show what there is."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import gradio as gr
@@ -16,14 +16,16 @@ from clinexplore.server.fair_lock import LowPriorityLock
 from clinexplore.server.gradio_internals import ForgetfulBlocks
 from clinexplore.server.handlers import LONG_EVENT
 from clinexplore.server.model_pool import ModelPool
-from clinexplore.tables.labels import AmbiguousStay
+from clinexplore.tables.deaths import MEANINGS
+from clinexplore.tables.table import Layout
 from clinexplore.ui.cohort.details import CohortDetails, CohortExport
-from clinexplore.ui.cohort.form import Choices, CohortForm
+from clinexplore.ui.cohort.form import Choices, CohortForm, position
 from clinexplore.ui.cohort.results import CohortResults
 from clinexplore.ui.cohort.state import CohortResult, CohortState, OpenTable, in_memory, read_uploads
 from clinexplore.ui.events import Commit, Steps, Updates, listen, showing
 from clinexplore.ui.note.tab import NoteTab
 from clinexplore.views import messages
+from clinexplore.views.cohort.preview import UNITS
 
 
 class CohortTab:
@@ -42,24 +44,52 @@ class CohortTab:
         on(form.upload.upload, self.open_files, [form.upload], refused)
         example = on(form.example.click, self.open_example, [], refused)
         start = on([form.score.click, results.resume.click], self.start, [], refused)
-        for triggers in (example.then, start.then, [choice.input for choice in form.choices]):
+        on(form.sheet.input, self.pick_sheet, [form.sheet], refused)
+        on(form.header_row.input, self.pick_header_row, [form.header_row], refused)
+        answer = on(form.coding.select, self.answer, [], refused)
+        for triggers in (example.then, start.then, answer.then, [choice.input for choice in form.choices]):
             on(triggers, self.work, form.choices, failed, **LONG_EVENT)  # only this can take long
         on(results.stop.click, self.stop, form.choices, failed)
 
     def open_files(self, state: CohortState, paths: list[str] | None) -> Iterator[Updates]:
         """A file that is refused leaves the earlier table and its results as they are."""
-        name = Path(paths[0]).name if paths and len(paths) == 1 else "Text files"
-        yield from self._open(state, OpenTable(read_uploads(paths or []), synthetic=False, scoring=None), name)
+        yield from self._open(state, read_uploads(paths or []))
 
     def open_example(self, state: CohortState) -> Iterator[Updates]:
-        return self._open(state, OpenTable(in_memory([EXAMPLE]), synthetic=True, scoring=True), "A synthetic cohort")
+        return self._open(state, replace(in_memory([EXAMPLE]), name="A synthetic cohort", synthetic=True, scoring=True))
+
+    def pick_sheet(self, state: CohortState, sent: Any) -> Iterable[Updates]:
+        table = state.open_table().table
+        sheet = table.sheets[position(sent, len(table.sheets))]
+        return [] if sheet == table.layout.sheet else self._reread(state, Layout(sheet))
+
+    def pick_header_row(self, state: CohortState, sent: Any) -> Iterable[Updates]:
+        table = state.open_table().table
+        layout = table.layout._replace(header_row=position(sent, len(table.top) + 1))
+        return [] if layout == table.layout else self._reread(state, layout)
+
+    def answer(self, state: CohortState, event: gr.EventData) -> list[Updates]:
+        """The meanings that the page shows become the visitor's own, so that changing one changes no other."""
+        opened, name, answer = state.open_table(), str(event.name), event.answer
+        cohort = opened.cohort
+        if cohort and cohort.columns.stay and name == "unit" and answer in list(UNITS):
+            opened.units[cohort.columns.stay] = answer
+        elif cohort and cohort.columns.died and answer in MEANINGS:
+            values = list(cohort.deaths)
+            shown = {value: own.meaning for value, own in cohort.deaths.items() if own.meaning}
+            shown |= opened.meanings.get(cohort.columns.died, {})
+            if name == "rest":
+                changed = [value for value in values if value not in shown]
+            else:
+                changed = [values[position(name.removeprefix("value-"), len(values))]]
+            opened.meanings[cohort.columns.died] = shown | dict.fromkeys(changed, answer)
+        return []
 
     def start(self, state: CohortState) -> list[Updates]:
-        if state.opened is None:
-            raise InputError("The table is no longer on the server. Open it again.")
+        opened = state.open_table()
         if not self.page.has_room_for_a_long_job():
             raise InputError("The app is busy: too many cohorts are waiting. Try again in a few minutes.")
-        state.opened.scoring, state.opened.choices = True, None
+        opened.scoring, opened.choices = True, None
         return [{self.results.status: ""} | self.results.waiting("Waiting to start…")]
 
     def stop(self, state: CohortState, *sent: Any) -> Iterable[Updates]:
@@ -69,24 +99,32 @@ class CohortTab:
 
     def work(self, state: CohortState, *sent: Any) -> Iterable[Updates]:
         """Bring the page into line with the form, if that has changed: a picker also reports a loss of focus."""
-        choices = Choices(sent[0], sent[1] or [], sent[2], sent[3], sent[4:])
-        if state.opened is None or state.opened.choices == choices:
+        if state.opened is None or state.opened.choices == (choices := Choices.of(state.opened, *sent)):
             return []
         state.opened.choices = choices
         return state.run(self._work(state, state.opened, choices))
 
-    def _open(self, state: CohortState, opened: OpenTable, name: str) -> Iterator[Updates]:
+    def _open(self, state: CohortState, opened: OpenTable) -> Iterator[Updates]:
         cleared = dict.fromkeys([self.results.status, self.results.progress, self.export.status], "")
         state.opened, cleared = opened, self.results.emptied() | cleared | {self.export.with_text: False}
-        return state.run([Commit(None, cleared | self.form.opened(opened.table, name))])
+        return state.run([Commit(None, cleared | self.form.opened(opened))])
+
+    def _reread(self, state: CohortState, layout: Layout) -> Iterator[Updates]:
+        """Another sheet or header row makes it another table. If that is refused, the pickers go back."""
+        opened = state.open_table()
+        try:
+            yield from self._open(state, opened.reread(layout))
+        except InputError:
+            yield self.form.laid_out(opened.table)
+            raise
 
     def _work(self, state: CohortState, opened: OpenTable, choices: Choices) -> Steps:
         """The models load first, so that if they cannot, the pickers go back and the results stay."""
         results, form, pool, scoring = self.results, self.form, self.pool, opened.scoring
         yield {results.status: ""}
         try:
-            for position in choices.ensembles if scoring else ():
-                yield from showing(pool.ensemble(position), results.waiting)
+            for at in choices.ensembles if scoring else ():
+                yield from showing(pool.ensemble(at), results.waiting)
             state.loaded = (choices.ensemble, choices.compared) if scoring else state.loaded
         except ModelError as error:
             choices, scoring = choices._replace(ensemble=state.loaded[0], compared=state.loaded[1]), False
@@ -100,21 +138,19 @@ class CohortTab:
 
     def _score(self, opened: OpenTable, choices: Choices, scoring: bool | None) -> Steps:
         """Only the rows that these choices have not yet scored."""
-        results, pool, table = self.results, self.pool, opened.table
-        yield Commit(None, results.emptied() | self.form.asking(table, choices.columns[-1]))
-        try:
-            cohort = choices.cohort(table, opened.synthetic)
-        except AmbiguousStay:
-            if scoring:
-                raise InputError("Say whether the stays are in days or in classes, and scoring will start.") from None
-            scoring = None
-        if scoring is None:
+        results, pool = self.results, self.pool
+        cohort, understood = self.form.understood(opened, choices.roles)
+        yield Commit(None, results.emptied() | understood)
+        if cohort is None and scoring:
+            raise InputError("Scoring will start once the question above is answered.")
+        if cohort is None or scoring is None:
             yield {results.progress: ""}
             return
-        positions = choices.ensembles
-        scored = [opened.scored.setdefault((at, choices.sections, cohort.columns.text), []) for at in positions]
+        positions, columns = choices.ensembles, cohort.columns
+        notes = (columns.text, columns.line, columns.line and columns.id)
+        scored = [opened.scored.setdefault((at, choices.sections, notes), []) for at in positions]
         if not (scoring or all(scored)):
-            yield results.ended(Progress(0, table.count))
+            yield results.ended(Progress(0, cohort.table.count))
             return
         job = ScoringJob(cohort, choices.sections, [pool.start_ensemble(at).result() for at in positions], scored)
         if scoring:

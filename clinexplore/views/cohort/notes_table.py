@@ -43,7 +43,7 @@ def _sorter(page: RankingPage, order: str, title: str) -> Html:
 
 
 def _cells(page: RankingPage, line: RankedNote, columns: int) -> Iterator[Html]:
-    name = shortened(line.scored.id) or "(no id)"
+    name = shortened(line.name) or "(no id)"
     flags = (tag("small", f"⚠ {wording.WARNING_TITLES[code]}") for code in line.scored.warnings)
     yield tag("td", f"{line.number:,}")
     link = action(".id", "open", name, aria_label=f"Open note {name}") if line.scored.ok else tag("b", name)

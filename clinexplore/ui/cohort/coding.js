@@ -1,0 +1,14 @@
+// What an outcome means, and the unit of the stays. A redraw would lose the keyboard's place.
+let changed = null;
+element.addEventListener("change", ({ target }) => {
+  changed = target.name;
+  trigger("select", { name: target.name, answer: target.value });
+});
+element.addEventListener("click", ({ target }) => {
+  if (target.closest('[data-action="rest"]')) trigger("select", { name: "rest", answer: "survived" });
+});
+watch("value", () => {
+  const name = changed;
+  changed = null;
+  if (name) setTimeout(() => element.querySelector(`[name="${name}"]`)?.focus({ preventScroll: true }));
+});
