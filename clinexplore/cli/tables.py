@@ -21,7 +21,7 @@ _HOLDS: dict[Role, str] = {
     "stay": "length of stay",
 }
 _SETTLED_BY = {
-    AmbiguousSheet: "Pick one with --sheet.",
+    AmbiguousSheet: "(--sheet)",
     AmbiguousStay: "(--stay-unit)",
     AmbiguousDeath: "Name the values of death with --died-value, or another column with --died-column.",
 }

@@ -83,7 +83,7 @@ class Cohort:
         frame, columns, remarks, labels = self.table.frame, self.columns, list(self.table.remarks), dict[Task, Labels]()
         if not columns.have_titles:
             remarks.append("The first row was taken for the header, though it looks like a note, and was not scored.")
-        remarks += repeated_ids(note.id for note in self.notes)
+        remarks += repeated_ids(frame[columns.id]) if columns.id else []
         if columns.died:
             if not self.coding.meanings and in_doubt(values := list(self.deaths.values())):
                 raise AmbiguousDeath(f"The table does not say what each outcome means: {listed(values)}.")

@@ -126,7 +126,7 @@ def death_column(title: str, picked: bool = False) -> DeathColumn:
     rest, deaths = _DEATH.subn("", bare_header(title))
     if re.search("surviv|alive", rest):
         return "outcome" if deaths else "survived"
-    vague = column_places([_KEY_OR_UNIT.sub("", title)], {"outcome": USUAL["outcome"] + _DISPOSITION})
+    vague = column_places([_KEY_OR_UNIT.sub("", title[:500])], {"outcome": USUAL["outcome"] + _DISPOSITION})
     return "outcome" if vague and not picked else "died"
 
 

@@ -59,7 +59,7 @@ def read_died(typed: str, means: DeathColumn = "died") -> int | None:
 
 
 def stay_reader(column: str, cells: Iterable[str], unit: StayUnit | None = None) -> Callable[[str], int | None]:
-    """Gives a cell's class, once the whole column has settled its unit and what a comma or point means. See `stay_unit`.
+    """Gives a cell's class, once the whole column has settled its unit and its decimal mark. See `stay_unit`.
 
     >>> stays = ["2", "3,5", "7-14 days", "NA"]
     >>> list(map(stay_reader("LOS", stays), stays))
@@ -72,7 +72,7 @@ def stay_reader(column: str, cells: Iterable[str], unit: StayUnit | None = None)
 
 
 def _maybe_thousands(cells: list[str], unit: StayUnit) -> set[str]:
-    """Those such as 1,234 or 1.234, unless another cell shows that the mark is decimal. For days, a point usually is."""
+    """Those such as 1,234 or 1.234, unless another cell shows the mark to be decimal, as a point in days is."""
     grouped = {cell for cell in cells if re.fullmatch(r"[1-9][.,]\d{3}" if unit == "hours" else r"1[.,]\d{3}", cell)}
     decimal = {found[1] for cell in cells if cell not in grouped and (found := re.match(r"\d+([.,])\d", cell))}
     if unit == "days" and not decimal:
@@ -136,7 +136,7 @@ def _read_stay(typed: str, unit: StayUnit, doubtful: set[str], codes: set[str]) 
         raise InputError(f"Its stay is not a number of {unit} from 0 up, such as 4 or 4.5.")
     number, in_hours, in_days = found.groups()
     if cell in doubtful:
-        raise InputError(f"Its stay is not a plain number of {unit}: its mark could be for decimals or thousands.")
+        raise InputError(f"Its stay is not a plain number of {unit}: its comma or point may mark thousands.")
     return los_class(float(number.replace(",", ".")) / (24 if in_hours or (unit == "hours" and not in_days) else 1))
 
 

@@ -23,12 +23,12 @@ Sheets = dict[str, Callable[[], Iterator[list[str]]]]  # each visible sheet's ro
 Parts = Mapping[str, bytes]  # the XML files in a workbook, by their names in lower case
 
 NO_VALUE = "#FORMULA!"
-_NO_VALUES = f"Formulas that have no saved value are read as {NO_VALUE} Open the workbook in Excel and save it again."
+_NO_VALUES = f"Formulas that have no saved value show as {NO_VALUE} here. Open the workbook in Excel and save it."
 _SPARE_MEMORY, _BYTES_PER_CELL = 100_000_000, 40
 _USUAL_CELL = rb'c r="[A-Z]{1,3}\d+"(?: s="\d+")?(?: t="s"><v>\d+</v>|(?: t="(?:n|b|str|inlineStr)")? ?/?>)'
 _UNUSUAL = re.compile(rb"<(?!%b)(?:\w+:)?c[\s/>]|<v>(?:\d{16}|-\d{11}|-?[\d.]+[eE]\+)" % _USUAL_CELL)
 _FORMULA_VALUE = re.compile(
-    rb'( t="str"[^<>]*)?><(?:\w+:)?f\b[^<>]*(?:/>|>[^<]*</(?:\w+:)?f>)\s*(?:<(?:\w+:)?v\b[^<>]*>([^<\s]*))?'
+    rb'( t="str"[^<>]{0,200})?><(?:\w+:)?f\b[^<>]*(?:/>|>[^<]*</(?:\w+:)?f>)\s*(?:<(?:\w+:)?v\b[^<>]*>([^<\s]*))?'
 )
 _LITERAL = r""""[^"]*"|\\.|[-+() ]"""
 _MASK = re.compile(rf"((?:{_LITERAL}|0)*0)(?:\.(0+))?")  # a number format such as 000, "P"0000, 000-0000 or 0.00
@@ -80,7 +80,8 @@ def _sheet_table(path: Path, sheets: Sheets, names: Names, remarks: tuple[str, .
     table = Table(name, header.titles, rows, header.remarks + remarks, found, filled, tops[header.source], reread)
     if others:
         rivals = tuple(own.source for own in (header, *others))
-        raise AmbiguousSheet(f"{name} has {len(rivals)} sheets that could hold the notes: {_listed(rivals)}.", table)
+        doubt = f"{name} has {len(rivals)} sheets that could hold the notes: {_listed(rivals)}."
+        raise AmbiguousSheet(f"{doubt} Pick one, or save it by itself.", table)
     return table
 
 

@@ -68,10 +68,10 @@ def test_classes_from_one_are_refused():
 
 def test_the_column_settles_what_a_comma_means():
     assert list(map(stay_reader("los", ["1,234", "3,125"]), ["1,234", "3,125"])) == [0, 1]
-    with pytest.raises(InputError, match="decimals or thousands"):
+    with pytest.raises(InputError, match="may mark thousands"):
         stay_reader("los", ["1,234", "3"])("1,234")
     for column, cells in (("LOS (h)", ["1.384", "60"]), ("LOS (h)", ["2,400", "60.5"]), ("LOS", ["1.200", "2,5"])):
-        with pytest.raises(InputError, match="decimals or thousands"):
+        with pytest.raises(InputError, match="may mark thousands"):
             stay_reader(column, cells)(cells[0])
     assert stay_reader("los", ["1.125", "5"])("1.125") == 0
 
