@@ -85,7 +85,7 @@ def _after(number: int) -> str:
     return f" after line {number:,}" if number else ""
 
 
-def _as_text(file: io.BufferedReader, name: str) -> io.TextIOWrapper:
+def _as_text(file: "io.BufferedReader[Any]", name: str) -> io.TextIOWrapper:
     stream: Any = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(GZIP) else file
     sample = stream.read(_SAMPLE)
     stream.seek(0)
