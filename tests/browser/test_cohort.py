@@ -218,8 +218,9 @@ def test_only_a_real_change_discards_the_recalibration_and_none_the_threshold_sl
     is_arranged()
 
     tab.get_by_label("Note id", exact=True).click()
-    for key in ("Escape", "Tab", "Tab", "Tab", "Tab"):
+    for key in ("Escape", *["Tab"] * 5):
         tab.keyboard.press(key)
+    expect(tab.get_by_role("listbox")).to_have_count(0)
     assert json.loads(saved(tab, "Figures as JSON", tmp_path).read_bytes())["recalibration"]
     tab.locator("#cohort-settings").get_by_role("button", name="Settings").click()
     tab.get_by_role("radio", name="clinical").click()
