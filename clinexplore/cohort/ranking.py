@@ -13,7 +13,9 @@ from clinexplore.outcomes.tasks import LABELS, Task
 
 @dataclass(frozen=True, repr=False)
 class RankedNote:
-    row: int
+    row: int  # its position, from 0
+    number: int  # as a spreadsheet shows it
+    name: str  # its id, unless the table has none
     scored: ScoredRow
     text: str
     risk: float  # of the task's last class: death, or the longest stay
@@ -39,9 +41,11 @@ class RankingPage:
 class Ranking:
     scored: Sequence[ScoredRow]
     texts: Sequence[str]
+    numbers: Sequence[int]
     task: Task
     predicted: PredictionArrays
     observed: ObservedOutcomes
+    has_ids: bool
 
     def page(self, order: str = "risk", ascending: bool = False, number: int = 0, size: int = 15) -> RankingPage:
         """Rows that lack the value come last, either way."""
@@ -62,6 +66,8 @@ class Ranking:
         notes = [
             RankedNote(
                 row=row,
+                number=self.numbers[row],
+                name=self.scored[row].id if self.has_ids else f"Row {self.numbers[row]:,}",
                 scored=self.scored[row],
                 text=self.texts[row],
                 risk=values["risk"][row],
