@@ -23,18 +23,31 @@ _SAMPLE = 1 << 22  # the bytes from which the encoding is told
 _LINES_AN_UPDATE = 4096
 
 
+def most_text_bytes() -> int:
+    return max(MAX_BYTES, 5 * limits().characters)
+
+
 def read_text(path: Path | None) -> str:
     """The text of a file, or of standard input for None, with its own line ends and no byte-order mark."""
-    most = max(MAX_BYTES, 5 * limits().characters)
+    return decode_text(read_bytes(path, most_text_bytes()))
+
+
+def read_bytes(path: Path | None, most: int) -> bytes:
     try:
         with open(path or sys.stdin.fileno(), "rb", closefd=path is not None) as stream:
             data = stream.read(most + 1)
     except OSError as error:
         raise InputError(f"Cannot read {quoted(path) if path else 'standard input'}: {error.strerror}.") from None
-    if len(data) > most:
+    check_file_size(len(data), most)
+    return data
+
+
+def check_file_size(size: int, most: int) -> None:
+    if size > most:
         raise InputError(f"The file is larger than the limit of {most:,} bytes.")
-    if data.startswith((b"%PDF-", b"{\\rtf")):  # these can be all ASCII
-        raise InputError("The file is a PDF or RTF document, not plain text. Paste its text, or save it as .txt.")
+
+
+def decode_text(data: bytes) -> str:
     encoding = _encoding(data)
     if encoding is None or "\0" in (text := data.decode(encoding)):
         raise InputError("The file is binary, not text. Save it as plain text (.txt) first.")
