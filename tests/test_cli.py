@@ -7,6 +7,7 @@ import pytest
 from clinexplore import load_encoder, load_ensemble
 from clinexplore.cli import main
 from clinexplore.files import read_text
+from tests.samples import CONTROL, SAMPLES
 
 NOTE = "HPI: 70M with a cough, temp 39 °C.\r\nHe is DNR.\r\nHospital Course: well"
 
@@ -22,6 +23,19 @@ def test_json_is_what_the_python_call_gives(note, run, base, capsys):
     assert json.loads(capsys.readouterr().out) == load_ensemble(run).predict(NOTE, "all", explain=True).to_dict()
     assert main(["similarity", note, "--encoder", str(base), "--json"]) == 0
     assert json.loads(capsys.readouterr().out) == load_encoder(base).compare(NOTE).to_dict()
+
+
+def test_a_document_gives_its_texts_result_with_the_text_and_says_its_format(run, base, capsys):
+    path, text = str(SAMPLES / "libreoffice.synthetic.docx"), CONTROL.strip()
+    for arguments, result in (
+        (["predict", "--ensemble", str(run), "--explain"], load_ensemble(run).predict(text, explain=True)),
+        (["similarity", "--encoder", str(base)], load_encoder(base).compare(text)),
+    ):
+        assert main([*arguments, path, "--json"]) == 0
+        out, error = capsys.readouterr()
+        assert "text" not in result.to_dict()
+        assert json.loads(out) == result.to_dict() | {"text": text}
+        assert "Read as Word." in error
 
 
 def test_a_real_process_reads_standard_input_and_keeps_standard_error_quiet(run):
@@ -51,7 +65,7 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, text, encoding):
         (b"", [], "empty"),
         (b"\x7fELF\x02\x01\x01\0\0\0\0\0" + bytes(range(256)), [], "binary"),
         (b"%PDF-1.4\n1 0 obj\n<<>>", [], "PDF"),
-        (b"{\\rtf1\\ansi cough}", [], "RTF"),
+        (b"{\\rtf1\\ansi cough", [], "RTF"),
         (b"a" * 1_000_001, [], "limit"),
         (None, [], "No such file"),
         (b"Hospital Course: well", [], "after admission"),

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from clinexplore.documents.reading import Document
 from clinexplore.views.wording import printable
 
 Commands = Any  # what `ArgumentParser.add_subparsers` returns
@@ -16,7 +17,8 @@ def add_ensemble_option(command: argparse.ArgumentParser) -> None:
 
 
 def add_note_options(command: argparse.ArgumentParser) -> None:
-    command.add_argument("file", metavar="FILE", type=_path_or_stdin, help="a text file, or - for standard input")
+    kinds = "a text, Word, PDF, RTF, HTML, C-CDA, FHIR or HL7 v2 file, or - for standard input"
+    command.add_argument("file", metavar="FILE", type=_path_or_stdin, help=kinds)
     command.add_argument("--json", action="store_true", help="print the whole result as JSON")
 
 
@@ -27,6 +29,12 @@ def _path_or_stdin(argument: str) -> Path | None:
 def print_result(result: str) -> None:
     encoding = sys.stdout.encoding  # a Windows pipe cannot carry every character of a note
     print(result.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+
+
+def say_format(document: Document) -> None:
+    """Call it once nothing more can be refused, so that a refusal stays the only line."""
+    if document.remark:
+        say(document.remark)
 
 
 def say(message: str) -> None:

@@ -4,9 +4,9 @@ import argparse
 import json
 
 from clinexplore import load_ensemble
-from clinexplore.cli.console import Commands, add_ensemble_option, add_note_options, print_result
+from clinexplore.cli.console import Commands, add_ensemble_option, add_note_options, print_result, say_format
+from clinexplore.documents.reading import open_document
 from clinexplore.explain import METHODS
-from clinexplore.files import read_text
 from clinexplore.notes.note import POLICIES, read_note
 from clinexplore.views.note.terminal import prediction_text
 
@@ -22,11 +22,13 @@ def add_predict(commands: Commands) -> None:
 
 
 def _predict(options: argparse.Namespace) -> None:
-    note = read_note(read_text(options.file), options.sections)
+    document = open_document(options.file)
+    note = read_note(document.text, options.sections)
     ensemble = load_ensemble(options.ensemble)
-    prediction = ensemble.predict_note(note)
+    prediction = ensemble.predict_note(note).taken_from(document)
     if options.explain or options.method:
         from clinexplore.explain.explainer import Explainer
 
         prediction = Explainer(ensemble, prediction, options.method).explained(progress=True)
+    say_format(document)
     print_result(json.dumps(prediction.to_dict()) if options.json else prediction_text(prediction))

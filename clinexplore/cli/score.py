@@ -14,7 +14,7 @@ from tqdm import tqdm
 from clinexplore import __version__
 from clinexplore.cli.console import Commands, add_ensemble_option, say
 from clinexplore.cohort.export import ResumableOutput, csv_header, csv_row
-from clinexplore.cohort.scoring import note_rows, score_rows
+from clinexplore.cohort.scoring import format_remarks, note_rows, score_rows
 from clinexplore.errors import InputError, quoted
 from clinexplore.notes.note import POLICIES
 from clinexplore.outcomes.ensemble_file import EnsembleFile, find_ensemble
@@ -28,7 +28,7 @@ _MODEL_FILES = (".safetensors", ".bin", ".json", ".txt", ".model")
 
 def add_score(commands: Commands) -> None:
     command = commands.add_parser("score", help="predict for every note of a table", allow_abbrev=False)
-    tables = "a CSV, TSV, JSON Lines, xlsx or Parquet file; or text files, or a folder of them"
+    tables = "a CSV, TSV, JSON Lines, xlsx or Parquet file; or text files and documents, or a folder of them"
     command.add_argument("table", metavar="TABLE", nargs="+", type=Path, help=tables)
     command.add_argument("--output", required=True, metavar="OUT.csv", type=Path, help="a stopped run carries on in it")
     add_ensemble_option(command)
@@ -57,7 +57,7 @@ def _score(options: argparse.Namespace) -> None:
     }
     ids = (row.id for row in note_rows(table, columns))
     output = ResumableOutput(options.output, run, csv_header(options.include_text), ids)
-    for remark in table.remarks:
+    for remark in (*table.remarks, *format_remarks(table, columns)):
         say(remark)
     if output.rows:
         say(f"Carrying on after row {output.rows:,} of {count:,}.")

@@ -4,9 +4,9 @@ import argparse
 import json
 
 from clinexplore import load_encoder
-from clinexplore.cli.console import Commands, add_note_options, print_result
-from clinexplore.files import read_text
-from clinexplore.similarity.similarity import find_sentences
+from clinexplore.cli.console import Commands, add_note_options, print_result, say_format
+from clinexplore.documents.reading import open_document
+from clinexplore.similarity.similarity import document_sentences
 from clinexplore.views.similarity.terminal import similarity_text
 
 
@@ -18,6 +18,8 @@ def add_similarity(commands: Commands) -> None:
 
 
 def _similarity(options: argparse.Namespace) -> None:
-    sentences = find_sentences(read_text(options.file))
+    document = open_document(options.file)
+    sentences = document_sentences(document)
     similarity = load_encoder(options.encoder).compare_sentences(sentences)
+    say_format(document)
     print_result(json.dumps(similarity.to_dict()) if options.json else similarity_text(similarity))

@@ -9,7 +9,7 @@ import pandas as pd
 
 from clinexplore.assets import asset
 from clinexplore.cohort.evaluation_set import UNKNOWN, ObservedOutcomes, number_patients
-from clinexplore.cohort.scoring import NoteRow, note_rows
+from clinexplore.cohort.scoring import NoteRow, format_remarks, note_rows
 from clinexplore.cohort.slices import Groups, group_by_length, group_rows
 from clinexplore.errors import InputError
 from clinexplore.outcomes.tasks import MORTALITY, STAY, Task
@@ -54,7 +54,7 @@ class Cohort:
     def groups(self, column: str | None) -> tuple[str, Groups]:
         """What the slices are by, and their rows. None slices by note length."""
         if column is None:
-            return LENGTH, group_by_length(self.table.frame[self.columns.text])
+            return LENGTH, group_by_length(note.text for note in self.notes)
         if column not in self.sliceable():
             raise InputError("Results cannot be sliced by the notes, their ids or their patients.")
         return self.title(column), group_rows(list(self.table.frame[column]), self.observed.patients)
@@ -64,7 +64,7 @@ def read_cohort(table: Table, columns: Columns, unit: StayUnit | None = None, sy
     """Raises `AmbiguousStay` or `AmbiguousDeath` where the user must say what a column means."""
     if columns.text in (columns.patient, columns.died, columns.stay) or (columns.died and columns.died == columns.stay):
         raise InputError("The text, the deaths and the stays must each have a column of their own.")
-    remarks, labels = list(table.remarks), dict[Task, Labels]()
+    remarks, labels = [*table.remarks, *format_remarks(table, columns)], dict[Task, Labels]()
     if not _has_header(columns):
         remarks.append("The first row was taken for the header, though it looks like a note, and was not scored.")
     if columns.died:

@@ -1,11 +1,14 @@
 """Score the rows of a table in short steps, keeping only what a cohort's figures need."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from clinexplore.documents.formats import text_format
+from clinexplore.documents.reading import read_document
 from clinexplore.errors import InputError
 from clinexplore.limits import Limits
 from clinexplore.notes.note import Note, read_note
@@ -66,7 +69,22 @@ def note_rows(table: Table, columns: Columns) -> Iterator[NoteRow]:
             problem = problem or "The row repeats the header."
         elif text.strip() and (is_unknown(text) or _SPREADSHEET_ERROR.fullmatch(text)):
             problem = problem or "The note is missing: its cell holds NA or the like, or a spreadsheet's error."
+        elif not problem:
+            try:
+                text = read_document(text).text
+            except InputError as refusal:
+                problem = str(refusal)
         yield NoteRow(key if not row.shifted or _PLAINLY_AN_ID.fullmatch(key) else "", text, problem)
+
+
+def format_remarks(table: Table, columns: Columns) -> list[str]:
+    """Says which notes are documents, and not plain text, without the cost of reading them."""
+    place, counts = table.columns.index(columns.text), Counter[str]()
+    for row in table.rows():
+        cell = text_format(padded(row.cells, place + 1)[place])
+        counts.update(filter(None, [row.format or (cell and cell.name)]))
+    listed = "; ".join(f"{format}, {count:,}" for format, count in counts.most_common())
+    return [f"Notes that are not plain text, by format: {listed}."] if counts else []
 
 
 def score_rows(

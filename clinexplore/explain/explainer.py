@@ -10,6 +10,7 @@ import torch
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from clinexplore.documents.reading import read_pasted
 from clinexplore.explain import RELEVANCE, Work, check_method, finish
 from clinexplore.explain.integrated_gradients import IntegratedGradients
 from clinexplore.explain.relevance import Relevance
@@ -44,7 +45,8 @@ class ExplainableEnsemble(Ensemble):
         ['HPI', ':', '79M', 'with', 'fever']
         """
         check_method(method)
-        prediction = self.predict_note(read_note(text, sections))
+        document = read_pasted(text)
+        prediction = self.predict_note(read_note(document.text, sections)).taken_from(document)
         return Explainer(self, prediction, method).explained() if explain or method else prediction
 
 

@@ -1,8 +1,9 @@
 """The result of reading one note. It feeds the page, the terminal, the JSON and the tests alike."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from clinexplore.documents.reading import Document
 from clinexplore.notes.note import Note
 from clinexplore.notes.spans import Span
 from clinexplore.notes.warnings import NoteWarning
@@ -102,6 +103,10 @@ class Prediction:
     note: Note
     warnings: tuple[NoteWarning, ...]
     tasks: dict[Task, TaskPrediction]
+    is_extracted: bool = False  # the note's text was taken from a document, so the caller does not have it
+
+    def taken_from(self, document: Document) -> "Prediction":
+        return replace(self, is_extracted=bool(document.formats))
 
     def __repr__(self) -> str:
         """Holds nothing of the note, since a repr ends up in logs."""
@@ -138,4 +143,4 @@ class Prediction:
                 for w in self.warnings
             ],
             "tasks": {task: result.to_dict() for task, result in self.tasks.items()},
-        }
+        } | ({"text": self.note.text} if self.is_extracted else {})

@@ -6,6 +6,7 @@ The page turns a failure into one line for the caller and forgets each call, as 
 from collections.abc import Callable, Generator
 from typing import TYPE_CHECKING, Any
 
+from clinexplore.documents.reading import read_pasted
 from clinexplore.errors import InputError
 from clinexplore.explain import METHODS, check_method, finish
 from clinexplore.notes.note import read_note
@@ -27,10 +28,11 @@ def add_api(page: ForgetfulBlocks, pool: ModelPool) -> None:
     encoders = [find_encoder(offer.name).name for offer in pool.encoders]
 
     def read(text: str, ensemble: str, sections: str) -> tuple["Ensemble", Prediction]:
-        position, note = _position("ensemble", ensemble, ensembles), read_note(text, sections)
+        position, document = _position("ensemble", ensemble, ensembles), read_pasted(text)
+        note = read_note(document.text, sections)
         models = pool.start_ensemble(position).result()
         with pool.lock:
-            return models, models.predict_note(note)
+            return models, models.predict_note(note).taken_from(document)
 
     def predict(text: str, ensemble: str = ensembles[0], sections: str = "admission") -> Answer:
         """In-hospital mortality and length of stay from a note. `sections` is admission, benchmark or all."""

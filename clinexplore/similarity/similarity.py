@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from clinexplore.documents.reading import Document, read_pasted
 from clinexplore.errors import InputError
 from clinexplore.limits import limits
 from clinexplore.notes.note import check_text
@@ -24,6 +25,7 @@ class Sentences:
     text: str
     spans: tuple[Span, ...]
     sections: tuple[Section, ...]  # none for a list
+    is_extracted: bool = False  # the text was taken from a document, so the caller does not have it
 
     @property
     def texts(self) -> list[str]:
@@ -39,22 +41,24 @@ class Sentences:
 
 def find_sentences(source: str | Sequence[str]) -> Sentences:
     """Split a note, or take each item of a list as one sentence."""
-    if isinstance(source, list | tuple):
-        _check_count(len(source))
-        for number, item in enumerate(source, 1):
-            if not isinstance(item, str) or not item.strip():
-                raise InputError(f"Item {number} of the list is empty or is not text.")
-        ends = accumulate(len(item) + 1 for item in source)
-        spans = tuple(Span(end - len(item) - 1, end - 1) for item, end in zip(source, ends, strict=True))
-        found = Sentences(check_text("\n".join(source)), spans, ())
-    else:
-        text = check_text(source)
-        sections = split_sections(text)
-        found = Sentences(text, split_sentences(text, sections), sections)
-    if not found.spans:
+    if not isinstance(source, list | tuple):
+        return document_sentences(read_pasted(source))
+    _check_count(len(source))
+    for number, item in enumerate(source, 1):
+        if not isinstance(item, str) or not item.strip():
+            raise InputError(f"Item {number} of the list is empty or is not text.")
+    ends = accumulate(len(item) + 1 for item in source)
+    spans = tuple(Span(end - len(item) - 1, end - 1) for item, end in zip(source, ends, strict=True))
+    return Sentences(check_text("\n".join(source)), spans, ())
+
+
+def document_sentences(document: Document) -> Sentences:
+    text = check_text(document.text)
+    sections = split_sections(text)
+    if not (spans := split_sentences(text, sections)):
         raise InputError("The note has headings only, so there are no sentences to compare.")
-    _check_count(len(found.spans))
-    return found
+    _check_count(len(spans))
+    return Sentences(text, spans, sections, is_extracted=bool(document.formats))
 
 
 def _check_count(sentences: int) -> None:
@@ -101,4 +105,4 @@ class Similarity:
             "sentences": [span._asdict() for span in self.sentences.spans],
             "truncated": list(self.truncated),
             "matrix": self.matrix.astype(float).round(6).tolist(),
-        }
+        } | ({"text": self.sentences.text} if self.sentences.is_extracted else {})

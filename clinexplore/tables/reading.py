@@ -1,15 +1,19 @@
 """Open whatever a user brings as a table of notes. Messages never quote a cell."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from clinexplore.documents.formats import SUFFIXES
+from clinexplore.documents.reading import open_document
 from clinexplore.errors import InputError, quoted
-from clinexplore.files import GZIP, read_text
+from clinexplore.files import GZIP
 from clinexplore.limits import Limits
 from clinexplore.tables.binary_formats import parquet_table, workbook_table
 from clinexplore.tables.columns import Names, header_names
 from clinexplore.tables.delimited import delimited_table, is_one_note
+from clinexplore.tables.fhir import fhir_table, is_fhir
 from clinexplore.tables.json_lines import is_json_lines, json_objects, json_table
 from clinexplore.tables.limits import check_gzip, check_parquet, check_upload, check_workbook, few_enough, small_enough
 from clinexplore.tables.table import Row, Rows, Table
@@ -20,7 +24,7 @@ _TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".xlsx", ".xls"
 
 
 def open_table(source: Path | Sequence[Path], picked: Iterable[str | None] = ()) -> Table:
-    """A CSV, TSV, JSON Lines (each gzipped or not), xlsx or Parquet file; or text files, or a folder of them.
+    """A CSV, TSV, JSON Lines (each gzipped or not), xlsx or Parquet file; or notes' files, or a folder of them.
 
     `picked` are column names that the user typed, the text's first; they help to find a header below a title.
     The rows are streamed, so the files must stay while the table is used.
@@ -32,10 +36,12 @@ def open_table(source: Path | Sequence[Path], picked: Iterable[str | None] = ())
         return _folder_table(paths[0])
     starts, names = [_start(path) for path in paths], header_names(picked)
     if len(paths) > 1:
-        if any(path.name.lower().endswith(_TABLE_SUFFIXES) for path in paths):
+        if any(path.name.lower().endswith(_TABLE_SUFFIXES) and not _is_document(path) for path in paths):
             raise InputError("Choose one table at a time. Several files are read only if each is the text of a note.")
-        return _notes_table("The set of files", {path: path.stem for path in paths})
-    if starts[0] not in _BINARY and is_one_note(paths[0], names):
+        return _notes_table("The set of files", _note_ids({path: Path(path.name) for path in paths}))
+    if is_json_lines(paths[0]) and is_fhir(paths[0]):
+        return fhir_table(paths[0])
+    if _is_document(paths[0]) or (starts[0] not in _BINARY and is_one_note(paths[0], names)):
         return _notes_table(quoted(paths[0]), {paths[0]: paths[0].stem})
     return file_table(paths[0], names)
 
@@ -49,7 +55,12 @@ def load_table(source: Path | Sequence[Path], picked: Iterable[str | None] = (),
         for start, check in _SIZE_CHECKS.items():
             if len(starts) == 1 and starts[0].startswith(start):
                 check(paths[0], limits)
-    if len(paths) == len(starts) == 1 and starts[0] not in _BINARY and is_json_lines(paths[0]):
+    if (
+        len(paths) == len(starts) == 1
+        and starts[0] not in _BINARY
+        and is_json_lines(paths[0])
+        and not is_fhir(paths[0])
+    ):
         table = json_table(paths[0], list(few_enough(json_objects(paths[0]), limits)))
     else:
         table = open_table(paths, picked)
@@ -81,14 +92,25 @@ def _start(path: Path) -> bytes:
         raise InputError(f"Cannot read {quoted(path)}: {error.strerror}.") from None
 
 
+def _is_document(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES and (not is_json_lines(path) or is_fhir(path))
+
+
+def _note_ids(names: Mapping[Path, Path]) -> dict[Path, str]:
+    """A file's name without its suffix. A document keeps that where it would share its id with another file."""
+    counts = Counter(name.with_suffix("") for name in names.values())
+    shared = {name for name in names.values() if counts[name.with_suffix("")] > 1 and name.suffix.lower() in SUFFIXES}
+    return {path: (name if name in shared else name.with_suffix("")).as_posix() for path, name in names.items()}
+
+
 def _folder_table(folder: Path) -> Table:
-    """The .txt files at any depth, sorted. Hidden files are not even counted."""
-    seen = (file for file in folder.rglob("*") if not any(p.startswith(".") for p in file.relative_to(folder).parts))
-    files = sorted(file for file in seen if not file.is_dir())
-    ids = {file: file.relative_to(folder).with_suffix("").as_posix() for file in files if file.suffix.lower() == ".txt"}
+    """The .txt files and documents at any depth, sorted. Hidden files and Word's locks are not even counted."""
+    names = {file: file.relative_to(folder) for file in sorted(folder.rglob("*")) if not file.is_dir()}
+    files = {file: name for file, name in names.items() if not any(p.startswith((".", "~$")) for p in name.parts)}
+    ids = _note_ids({file: name for file, name in files.items() if file.suffix.lower() in (".txt", *SUFFIXES)})
     if not ids:
-        raise InputError(f"The folder {quoted(folder)} has no .txt file. To read a table, name the file itself.")
-    remark = f"Files that are not .txt, passed over: {len(files) - len(ids):,}."
+        raise InputError(f"The folder {quoted(folder)} has no .txt file or document. For a table, name the file.")
+    remark = f"Files that are neither .txt nor documents, passed over: {len(files) - len(ids):,}."
     return _notes_table(quoted(folder), ids, (remark,) * (len(files) > len(ids)))
 
 
@@ -96,7 +118,8 @@ def _notes_table(name: str, ids: Mapping[Path, str], remarks: tuple[str, ...] = 
     def rows() -> Rows:
         for number, (path, key) in enumerate(ids.items(), 1):
             try:
-                yield Row(number, (key, read_text(path)))
+                document = open_document(path)
+                yield Row(number, (key, document.text), format=document.format)
             except InputError as error:
                 yield Row(number, (key,), f"comes from a file that cannot be used. {error}")
 

@@ -17,6 +17,7 @@ class Row:
     problem: str | None = None  # why its cells cannot be trusted; it goes on from "The row"
     nested: Sequence[int] = ()  # the places where it holds a list or an object, and not one value
     shifted: bool = False  # its problem is such that a cell may be in the wrong column
+    format: str | None = None  # of the document that its note was taken from
 
 
 Rows = Generator[Row, None, None]

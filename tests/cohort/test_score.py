@@ -15,6 +15,7 @@ from clinexplore.outcomes.ensemble import Ensemble
 from clinexplore.tables.columns import find_columns
 from clinexplore.tables.reading import open_table
 from tests import tiny
+from tests.samples import SAMPLES
 
 EXAMPLE = "clinexplore score notes.csv --output scores.csv"
 NOTES = [f'HPI: Quimby, "{tiny.filler(5 + 7 * i, i)}"\nHe is DNR.\nHospital Course: septic shock' for i in range(9)]
@@ -180,3 +181,13 @@ def test_the_models_are_held_only_within_a_step_and_rows_are_read_as_they_are_ne
     assert kept.raw_probabilities == pytest.approx(whole.raw_probabilities)
     assert kept.first_window == pytest.approx(whole.first_window)
     assert kept.members == {member.name: pytest.approx(member.probabilities) for member in whole.members}
+
+
+def test_cells_of_markup_are_scored_as_their_text(run, capsys):
+    shutil.copy(SAMPLES / "markup-in-cells.synthetic.csv", "notes.csv")
+    assert score(run, "--include-text") == 0
+    plain, rtf, html, base64 = scores()
+    assert {row["status"] for row in (plain, rtf, html, base64)} == {"ok"}
+    assert float(base64["p_died"]) == pytest.approx(float(plain["p_died"]), abs=1e-4)
+    assert rtf["text"].split() == html["text"].split() == plain["text"].replace(":", "").split()
+    assert "RTF, 1; HTML, 1; base64, 1" in capsys.readouterr().err

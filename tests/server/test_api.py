@@ -146,3 +146,10 @@ def test_the_documented_example(app):
     exec(example.replace("http://127.0.0.1:7860", app.local_url), names := {})
     names["client"].close()
     assert 0 < names["died"] < 1 and len(names["matrix"]) == 2 and names["words"]
+
+
+def test_markup_is_read_as_a_document_whose_text_is_returned(app, run):
+    markup = f"<pre>{NOTE}</pre>"
+    (predicted,), (compared,) = (over_http(app, route, markup) for route in ("predict", "similarity"))
+    assert predicted["text"] == compared["text"] == load_ensemble(run).predict(markup).to_dict()["text"] == NOTE
+    assert predicted["sections"][-1]["end"] == len(NOTE)

@@ -259,13 +259,13 @@ def test_a_sheet_that_understates_its_size_is_read_whole(tmp_path):
 
 def test_text_files_are_rows_with_their_names_as_ids(tmp_path):
     (tmp_path / "ward").mkdir()
-    files = {"007.txt": "Fever 39 °C".encode("utf-16"), "ward/b.TXT": b"Note\nwell", "c.txt": b"\0\1\2", "d.pdf": b""}
+    files = {"007.txt": "Fever 39 °C".encode("utf-16"), "ward/b.TXT": b"Note\nwell", "c.txt": b"\0\1\2", "d.png": b""}
     for name, data in (files | {".hidden.txt": b"a"}).items():
         (tmp_path / name).write_bytes(data)
     folder = open_table(tmp_path)
     assert [row.cells[0] for row in folder.rows()] == ["007", "c", "ward/b"]
     assert "binary" in cells(folder)[1]
-    assert folder.remarks == ("Files that are not .txt, passed over: 1.",)
+    assert folder.remarks == ("Files that are neither .txt nor documents, passed over: 1.",)
     chosen = [tmp_path / "ward/b.TXT", tmp_path / "007.txt"]
     assert cells(open_table(chosen)) == [["b", "Note\nwell"], ["007", "Fever 39 °C"]]
     assert cells(open_table(chosen[0])) == [["b", "Note\nwell"]]
