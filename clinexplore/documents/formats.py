@@ -27,7 +27,6 @@ OLD_OFFICE = Format("an old Office file (.doc), or one with a password")
 JSON = Format("JSON that is not FHIR")
 MIME = Format("an email or a web archive (MIME)")
 HEXADECIMAL = Format("hexadecimal data")
-STRAY_RTF = Format("other text with RTF inside it")
 
 PADDING = " \t\r\n\ufeff\x0b\x1c"  # the last two frame an HL7 message on the wire
 SUFFIXES = (".docx", ".pdf", ".rtf", ".html", ".htm", ".xhtml", ".xml", ".json", ".hl7")
@@ -44,6 +43,8 @@ _STARTS = {
     MIME: r"(?i)(?:[\w-]+:[^\n]*+\n(?:[ \t][^\n]*+\n)*+){0,50}MIME-Version:",
     HEXADECIMAL: r"(?:0x|\\x)?(?=[a-fA-F]*+\d)(?=\d*+[a-fA-F])[0-9a-fA-F]{64,}+\Z",
 }
+# No note has these, so where one follows other text, such as a title or a code fence, neither can be trusted.
+_MARKS = {RTF: "{\\rtf1\\", HL7: "MSH|^~\\&", CDA: "</ClinicalDocument>", FHIR: '"resourceType":', HTML: "</html>"}
 _LINE_END_TAG = re.compile(r"<br\s*/?>|</(?:p|div|li|tr|h[1-6])>", re.I)
 _JSON_START = re.compile(r'[\[\s]*+\{\s*+"[^"\n]*+"\s*+:')
 _BASE64_RUN = re.compile(r"[A-Za-z0-9+/]{40,}")
@@ -60,8 +61,8 @@ def text_format(text: str) -> Format | None:
         return found
     if _JSON_START.match(text) and (found := FHIR if '"resourceType"' in text else JSON if _is_json(text) else None):
         return found
-    if "{\\rtf1\\" in text:
-        return STRAY_RTF
+    if found := next((format for format, mark in _MARKS.items() if mark in text), None):
+        return Format(f"other text with {found.name} inside it")
     if line_end_tags(text) >= max(2, text.count("\n") / 2):  # a fragment, whose lines are ended by tags
         return HTML
     return BASE64 if 2 * sum(map(len, filter(_is_base64, _BASE64_RUN.findall(text)))) > len(text) else None

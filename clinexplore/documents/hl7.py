@@ -5,10 +5,12 @@ from collections.abc import Callable
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from clinexplore.documents.formats import PADDING
 from clinexplore.errors import InputError
 from clinexplore.limits import limits
 
 _TEXT_TYPES = ("TX", "FT", "")
+_VALUE_AT = {"OBX": 5, "NTE": 3}
 _SEQUENCE = r"[FSTREHN]|X(?:[0-9A-Fa-f]{2})+|\.(?:br|fi|nf|ce)|\.(?:sp|in|ti|sk)[+-]?\d{0,2}"
 _NO_HIGHLIGHTS = {"H": "", "N": ""}
 
@@ -50,10 +52,7 @@ def _parse(markup: str) -> Any:
         raise InputError(
             f"There are {count:,} HL7 v2 messages here. Give one at a time, or a folder of them to `score`."
         )
-    # The status follows an observation's value, unless the sender leaves it out everywhere.
-    lengths = [segment.count(markup[3]) for segment in segments if segment.startswith("OBX")]
-    if names[-1] == "OBX" and lengths[-1] <= 5 and markup[-1] not in "\r\n\x1c" and set(lengths[:-1]) != {5}:
-        raise ValueError("the last value is cut short")
+    _check_whole(segments, markup[3])
     # The library drops an escape sequence that it does not know, as in "n\v\d", and logs the text around it.
     sequence = re.compile(f"{re.escape(escape)}(?:({_SEQUENCE}){re.escape(escape)})?")
     segments = [
@@ -65,14 +64,27 @@ def _parse(markup: str) -> Any:
     return hl7.parse("\r".join([f"MSH{markup[3:8]}{markup[3]}", *lines]))
 
 
+def _check_whole(segments: list[str], bar: str) -> None:
+    """The format has no end mark and no checksum, so only some damage can be told."""
+    for segment in segments:
+        fields = segment.rstrip(PADDING).split(bar)
+        if any(re.search("[\r\n]", own) for place, own in enumerate(fields) if place != _VALUE_AT.get(fields[0])):
+            raise ValueError("a line is neither a segment nor a part of a value")
+    # The status follows an observation's value, unless the sender leaves it out everywhere.
+    lengths = [segment.count(bar) for segment in segments if segment.startswith("OBX")]
+    unended = segments[-1].startswith("OBX") and segments[-1][-1] not in "\r\n\x1c"
+    if unended and lengths[-1] <= _VALUE_AT["OBX"] and set(lengths[:-1]) != {_VALUE_AT["OBX"]}:
+        raise ValueError("the last value is cut short")
+
+
 def _observation(message: Any, segment: Any) -> _Observation:
     def text(raw: str) -> str:
         return str(message.unescape(raw.replace(repeat, "\n"), _NO_HIGHLIGHTS))
 
     def label(raw: str) -> str:
         """Of a code, which is followed by its words."""
-        code, words, *_ = [*raw.split(component), ""]
-        return text(words or code)
+        code, _, rest = raw.partition(component)
+        return text(rest.partition(component)[0] or code)
 
     repeat, component = message.separators[2:4]
     fields = [*map(str, segment), *[""] * 11]

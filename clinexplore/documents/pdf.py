@@ -23,7 +23,6 @@ class _Run(NamedTuple):
 
     left: float
     bottom: float
-    right: float
     top: float
     angle: float
     text: str
@@ -84,10 +83,10 @@ def _page_text(page: Any, by_position: bool) -> str:
     import pypdfium2 as pdfium
 
     text = "".join(chr(pdfium.raw.FPDFText_GetUnicode(page, index)) for index in range(page.count_chars()))
-    runs = [
-        _Run(*page.get_charbox(run.start(), loose=True), pdfium.raw.FPDFText_GetCharAngle(page, run.start()), run[0])
-        for run in re.finditer(r"\S[^\r\n]*", text)
-    ]
+    runs = []
+    for found in re.finditer(r"\S[^\r\n]*", text):
+        left, bottom, _, top = page.get_charbox(found.start(), loose=True)
+        runs.append(_Run(left, bottom, top, pdfium.raw.FPDFText_GetCharAngle(page, found.start()), found[0]))
     lines: list[list[_Run]] = []
     for run in sorted(runs, key=lambda run: -run.bottom) if by_position else runs:
         if lines and not run.angle and lines[-1][0].bottom < (run.bottom + run.top) / 2 < lines[-1][0].top:

@@ -25,6 +25,8 @@ REFUSED = {
     "picture": (encoded(bytes(range(256))), "base64 data is not text"),
     "data URL": ("data:text/plain;base64," + encoded("Quimby has a cough. " * 9), "base64"),
     "stray RTF": (r"Note: {\rtf1\ansi Quimby}", "RTF inside"),
+    "fenced": (f"```xml\n{cda('<text>Quimby</text>')}\n```", "C-CDA inside"),
+    "HL7 broken segment": (hl7("OBX|1|TX|||a||||||F", "0bx|2|TX|||Quimby||||||F"), "damaged"),
     "entity": (ENTITY + cda("<text>&e;</text>"), "entities"),
     "entity in Word": (word("<p><r><t>&e;</t></r></p>", ENTITY), "entities"),
     "FHIR link": (json.dumps(reference({"url": "Binary/Quimby"})), "never fetched"),
