@@ -20,7 +20,7 @@ class Row:
     format: str | None = None  # of the document that its note was taken from
 
 
-Rows = Generator[Row, None, None]
+RowStream = Generator[Row, None, None]
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,7 +29,7 @@ class Table:
 
     name: str  # quoted, for a message
     titles: Sequence[str]  # as typed
-    rows: Callable[[], Rows]  # those that are not empty, from the top at each call; a damaged file raises `InputError`
+    rows: Callable[[], RowStream]  # those not empty, from the top at each call; a damaged file raises `InputError`
     remarks: tuple[str, ...] = ()  # what the user should be told was passed over
 
     @cached_property
