@@ -12,7 +12,7 @@ from clinexplore.documents.reading import read_document
 from clinexplore.errors import InputError, quoted
 from clinexplore.files import text_lines
 from clinexplore.limits import limits
-from clinexplore.tables.table import Row, Rows, Table
+from clinexplore.tables.table import Row, RowStream, Table
 
 _TITLES = ("id", "patient", "text")
 _DAMAGE = (AttributeError, LookupError, TypeError, RecursionError)  # what JSON of another shape raises
@@ -29,7 +29,7 @@ def is_fhir(path: Path) -> bool:
 
 
 def fhir_table(path: Path) -> Table:
-    def rows() -> Rows:
+    def rows() -> RowStream:
         numbers = count(1)
         with closing(_values(path)) as values:
             for value in values:

@@ -76,7 +76,7 @@ def test_the_page_works_from_login_to_heatmap(browser, url):
         page.get_by_role("button", name="Login").click()
         expect(page.locator("#note").get_by_text("goes to the server")).to_be_visible()
         with page.expect_file_chooser() as chooser:
-            page.get_by_role("button", name="Open a .txt").click()
+            page.get_by_role("button", name="Open a file").click()
         chooser.value.set_files({"name": "a.txt", "mimeType": "text/plain", "buffer": b"He has a cough. He eats well."})
         expect(page.locator(".figure b")).to_be_visible()
         page.get_by_role("tab", name="Similarity").click()

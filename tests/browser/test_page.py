@@ -14,6 +14,7 @@ from clinexplore.outcomes.memory import ChunkMemory
 from clinexplore.views import wording
 from tests import tiny
 from tests.browser.acts import held, saved, upload, wait_until
+from tests.samples import CONTROL, sample
 
 LONG = (
     f"HPI: {tiny.filler(40)}.\nThe patient has no fever.\n\nPMH: {tiny.filler(40, 1)}.\n\n"
@@ -92,7 +93,7 @@ def test_two_quick_ticks_both_count(page, monkeypatch):
 
 def test_a_result_and_its_downloads_are_marked_once_the_box_differs(page, tmp_path):
     box, notice, sent = page.get_by_label("Admission note"), page.locator("#results [data-stale]"), []
-    upload(page, "Open a .txt", {"name": "a.txt", "mimeType": "text/plain", "buffer": b"HPI: cough.\r\nExam: well."})
+    upload(page, "Open a file", {"name": "a.txt", "mimeType": "text/plain", "buffer": b"HPI: cough.\r\nExam: well."})
     explained(page)
     expect(notice).to_have_count(0)
     page.on("request", lambda request: sent.append(request.post_data or ""))
@@ -190,10 +191,32 @@ def test_a_failed_download_gives_its_reason_and_leaves_the_result_and_its_models
 )
 def test_an_upload_is_read_or_refused_and_is_not_kept(page, content, shown):
     with page.expect_file_chooser() as chooser:
-        page.get_by_role("button", name="Open a .txt").click()
+        page.get_by_role("button", name="Open a file").click()
     chooser.value.set_files({"name": "note.TXT", "mimeType": "text/plain", "buffer": content})
     expect(page.locator(shown)).to_contain_text("Temp 39 °C" if shown == ".text" else "binary")
     assert not list(Path(os.environ["GRADIO_TEMP_DIR"]).rglob("note.*"))
+
+
+def test_a_word_note_is_opened_and_pasted_markup_gives_way_to_its_text(page, run):
+    buffer, text = sample("libreoffice.docx"), CONTROL.strip()
+    box, said = page.get_by_label("Admission note"), page.locator("#format")
+    upload(page, "Open a file", {"name": "note.docx", "mimeType": "application/octet-stream", "buffer": buffer})
+    expect(explained(page).locator(".text")).to_contain_text("Mild asthma")
+    expect(box).to_have_value(text)
+    expect(said).to_contain_text("Read as Word.")
+    died = load_ensemble(run).predict(text).tasks["mortality"].probabilities[1]
+    expect(page.locator(".figure b")).to_have_text(wording.percent(died))
+    assert not list(Path(os.environ["GRADIO_TEMP_DIR"]).rglob("note.*"))
+
+    predict(page, r"{\rtf1 HPI: knee pain.\par Exam: well.}")
+    expect(page.locator(".explained .text")).to_contain_text("knee pain")
+    expect(box).to_have_value("HPI: knee pain.\nExam: well.")
+    expect(said).to_contain_text("Read as RTF.")
+    expect(page.locator("[data-stale]")).to_have_count(0)
+    predict(page, r"{\rtf1 HPI: kn")
+    expect(page.get_by_role("alert")).to_contain_text("RTF document is cut short")
+    predict(page, "HPI: cough.")
+    expect(said).to_be_hidden()
 
 
 def test_a_note_stays_text_and_is_forgotten(page, app, capfd, caplog, monkeypatch):

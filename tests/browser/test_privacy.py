@@ -50,7 +50,7 @@ def stays_text(page, selector):
 
 
 def use_the_note_tab(page, downloads):
-    upload(page, "Open a .txt", {"name": f"{MARKER}.txt", "mimeType": "text/plain", "buffer": NOTE.encode()})
+    upload(page, "Open a file", {"name": f"{MARKER}.txt", "mimeType": "text/plain", "buffer": NOTE.encode()})
     stays_text(page, '#explained [data-complete="true"]')
     assert MARKER in saved(page, "Report with the note's text", downloads).read_text(encoding="utf-8")
     page.get_by_role("button", name="Methods and checks").click()

@@ -1,7 +1,9 @@
+import doctest
 import json
 
 import pytest
 
+from clinexplore.documents import reading
 from clinexplore.documents.reading import open_document, read_document
 from clinexplore.notes.note import read_note
 from tests.samples import CONTROL, attachment, bundle, cda, encoded, hl7, pdf, printed, reference, sample, word
@@ -36,6 +38,10 @@ def test_each_format_gives_the_controls_sections_whatever_the_file_is_called(tmp
 def test_markup_reads_alike_pasted_or_saved(name, encoding):
     pasted = "\n" + "\r\n".join(sample(name).decode().splitlines())
     assert read_document(pasted.encode(encoding)) == read_document(pasted) == read_document(sample(name))
+
+
+def test_the_docstrings_example_runs():
+    assert doctest.testmod(reading) == (0, 2)
 
 
 def test_an_annotated_record_gives_its_text_alone():

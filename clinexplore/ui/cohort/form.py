@@ -57,7 +57,7 @@ class Choices(NamedTuple):
 class CohortForm:
     def __init__(self, ensembles: list[EnsembleFile], privacy_notice: str) -> None:
         offers = ensemble_choices(ensembles)
-        kinds = f"CSV, TSV, JSON Lines, xlsx, Parquet or a set of text files, up to {limits().rows:,} notes."
+        kinds = f"CSV, TSV, JSON Lines, xlsx, Parquet, FHIR or a set of notes, up to {limits().rows:,} notes."
         gr.HTML(
             join(
                 tag("p", "Score a table of notes. If it has outcomes, see how well the models do on your patients."),

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import gradio as gr
 
+from clinexplore.documents.reading import Document, open_document
 from clinexplore.errors import InputError
-from clinexplore.files import read_text
 from clinexplore.outcomes.ensemble_file import EnsembleFile
 from clinexplore.outcomes.inputs.windows import Windows
 from clinexplore.ui.browser import PRIVATE_TEXT
@@ -20,17 +20,18 @@ class NoteForm:
         self.text = gr.Textbox(
             label="Admission note",
             info=privacy_notice,
-            placeholder="Paste a note here, with or without headings.",
+            placeholder="Paste a note here, or open a text, Word, PDF, RTF, HTML, C-CDA, FHIR or HL7 file.",
             lines=7,
             max_lines=9,
             autoscroll=False,
             elem_id="note",
             html_attributes=PRIVATE_TEXT,
         )
+        self.format = gr.HTML(elem_id="format")
         with gr.Row(elem_id="examples"):
             gr.HTML(messages.aside("Synthetic examples"))
             self.examples = {gr.Button(title, size="sm", min_width=0): text for title, text in examples()}
-            self.upload = gr.UploadButton("Open a .txt or .md file", size="sm", min_width=0, elem_id="upload")
+            self.upload = gr.UploadButton("Open a file", size="sm", min_width=0, elem_id="upload")
         with gr.Accordion("Settings", open=False, elem_id="settings"):
             self.ensemble = gr.Radio(ensemble_choices(ensembles), value=0, label="Models")
             self.sections = gr.Radio(
@@ -58,12 +59,12 @@ def read_settings(ensemble: int, sections: str, window: str | None, overlap: str
     return settings
 
 
-def read_upload(path: str) -> str:
+def read_upload(path: str) -> Document:
     """The upload's copy is removed as soon as it is read."""
     try:
-        if Path(path).suffix.lower() not in (".txt", ".md"):
-            raise InputError("Only .txt and .md files can be opened. Paste the text of any other kind.")
-        return read_text(Path(path))
+        if Path(path).name.lower().endswith((".csv", ".tsv", ".xlsx", ".xls", ".parquet", ".jsonl", ".ndjson")):
+            raise InputError("This is a table. Open it in the Cohort tab.")
+        return open_document(Path(path))
     finally:
         Path(path).unlink(missing_ok=True)
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from clinexplore.assets import asset
+from clinexplore.documents.reading import Document
 from clinexplore.explain import RELEVANCE, finish
 from clinexplore.files import read_text
 from clinexplore.notes.note import Note, read_note
@@ -58,6 +59,7 @@ class NoteState(TabState[NoteResult]):
     GONE = "This result is no longer on the server. Press Predict again."
 
     pending: Request | None = None  # asked for and not yet shown: whatever action comes next builds on it
+    document: Document | None = None  # the last that was opened or pasted
     target: Target | None = None
     method: str = RELEVANCE
     has_asked: bool = False  # for a prediction; from then on, a change of the settings predicts again

@@ -9,6 +9,7 @@ from typing import Any
 
 import gradio as gr
 
+from clinexplore.documents.reading import Document, read_document
 from clinexplore.errors import InputError, ModelError
 from clinexplore.explain import Work, check_method
 from clinexplore.explain.checks import OcclusionUnit, deletion_curves, occlude
@@ -32,7 +33,7 @@ class NoteTab:
         self.state = gr.State(NoteState())
         self.form = form = NoteForm(pool.ensembles, privacy_notice)
         self.results = results = NoteResults(form)
-        self.outputs = [*form.inputs, *results.outputs]
+        self.outputs = [*form.inputs, form.format, *results.outputs]
         with results.whatif:
             WhatIfPanel(pool, self.state, results.stale.inputs)
         with results.export:
@@ -55,6 +56,8 @@ class NoteTab:
 
     def predict(self, state: NoteState, text: str | None, *typed: Any) -> Iterator[Updates]:
         state.has_asked = True
+        if (document := read_document(text or "")).formats:
+            return self._open(state, document, *typed)
         request = Request(text or "", read_settings(*typed))
         earlier = state.pending or (state.result.request if state.result else None)
         if earlier and (earlier.text, earlier.settings.sections) == (request.text, request.settings.sections):
@@ -65,11 +68,19 @@ class NoteTab:
         return self.predict(state, text, *typed) if text and state.has_asked else []
 
     def fill(self, text: str, state: NoteState, *typed: Any) -> Iterator[Updates]:
-        yield {self.form.text: text}
+        yield {self.form.text: text} | self._format(state, text)
         yield from self.predict(state, text, *typed)
 
     def open_file(self, state: NoteState, path: str, *typed: Any) -> Iterator[Updates]:
-        return self.fill(read_upload(path), state, *typed)
+        return self._open(state, read_upload(path), *typed)
+
+    def _open(self, state: NoteState, document: Document, *typed: Any) -> Iterator[Updates]:
+        state.document = document
+        return self.fill(document.text, state, *typed)
+
+    def _format(self, state: NoteState, text: str) -> Updates:
+        remark = state.document.remark if state.document and state.document.text == text else None
+        return {self.form.format: messages.aside(remark) if remark else ""}
 
     def open_row(self, state: NoteState, text: str, ensemble: int, sections: str) -> Iterator[Updates]:
         """A cohort's note, read as the cohort read it, so that the two tabs give one figure."""
@@ -116,7 +127,7 @@ class NoteTab:
             is_same = state.result and state.result.request.text == text
             state.pending = request
             state.target = state.target._replace(chunk=None) if state.target and is_same else None
-            return state.run(chain(first, self._explain(state)))
+            return state.run(chain((own | self._format(state, text) for own in first), self._explain(state)))
 
     def _show(self, state: NoteState, stopped: bool = False) -> Generator[Updates | Commit, None, NoteResult | None]:
         """Predict, if a request is pending, and draw the result. If the request fails, the earlier result stays."""
