@@ -9,7 +9,7 @@ import pandas as pd
 
 from clinexplore.assets import asset
 from clinexplore.cohort.evaluation_set import UNKNOWN, ObservedOutcomes, number_patients
-from clinexplore.cohort.scoring import NoteRow, note_rows
+from clinexplore.cohort.scoring import NoteRow, format_remarks, note_rows
 from clinexplore.cohort.slices import Groups, group_by_length, group_rows
 from clinexplore.errors import InputError
 from clinexplore.outcomes.tasks import MORTALITY, STAY, Task
@@ -80,7 +80,8 @@ class Cohort:
 
     @cached_property
     def _read(self) -> tuple[ObservedOutcomes, list[str]]:
-        frame, columns, remarks, labels = self.table.frame, self.columns, list(self.table.remarks), dict[Task, Labels]()
+        frame, columns, labels = self.table.frame, self.columns, dict[Task, Labels]()
+        remarks = [*self.table.remarks, *format_remarks(self.table, columns)]
         if not columns.have_titles:
             remarks.append("The first row was taken for the header, though it looks like a note, and was not scored.")
         remarks += repeated_ids(frame[columns.id]) if columns.id else []
@@ -123,7 +124,7 @@ class Cohort:
     def groups(self, column: str | None) -> tuple[str, Groups]:
         """What the slices are by, and their rows. None slices by note length."""
         if column is None:
-            return LENGTH, group_by_length(self.table.frame[self.columns.text])
+            return LENGTH, group_by_length(note.text for note in self.notes)
         if column not in self.sliceable():
             raise InputError("Results cannot be sliced by the notes, their ids or their patients.")
         return self.title(column), group_rows(list(self.table.frame[column]), self.observed.patients)

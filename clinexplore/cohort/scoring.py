@@ -1,11 +1,14 @@
 """Score the rows of a table in short steps, keeping only what a cohort's figures need."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from clinexplore.documents.formats import text_format
+from clinexplore.documents.reading import read_document
 from clinexplore.errors import InputError
 from clinexplore.limits import Limits
 from clinexplore.notes.note import Note, read_note
@@ -71,7 +74,22 @@ def note_rows(table: Table, columns: Columns) -> Iterator[NoteRow]:
             problem = problem or _MISSING
         elif len(text) <= XLSX_CELL and len(text.encode("utf-16-le", "surrogatepass")) == 2 * XLSX_CELL:
             problem = problem or _CUT_SHORT
+        elif not problem:
+            try:
+                text = read_document(text).text
+            except InputError as refusal:
+                problem = str(refusal)
         yield NoteRow(row.number, key if not row.shifted or _PLAINLY_AN_ID.fullmatch(key) else "", text, problem)
+
+
+def format_remarks(table: Table, columns: Columns) -> list[str]:
+    """Says which notes are documents, and not plain text, without the cost of reading them."""
+    place, counts = table.columns.index(columns.text), Counter[str]()
+    for row in table.rows():
+        cell = text_format(padded(row.cells, place + 1)[place])
+        counts.update(filter(None, [row.format or (cell and cell.name)]))
+    listed = "; ".join(f"{format}, {count:,}" for format, count in counts.most_common())
+    return [f"Notes that are not plain text, by format: {listed}."] if counts else []
 
 
 def score_rows(
