@@ -18,7 +18,7 @@ MEMBER = '[[members]]\nmodel = "owner/model"\n'
         (MEMBER * 2, "two members are called"),
         ("format = 2\n" + MEMBER, "format"),
         ('[[members]]\nmodel = "./absent"', "not an existing path"),
-        ('[[members]]\nmodel = "shipped:open/../open/e5"', "none of shipped:open/e5, shipped:open/minilm"),
+        ('[[members]]\nmodel = "shipped:open/../open/e5"', "none of shipped:open/additive, shipped:open/e5, "),
         (MEMBER + '[tasks.mortality.calibration]\npopulation="x"\nbase_rates=[1]\nscale=1\noffsets=[0]', "needs 2"),
     ],
 )
@@ -45,7 +45,7 @@ def test_an_unknown_name_is_refused_without_asking_the_hub(name):
 
 def test_a_shipped_member_is_found_from_any_folder(tmp_path):
     (tmp_path / "mine.toml").write_text('[[members]]\nmodel = "shipped:open/e5"\n')
-    member, shipped = find_ensemble(tmp_path / "mine.toml").members[0], find_ensemble("open").members[1]
+    member, shipped = find_ensemble(tmp_path / "mine.toml").members[0], find_ensemble("open-1").members[1]
     assert (member.title, member.model) == ("e5", shipped.model)
 
 
@@ -56,7 +56,7 @@ def test_a_calibration_does_not_outlive_the_shipped_weights_that_it_was_fitted_t
         (tmp_path / "mine.toml").write_text(f"{member}\n[tasks.mortality.calibration]\n{calibration}")
         return find_ensemble(tmp_path / "mine.toml").tasks
 
-    assert tasks(revision_of(find_ensemble("open").members[1].model))["mortality"].calibration.scale == 1
+    assert tasks(revision_of(find_ensemble("open-1").members[1].model))["mortality"].calibration.scale == 1
     stale = tasks("0123456789ab")["mortality"]
     assert stale.calibration is None
     assert "e5 has been retrained" in stale.caveat
