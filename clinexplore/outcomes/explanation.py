@@ -68,13 +68,19 @@ class Explanation:
         return totals
 
     def top_phrases(self, count: int = 6) -> tuple[list[tuple[Phrase, float]], list[tuple[Phrase, float]]]:
-        """Those that raise the label most, and those that lower it most."""
+        """Those that raise the label most, and those that lower it most.
+
+        One with under a tenth of the strongest's effect is not named, or a note with nothing on one side would have
+        noise presented as its reasons.
+        """
         scored = [
             (phrase, sum(self.scores[i] for i in phrase.words if not self.words[i].is_formatting))
             for phrase in self.phrases
         ]
         scored.sort(key=lambda pair: -abs(pair[1]))
-        return [pair for pair in scored if pair[1] > 0][:count], [pair for pair in scored if pair[1] < 0][:count]
+        least = abs(scored[0][1]) / 10 if scored else 0
+        raising, lowering = ([pair for pair in scored if sign * pair[1] > least] for sign in (1, -1))
+        return raising[:count], lowering[:count]
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
+from dataclasses import replace
 from math import log
 from threading import Barrier
 
@@ -174,3 +175,11 @@ def test_visitors_at_once_get_what_each_gets_alone(run):
 def test_an_unknown_method_is_refused(run):
     with pytest.raises(InputError, match="relevance_propagation, integrated_gradients"):
         load_ensemble(run).predict("cough", explain=True, method="shap")
+
+
+def test_a_negligible_phrase_is_not_named_among_the_strongest(classifier):
+    text = "shock, fever, cough, rash"
+    found = explainer(classifier, text, Ones()).explain(DEATH)
+    scores = {"shock": 2, "fever": 0.1, "cough": -0.1, "rash": -0.5}
+    found = replace(found, scores=[scores.get(word.span.of(text), 0) for word in found.words])
+    assert [[phrase.of(text) for phrase, _ in side] for side in found.top_phrases()] == [["shock"], ["rash"]]
