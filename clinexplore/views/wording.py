@@ -1,5 +1,7 @@
 """How numbers and outcomes are put into words, on the page and in the terminal alike."""
 
+from collections.abc import Sequence
+
 from clinexplore.explain import INTEGRATED_GRADIENTS, RELEVANCE, TOLERANCE
 from clinexplore.outcomes.explanation import Explanation
 from clinexplore.outcomes.prediction import TaskPrediction
@@ -54,7 +56,7 @@ def training(result: TaskPrediction) -> str:
     for member in result.members:
         groups.setdefault(member.trained_on, []).append(member.name)
     return "; ".join(
-        f"{' and '.join(names)}, " + (f"trained on {data}" if data else "training data not stated")
+        f"{listed(names)}, " + (f"trained on {data}" if data else "training data not stated")
         for data, names in groups.items()
     )
 
@@ -78,6 +80,11 @@ def completeness(explanation: Explanation) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: Sequence[str]) -> str:
+    """As in "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def capitalised(words: str) -> str:

@@ -10,6 +10,7 @@ from clinexplore.outcomes.tasks import LABELS, MORTALITY, STAY, Task
 from clinexplore.stats.calibration import CalibrationCurve
 from clinexplore.stats.curves import OperatingPoint
 from clinexplore.stats.intervals import decimal
+from clinexplore.stats.metrics import RESAMPLES
 from clinexplore.views import wording
 from clinexplore.views.markup import Rows
 
@@ -45,7 +46,7 @@ def time_left(seconds: float | None) -> str:
 
 def account(evaluation: CohortEvaluation) -> Iterator[str]:
     """What became of every row."""
-    models = " and ".join(file.name or "" for file in evaluation.files)
+    models = wording.listed([file.name or "" for file in evaluation.files])
     yield f"Scored with {models}: {evaluation.scored:,} of {wording.count(evaluation.rows, 'row')}."
     for reason, rows in evaluation.not_scored.items():
         yield f"{wording.count(rows, 'row')} not scored: {reason}"
@@ -96,8 +97,8 @@ def caution(result: TaskEvaluation) -> str | None:
 def method(by_patient: bool) -> str:
     unit = "patients" if by_patient else "notes, each taken to be of a different patient"
     return (
-        f"Brackets hold 95% intervals, by {unit}: from 1,000 bootstrap resamples, or for slope and intercept from "
-        "robust standard errors. Differences are paired. Stay's figures average each class against the rest."
+        f"Brackets hold 95% intervals, by {unit}: from {RESAMPLES:,} bootstrap resamples, or for slope and intercept "
+        "from robust standard errors. Differences are paired. Stay's figures average each class against the rest."
     )
 
 

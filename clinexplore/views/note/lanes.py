@@ -70,7 +70,7 @@ def _lane(
             + _colours(chunk.probabilities[target.label]),
         )
         for i, (chunk, row) in enumerate(zip(chunks, rows, strict=True))
-    ] or tag("span.aside", "The models cut the note in different places, so they share no chunks.")
+    ] or tag("span.aside", "The models do not all read the same chunks.")
     return tag(
         "div.lane" if member else "div.lane.ensemble",
         action(

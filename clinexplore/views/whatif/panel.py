@@ -81,7 +81,7 @@ def remarks(comparison: Comparison) -> Iterator[Html]:
         yield remark(
             "recut",
             "The chunk boundaries moved",
-            f"for {' and '.join(comparison.recut)}. Part of the change may come from the new cuts, not from the "
+            f"for {wording.listed(comparison.recut)}. Part of the change may come from the new cuts, not from the "
             "words, and those chunks cannot be compared one to one.",
         )
     for code, title, prediction, warnings in (
