@@ -67,7 +67,7 @@ def main() -> None:
         browser = playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
         page = browser.new_page(viewport={"width": 1280, "height": 900}, color_scheme="light")
         page.set_default_timeout(PATIENCE)
-        page.goto(app.local_url)
+        page.goto(str(app.local_url))
         tour(page)
 
 
