@@ -1,5 +1,4 @@
 from concurrent.futures import ThreadPoolExecutor
-from copy import deepcopy
 from dataclasses import replace
 from math import log
 from threading import Barrier
@@ -147,8 +146,7 @@ def test_a_visitors_memory_starts_with_the_public_one_and_never_adds_to_it(run):
     member = ensemble.members["tuned"]
     example, private = (member.chunks(read_note(text), member.windows)[0] for text in ("mild cough", "knee pain"))
     public.predict(member, [example])
-    first = ChunkMemory(public)
-    mine, theirs = deepcopy(first), deepcopy(first)
+    mine, theirs = ChunkMemory(public), ChunkMemory(public)
     mine.predict(member, [private])
     assert theirs.get(member, example, "outputs") and mine.get(member, private, "outputs")
     assert theirs.get(member, private, "outputs") is None
