@@ -10,5 +10,8 @@ element.addEventListener("click", ({ target }) => {
 watch("value", () => {
   const name = changed;
   changed = null;
-  if (name) setTimeout(() => element.querySelector(`[name="${name}"]`)?.focus({ preventScroll: true }));
+  setTimeout(() => {
+    const lost = document.activeElement === document.body; // and not moved on meanwhile
+    if (name && lost) element.querySelector(`[name="${name}"]`)?.focus({ preventScroll: true });
+  });
 });

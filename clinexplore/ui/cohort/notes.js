@@ -26,5 +26,8 @@ new ResizeObserver(() => {
 watch("value", () => {
   const selector = pressed;
   pressed = null;
-  if (selector) setTimeout(() => element.querySelector(selector)?.focus({ preventScroll: true }));
+  setTimeout(() => {
+    const lost = document.activeElement === document.body; // and not moved on meanwhile
+    if (selector && lost) element.querySelector(selector)?.focus({ preventScroll: true });
+  });
 });
