@@ -57,11 +57,25 @@ def _parse(markup: str) -> Any:
     sequence = re.compile(f"{re.escape(escape)}(?:({_SEQUENCE}){re.escape(escape)})?")
     segments = [
         sequence.sub(lambda found: found[0] if found[1] else f"{escape}E{escape}", segment.rstrip("\r\n\x1c"))
-        for segment in segments
-        if segment.startswith(("OBX", "NTE"))
+        for segment in _standing(segments, markup[3])
     ]
     lines = (re.sub(r"\r\n?", "\n", segment) for segment in segments)
     return hl7.parse("\r".join([f"MSH{markup[3:8]}{markup[3]}", *lines]))
+
+
+def _standing(segments: list[str], bar: str) -> list[str]:
+    """Without the observations that are marked wrong (W) or deleted (D), and the comments on them."""
+    kept, withdrawn, any_withdrawn = list[str](), False, False
+    for segment in segments:
+        if not segment.startswith("NTE"):
+            status = "".join(segment.split(bar)[11:12]).strip(PADDING).upper()
+            withdrawn = segment.startswith("OBX") and bool(re.match(r"[WD]\b", status))
+            any_withdrawn |= withdrawn
+        if segment.startswith(("OBX", "NTE")) and not withdrawn:
+            kept.append(segment)
+    if any_withdrawn and not any(segment.startswith("OBX") for segment in kept):
+        raise InputError("The HL7 v2 message's text is marked as wrong or deleted (W or D in OBX-11).")
+    return kept
 
 
 def _check_whole(segments: list[str], bar: str) -> None:

@@ -75,6 +75,7 @@ class _Reader:
 
     def __init__(self) -> None:
         self.formats: list[Format] = []
+        self.parts = 0
 
     def read(self, content: str | bytes) -> str:
         if isinstance(content, bytes) and not binary_format(content):
@@ -83,7 +84,8 @@ class _Reader:
         if format is None:
             return str(content)
         self.formats.append(format)
-        if len(self.formats) > _MOST_PARTS:
+        self.parts += 1
+        if self.parts > _MOST_PARTS:
             raise InputError(f"The document holds more documents than the limit of {_MOST_PARTS}.")
         try:
             taken = self._of_bytes(format, content) if isinstance(content, bytes) else self._of_text(format, content)
@@ -108,6 +110,14 @@ class _Reader:
             raise InputError("The base64 data is not text, Word or PDF. It may be a picture, or compressed.") from None
         return self.read(content)
 
+    def peek_base64(self, encoded: str) -> str:
+        """For text that may not be used, so its format is not named."""
+        named = len(self.formats)
+        try:
+            return self.read_base64(encoded)
+        finally:
+            del self.formats[named:]
+
     def _of_bytes(self, format: Format, data: bytes) -> str:
         match format:
             case formats.WORD:
@@ -128,7 +138,7 @@ class _Reader:
             case formats.XML:
                 return xml_text(text.strip(PADDING))
             case formats.FHIR:
-                return fhir_text(text.strip(PADDING), self.read_base64)
+                return fhir_text(text.strip(PADDING), self.read_base64, self.peek_base64)
             case formats.HL7:
                 return hl7_text(text.lstrip(PADDING), self.read_base64)
             case formats.BASE64:
