@@ -17,7 +17,7 @@ from clinexplore.outcomes.tasks import Task
 from clinexplore.tables.columns import Columns
 from clinexplore.tables.labels import is_unknown
 from clinexplore.tables.table import Table, padded
-from clinexplore.tables.writing import XLSX_CELL
+from clinexplore.tables.writing import XLSX_CELL, fills_a_cell
 
 if TYPE_CHECKING:
     from clinexplore.outcomes.ensemble import Ensemble
@@ -72,7 +72,7 @@ def note_rows(table: Table, columns: Columns) -> Iterator[NoteRow]:
             problem = problem or "The row repeats the header."
         elif text.strip() and is_unknown(text):
             problem = problem or _MISSING
-        elif len(text) <= XLSX_CELL and len(text.encode("utf-16-le", "surrogatepass")) == 2 * XLSX_CELL:
+        elif fills_a_cell(text):
             problem = problem or _CUT_SHORT
         elif not problem:
             try:

@@ -57,6 +57,11 @@ def cell_pieces(text: str) -> list[str]:
     return [text[start : start + size] for start in range(0, max(len(text), 1), size)]
 
 
+def fills_a_cell(text: str) -> bool:
+    """As does whatever Excel has cut short."""
+    return len(text) <= XLSX_CELL and len(text.encode("utf-16-le", "surrogatepass")) == 2 * XLSX_CELL
+
+
 def _fits(text: str) -> bool:
     return len(text.encode("utf-16-le")) <= 2 * XLSX_CELL
 

@@ -1,9 +1,12 @@
+import csv
+import io
 from dataclasses import replace
 
 import pytest
 
 from clinexplore.cohort.export import xlsx_bytes
 from clinexplore.cohort.scoring import ScoredRow, note_rows
+from clinexplore.documents.reading import read_document
 from clinexplore.tables.columns import find_columns
 from clinexplore.tables.joining import repeated_ids, whole_notes
 from clinexplore.tables.reading import open_table
@@ -70,3 +73,61 @@ def test_our_own_overflow_is_joined_and_another_column_of_that_name_is_not(tmp_p
 def test_a_note_that_excel_cut_is_not_scored(tmp_path):
     _, notes = joined(tmp_path, "\n".join(["text", "a" * 32_767, "🤒" + "a" * 32_765, "a" * 32_768]))
     assert ["where Excel cuts" in (note.problem or "") for note in notes] == [True, True, False]
+
+
+def in_rows(pieces):
+    csv.writer(file := io.StringIO()).writerows([("id", "line", "text"), *(("a", *own) for own in enumerate(pieces))])
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("width", [777, 1024, 2000])
+@pytest.mark.parametrize("line_end", ["\r", "\r\n", "\n"])
+@pytest.mark.parametrize(
+    ("start", "end"),
+    [
+        ("<p>", "HOSP|ITAL COURSE:</p><p>Died.</p>"),
+        ("<p>{}", "HOSP|ITAL COURSE:</p><p>Died.</p>"),
+        (r"{\rtf1\ansi {}", r"\p|ar HOSPITAL COURSE:\par Died.}"),
+        ("MSH|^~\\&|a{}OBX|1|TX|||", "HOSP|ITAL COURSE||||||F\r"),
+    ],
+)
+def test_markup_that_was_cut_in_mid_token_is_joined_as_it_was(tmp_path, width, line_end, start, end):
+    before, after = end.split("|", 1)
+    pieces = [(start.replace("{}", line_end) + "well " * 500)[: width - len(before)] + before, after]
+    _, [note] = joined(tmp_path, in_rows(pieces))
+    assert (note.text, note.problem) == (read_document("".join(pieces)).text, None)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["MSH|^~\\&|".ljust(250, "a"), "OBX|1|TX|||cough".ljust(243, "h") + "||||||F", "OBX|2|TX|||fever||||||F"],
+        ["<p>" + "well " * 60 + "septic", "shock", "today</p>"],
+        [r"{\rtf1\ansi cough\par", "fever}"],
+    ],
+)
+def test_markup_with_a_line_to_a_row_keeps_its_line_ends(tmp_path, lines):
+    _, [note] = joined(tmp_path, in_rows(lines))
+    assert (note.text, note.problem) == (read_document("\n".join(lines)).text, None)
+
+
+@pytest.mark.parametrize("length", [16_383, 17_600, 40_000])
+def test_only_a_cell_that_our_export_would_have_filled_overflows(tmp_path, length):
+    assert joined(tmp_path, f"text,text_2\n{'a' * length},died\n")[1][0].text == "a" * length
+
+
+def test_overflow_with_line_ends_is_joined(tmp_path):
+    texts = ["fever\r\nand\rcough\n" * 5000 + "died", "a" * 20_000 + "🤒"]
+    _, notes = joined(tmp_path, xlsx_bytes([ScoredRow(str(i), "ok", 1) for i in range(2)], texts))
+    assert [note.text.split() for note in notes] == [text.split() for text in texts]
+
+
+@pytest.mark.parametrize("pieces", [["a" * 32_767, "end"], ["start", "🤒" + "a" * 32_765]])
+def test_a_note_with_a_part_that_excel_cut_is_not_scored(tmp_path, pieces):
+    assert "where Excel cuts" in joined(tmp_path, in_rows(pieces))[1][0].problem
+
+
+@pytest.mark.parametrize(("lines", "gap"), [("02", True), ("113", True), ("2", True), ("01", False), ("12", False)])
+def test_a_gap_gets_a_remark_wherever_the_numbers_start(tmp_path, lines, gap):
+    table, _ = joined(tmp_path, "id,line,text\n" + "".join(f"a,{line},b\n" for line in lines))
+    assert any("skip a line" in remark for remark in table.remarks) == gap
