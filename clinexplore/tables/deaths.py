@@ -19,7 +19,7 @@ _KEY = re.compile(  # 0=alive, alive=0 or alive (0)
     rf"\b(?P<code>{_CODE})\s*[=:]\s*(?P<word>(?:not? )?[a-z-]+)"
     rf"|(?P<word2>(?:not? )?[a-z-]+)\s*(?:=\s*(?P<code2>{_CODE})\b|\((?P<code3>\d)\))"
 )
-_LEAST_ROWS, _LONGEST_NAME = 5, 40
+_LEAST_ROWS, _LONGEST_NAME, _MOST_WORDS = 5, 40, 3
 
 
 @dataclass(repr=False)
@@ -31,8 +31,8 @@ class OutcomeValue:
 
     @property
     def name(self) -> str:
-        """Fit for a message. A rare or long value is withheld, as it may be a name or a note."""
-        common = self.rows >= _LEAST_ROWS and len(self.typed) <= _LONGEST_NAME and self.typed.isprintable()
+        """Fit for a message. A value that is rare, or unlike a label, is withheld, as it may be a name or a note."""
+        common = self.rows >= _LEAST_ROWS and _like_a_label(self.typed)
         if common or _is_code(plain_cell(self.typed)) or own_meaning(self.typed, "outcome"):
             return self.typed or "(empty)"
         return f"(as in row {self.first_row:,})"
@@ -92,6 +92,12 @@ def own_meaning(value: str, means: DeathColumn) -> Meaning | None:
         return _BY_LABEL[read_died(value, means)]
     except InputError:
         return None
+
+
+def _like_a_label(value: str) -> bool:
+    """A few words, with no number that could be a year or an id."""
+    short = len(value) <= _LONGEST_NAME and len(re.findall(r"[^\W_]+", value)) <= _MOST_WORDS
+    return short and value.isprintable() and not re.search(r"\d{3}|\d\W\d", value)
 
 
 def _is_code(value: str) -> bool:

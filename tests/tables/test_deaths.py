@@ -51,3 +51,9 @@ def test_the_user_has_the_last_word(cells, given, rest, meanings):
 def test_a_rare_or_long_value_is_not_named():
     values = understood("died", [*["Home", "Mrs Quimby has had a cough for three whole days"] * 5, "Quimby", "2", ""])
     assert [value.name for value in values] == ["Home", "(as in row 3)", "(as in row 12)", "2", "(empty)"]
+
+
+@pytest.mark.parametrize("value", ["John Smith found by wife", "John_Smith_found_by_wife", "MRN 1234567", "3/4/21"])
+def test_a_common_value_is_named_only_if_it_is_like_a_label(value):
+    values = understood("outcome", [value, "Skilled nursing facility"] * 5)
+    assert [value.name for value in values] == ["(as in row 2)", "Skilled nursing facility"]
