@@ -139,10 +139,22 @@ def read_cohort(table: Table, columns: Columns, coding: Coding | None = None, sy
 
 
 def without_a_stray_outcome(cohort: Cohort) -> Cohort:
-    """A column that was found by a vague name, such as `status`, is dropped if none of its values suits it."""
-    if cohort.columns.died_means != "outcome" or could_be_deaths(list(cohort.deaths.values())):
+    """A column that was found by a vague name, such as `status`, is dropped if none of its values suits it.
+
+    So is one of dispositions that the user would be asked about, if another outcome can be judged without it.
+    """
+    column, values = cohort.columns.died, list(cohort.deaths.values())
+    if not column or cohort.columns.died_means != "outcome":
         return cohort
-    return replace(cohort, columns=replace(cohort.columns, died=None))
+    rest = replace(cohort, columns=replace(cohort.columns, died=None))
+    if not could_be_deaths(values):
+        return rest
+    if cohort.coding.meanings or not (cohort.columns.have_dispositions and in_doubt(values)):
+        return cohort
+    advice = "To use it, name the values of death with --died-value."
+    remark = f"The column {cohort.title(column)} is left out, as it does not say what each value means. {advice}"
+    rest = replace(rest, table=replace(rest.table, remarks=(*rest.table.remarks, remark)))
+    return rest if any((labels != UNKNOWN).any() for labels in rest.observed.labels.values()) else cohort
 
 
 def listed(values: Sequence[OutcomeValue]) -> str:

@@ -74,6 +74,11 @@ class Columns:
         """False if the row that was taken for the header looks like a note."""
         return len(self.text) <= _LONGEST_TITLE and len(self.text.split()) <= _MOST_TITLE_WORDS
 
+    @property
+    def have_dispositions(self) -> bool:
+        """By its name, the column of deaths says where each patient went."""
+        return bool(column_places([_KEY_OR_UNIT.sub("", (self.died or "")[:500])], {"died": _DISPOSITION}))
+
     def title(self, table: Table, column: str) -> str:
         """Fit for a message or a result that holds no note and no id."""
         named = self.have_titles and column.isprintable() and len(column) <= _LONGEST_TITLE
@@ -168,6 +173,10 @@ def _several(table: Table, role: Role, places: list[int]) -> ColumnError:
 
 def names_ids(title: str) -> bool:
     return bool(column_places([title], {"id": _NAMES["id"]}) or re.search(r"(?i)[\W_]id$", title[-3:]))
+
+
+def names_notes(title: str) -> bool:
+    return "text" in _usual_places([title])
 
 
 def header_names(picked: Iterable[str | None] = ()) -> Names:

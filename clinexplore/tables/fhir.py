@@ -12,6 +12,7 @@ from clinexplore.documents.reading import read_document
 from clinexplore.errors import InputError, quoted
 from clinexplore.files import text_lines
 from clinexplore.limits import limits
+from clinexplore.tables.columns import names_notes
 from clinexplore.tables.table import Row, RowStream, Table
 
 _TITLES = ("id", "patient", "text")
@@ -19,13 +20,14 @@ _DAMAGE = (AttributeError, LookupError, TypeError, RecursionError)  # what JSON 
 
 
 def is_fhir(path: Path) -> bool:
-    """A table that was flattened from FHIR may keep the type as a column, but it nests nothing."""
+    """A table flattened from FHIR may keep the type as a column, but it has a column of notes, or nests nothing."""
     with closing(_values(path)) as values:
         first = next(values, None)
     first = first[0] if isinstance(first, list) and first else first
     if not (isinstance(first, dict) and "resourceType" in first):
         return False
-    return not isinstance(first.get("text"), str) and any(isinstance(own, dict | list) for own in first.values())
+    flat = any(isinstance(own, str) and names_notes(title) for title, own in first.items())
+    return not flat and any(isinstance(own, dict | list) for own in first.values())
 
 
 def fhir_table(path: Path) -> Table:

@@ -99,3 +99,20 @@ def test_a_missing_code_is_no_stay_and_a_notes_status_no_outcome(evaluate, tmp_p
     (tmp_path / "t.csv").write_text("text,status,los\ncough,signed,5\nfever,draft,999\n")
     result, _ = evaluate(tmp_path / "t.csv")
     assert result["tasks"]["length_of_stay"]["counts"] == [0, 1, 0, 0] and "A stay of 999" in result["remarks"][0]
+
+
+def test_dispositions_in_doubt_are_left_out_if_stay_can_be_judged(evaluate, tmp_path):
+    (path := tmp_path / "t.csv").write_text("text,los_days,disposition\ncough,2,Home\nfall,5,SNF\nshock,9,Expired\n")
+    result, _ = evaluate(path)
+    assert result["tasks"]["length_of_stay"]["counts"] == [1, 1, 1, 0] and "died" not in result["columns"]
+    assert "disposition is left out" in result["remarks"][0] and "--died-value" in result["remarks"][0]
+    assert evaluate(path, "--died-value", "Expired")[0]["tasks"]["mortality"]["counts"] == [2, 1]
+    assert evaluate(path, "--died-column", "disposition")[0] is None
+    path.write_text("text,los_days,disposition\ncough,,Home\nshock,,Expired\n")
+    assert "does not say what each outcome means" in evaluate(path)[1]
+
+
+@pytest.mark.parametrize("title", ["text", "note_text", "Note Text", "note", "HPI"])
+def test_a_table_that_was_flattened_from_fhir_is_read_by_any_usual_name(score, tmp_path, title):
+    (tmp_path / "t.jsonl").write_text(json.dumps({"resourceType": "DocumentReference", title: "cough", "tags": []}))
+    assert [row["text"] for row in score(tmp_path / "t.jsonl")[0]] == ["cough"]
