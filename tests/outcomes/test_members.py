@@ -134,11 +134,16 @@ def test_the_clinical_ensemble_loads_checkpoints_in_the_real_layouts(tmp_path, r
     bigbird_layout(tmp_path / "BigBird")
     file = find_ensemble("clinical")
     folders = [tmp_path / "CORe", tmp_path / "BigBird", run / "tuned", run / "frozen"]
-    members = [m.model_copy(update={"model": str(folder)}) for m, folder in zip(file.members, folders, strict=True)]
+    *transformers, additive = file.members  # the last needs no download
+    members = [m.model_copy(update={"model": str(folder)}) for m, folder in zip(transformers, folders, strict=True)]
+    members.append(additive)
     ensemble = ExplainableEnsemble(file.model_copy(update={"members": members}))
 
     tasks = ensemble.predict("Fever and cough").to_dict()["tasks"]
-    assert [[m["name"] for m in task["members"]] for task in tasks.values()] == [["CORe", "BigBird"], ["minilm", "e5"]]
+    assert [[m["name"] for m in task["members"]] for task in tasks.values()] == [
+        ["CORe", "BigBird"],
+        ["minilm-2", "e5-2", "additive"],
+    ]
     assert tasks["mortality"]["calibration"] is None
     cased = torch.tensor([[tiny.VOCABULARY.index(token) for token in ("[CLS]", "Fever", "and", "cough", "[SEP]")]])
     assert tasks["mortality"]["members"][0]["probabilities"] == pytest.approx(core(cased).logits.softmax(1)[0].tolist())
