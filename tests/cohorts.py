@@ -18,7 +18,7 @@ def drawn(count, offsets, seed=0):
 
 
 def predicted(scores, name="main"):
-    return PredictionArrays(name, "the setup", None, scores, scores, scores, {"only": scores})
+    return PredictionArrays(name, {"fitted_with": "the setup"}, None, scores, scores, scores, {"only": scores})
 
 
 def labelled_rows(count=150):

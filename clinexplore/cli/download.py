@@ -64,6 +64,7 @@ def _copy(model: str, revision: str | None, models: Path) -> Path:
             for file in filter(Path.is_file, cached.rglob("*")):
                 (copy := partial / file.relative_to(cached)).parent.mkdir(parents=True, exist_ok=True)
                 copyfile(file, copy)
+            (partial / hub.COMMIT_FILE).write_text(cached.name, encoding="ascii")
             partial.rename(folder)
         except OSError as error:
             rmtree(partial, ignore_errors=True)

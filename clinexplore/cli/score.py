@@ -60,7 +60,7 @@ def _score(options: argparse.Namespace) -> None:
     ids = (row.id for row in note_rows(table, columns))
     output = ResumableOutput(options.output, run, csv_header(options.include_text), ids)
     say_understood(table, columns, count)
-    for remark in (*table.remarks, *repeats, *format_remarks(table, columns)):
+    for remark in (*table.remarks, *repeats, *format_remarks(table, columns), *file.sections_remarks(options.sections)):
         say(remark)
     if output.rows:
         say(f"Carrying on after {output.rows:,} of {count:,} rows.")

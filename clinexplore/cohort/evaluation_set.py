@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +28,7 @@ class PredictionArrays:
     """One ensemble's predictions of one task, with NaN in the rows that it did not score."""
 
     ensemble: str
-    setup: str  # what a calibration of it would depend on
+    setup: dict[str, Any]  # what a calibration of it would depend on, as fields of `Calibration`
     calibration: Calibration | None
     probabilities: Scores
     raw: Scores

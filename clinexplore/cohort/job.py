@@ -69,6 +69,7 @@ class ScoringJob:
     def evaluate(self) -> CohortEvaluation:
         """Of a job that has every row."""
         files, observed, remarks = self._files(), self.cohort.observed, list(self.cohort.remarks)
+        remarks += [f"{file.name}: {remark}" for file in files for remark in file.sections_remarks(self.sections)]
         evaluation_sets, firsts, tasks = {}, {}, {}
         for task in observed.labels:
             able = [i for i, ensemble in enumerate(self.ensembles) if task in ensemble.tasks]
@@ -124,7 +125,7 @@ class ScoringJob:
         members = [member.name for member in ensemble.members.values() if task in member.tasks]
         return PredictionArrays(
             ensemble=file.name or "",
-            setup=ensemble.setup(task),
+            setup={"fitted_with": ensemble.setup(task), "digests": ensemble.digests(task), "sections": self.sections},
             calibration=file.tasks[task].calibration if scores and scores[0].calibrated else None,
             probabilities=array([score.probabilities for score in scores]),
             raw=array([score.raw_probabilities for score in scores]),

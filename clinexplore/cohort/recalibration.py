@@ -66,7 +66,7 @@ def recalibrate_task(judged: EvaluationSet, predicted: PredictionArrays, populat
     scale, offsets = fit_calibration(labels, logits_of(raw))
     rates, setup = base_rates(labels, raw.shape[1]), predicted.setup
     return TaskRecalibration(
-        Calibration(population=population, base_rates=rates, scale=scale, offsets=offsets, fitted_with=setup),
+        Calibration(population=population, base_rates=rates, scale=scale, offsets=offsets, **setup),
         _calibration_metrics(judged, before, interval(old)),
         _calibration_metrics(judged, after, interval(new)),
         interval(new - old),

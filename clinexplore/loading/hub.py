@@ -14,6 +14,7 @@ from huggingface_hub.utils import tqdm
 from clinexplore.errors import ModelError, first_line, shortage
 
 MODELS_VARIABLE = "CLINEXPLORE_MODELS"
+COMMIT_FILE = "commit"  # in a folder of models, beside each one's files
 _SETTINGS = ["*.json", "*.txt", "*.model"]
 _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")  # in order of preference; only one kind is fetched
 _EXPORTS = ["onnx/*", "openvino/*", "coreml/*", "checkpoint-*"]
@@ -41,13 +42,29 @@ def fetch(model: str, revision: str | None = None) -> Path:
         return download(model, revision)
     if not (root := Path(os.path.expanduser(models))).is_dir():
         raise ModelError(f"{MODELS_VARIABLE} names a folder that does not exist. `clinexplore download` makes one.")
-    folder = place_in(root, model, revision)
+    folder, latest = place_in(root, model, revision), place_in(root, model, None)
+    if not folder.is_dir() and revision and _commit_in(latest) == revision:
+        folder = latest
     if not folder.is_dir():
         raise ModelError(
             f"{model} is not in the folder that {MODELS_VARIABLE} names, and nothing is downloaded while that is set. "
             "Add it with `clinexplore download`."
         )
     return folder
+
+
+def commit_of(model: str, revision: str | None) -> str | None:
+    """What to record, so that `fetch` gives the same files wherever the hub's branches move. A folder has none."""
+    if Path(model).is_dir():
+        return revision
+    folder = fetch(model, revision)
+    if os.environ.get(MODELS_VARIABLE):  # only the main branch's folder is also found by its commit
+        return revision or _commit_in(folder) or "main"
+    return folder.name
+
+
+def _commit_in(folder: Path) -> str | None:
+    return (folder / COMMIT_FILE).read_text(encoding="ascii") if (folder / COMMIT_FILE).is_file() else None
 
 
 def place_in(models: Path, model: str, revision: str | None) -> Path:

@@ -42,6 +42,9 @@ class Note:
     def read_sections(self) -> list[Section]:
         return [section for section, reason in zip(self.sections, self.left_out, strict=True) if reason is None]
 
+    def is_read_as(self, policy: str) -> bool:
+        return self.read_sections == [section for section in self.sections if not _why_left_out(section, policy)]
+
     @cached_property
     def sentences(self) -> tuple[Span, ...]:
         """Those of the sections that are read."""

@@ -13,7 +13,7 @@ from clinexplore.notes.note import Note, whole_note
 from clinexplore.notes.warnings import OUT_OF_SCOPE, NoteWarning, find_warnings
 from clinexplore.outcomes.aggregation import calibrate, chunk_shares, pool, shares
 from clinexplore.outcomes.description import DESCRIPTION_FILE, AdditiveDescription, read_description
-from clinexplore.outcomes.ensemble_file import EnsembleFile, MemberEntry, TaskEntry
+from clinexplore.outcomes.ensemble_file import Calibration, EnsembleFile, MemberEntry, TaskEntry, without_stale_calibrations
 from clinexplore.outcomes.inputs.chunking import Chunk
 from clinexplore.outcomes.inputs.windows import Windows
 from clinexplore.outcomes.members.additive import load_additive
@@ -22,6 +22,7 @@ from clinexplore.outcomes.members.transformer import load_transformer
 from clinexplore.outcomes.memory import ChunkMemory
 from clinexplore.outcomes.prediction import ChunkPrediction, MemberPrediction, Prediction, Probabilities, TaskPrediction
 from clinexplore.outcomes.tasks import LABELS, Task
+from clinexplore.outcomes.weights import weights_digest
 
 
 @dataclass(frozen=True)
@@ -43,9 +44,10 @@ class Ensemble:
     """Predicts from notes that are parsed already. The public `predict`, which can explain, is added in `explain`."""
 
     def __init__(self, file: EnsembleFile) -> None:
-        self.file = file
         self.name = file.name or "ensemble"
         self.members = {entry.title: load_member(entry) for entry in file.members}
+        self._digests = {entry.title: weights_digest(fetch(entry.model, entry.revision)) for entry in file.members}
+        self.file = without_stale_calibrations(file, self._retrained)
         self.tasks = [task for task in LABELS if any(task in member.tasks for member in self.members.values())]
 
     def predict_note(
@@ -84,12 +86,19 @@ class Ensemble:
         )
         return f"{self.file.average}, {self.file.chunk_weights}: {', '.join(parts)}"
 
+    def digests(self, task: Task) -> dict[str, str]:
+        """Of the weights of the task's members, as they were loaded. A calibration saves these too."""
+        return {name: self._digests[name] for name, member in self.members.items() if task in member.tasks}
+
+    def _retrained(self, member: MemberEntry, calibration: Calibration) -> bool:
+        return (calibration.digests or {}).get(member.title) not in (None, self._digests[member.title])
+
     def _plan(self, note: Note, window: int | None, overlap: int | None) -> list[_Plan]:
         windows = [(member, member.windows_with(window, overlap)) for member in self.members.values()]
         return [_Plan(member, own, member.chunks(note, own)) for member, own in windows]
 
     def _prediction(self, note: Note, outputs: Sequence[_MemberOutputs]) -> Prediction:
-        tasks = {task: self._combine(task, outputs) for task in self.tasks}
+        tasks = {task: _remarked(self._combine(task, outputs), note) for task in self.tasks}
         return Prediction(self.name, note, (*find_warnings(note), *_unread(note, outputs)), tasks)
 
     def _combine(self, task: Task, outputs: Sequence[_MemberOutputs]) -> TaskPrediction:
@@ -156,6 +165,14 @@ def _read(notes: Sequence[Sequence[_Plan]], memory: ChunkMemory | None = None) -
                 _MemberOutputs(member, plan.windows, plan.chunks, parts, None if attention is None else attention[rows])
             )
     return outputs
+
+
+def _remarked(result: TaskPrediction, note: Note) -> TaskPrediction:
+    """With a remark, if the sections at the calibration's fit would have read this note otherwise."""
+    fit = result.calibration
+    if not (fit and fit.sections) or note.is_read_as(fit.sections):
+        return result
+    return replace(result, caveat=" ".join(filter(None, (result.caveat, fit.sections_remark))))
 
 
 def _unread(note: Note, outputs: Sequence[_MemberOutputs]) -> Iterator[NoteWarning]:

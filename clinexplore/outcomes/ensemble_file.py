@@ -3,6 +3,7 @@
 import os
 import tomllib
 from collections import Counter
+from collections.abc import Callable
 from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -16,6 +17,7 @@ from clinexplore.loading.sources import locate
 from clinexplore.outcomes.description import DESCRIPTION_FILE
 from clinexplore.outcomes.inputs.windows import Windows
 from clinexplore.outcomes.tasks import LABELS, Task
+from clinexplore.outcomes.weights import weights_digest
 
 ENSEMBLE_FILE = "ensemble.toml"
 SHIPPED = ("open", "clinical", "open-1")
@@ -65,6 +67,12 @@ class Calibration(TomlTable):
     scale: float = Field(gt=0)
     offsets: list[float]
     fitted_with: str | None = None  # the averaging, weights and windows that it holds for; see `Ensemble.setup`
+    digests: dict[str, str] | None = None  # of each member's trained weights at the fit; see `Ensemble.digests`
+    sections: Literal["admission", "benchmark", "all"] | None = None  # that were read at the fit
+
+    @property
+    def sections_remark(self) -> str:
+        return f"The calibration was fitted with the sections {self.sections!r}, and other sections were read here."
 
 
 class TaskEntry(TomlTable):
@@ -98,6 +106,11 @@ class EnsembleFile(TomlTable):
                 raise ValueError(f"the `base_rates` of {task} must add up to 1")
         return self
 
+    def sections_remarks(self, sections: str) -> list[str]:
+        """For a table that is read with these sections."""
+        fits = (entry.calibration for entry in self.tasks.values())
+        return sorted({fit.sections_remark for fit in fits if fit and fit.sections not in (None, sections)})
+
 
 def find_ensemble(name_or_path: str | Path) -> EnsembleFile:
     """The ensemble behind a shipped name, a file, a run, a checkpoint or a hub name, with its folders made absolute."""
@@ -128,7 +141,20 @@ def _read(path: Path) -> EnsembleFile:
         raise InputError(f"The ensemble file {path} cannot be used: {error}") from None
     name = ensemble.name or (path.resolve().parent.name if path.name == ENSEMBLE_FILE else path.stem)
     results = ensemble.results and str(path.parent.resolve() / ensemble.results)
-    return ensemble.model_copy(update={"members": members, "name": name, "results": results, "tasks": _tasks(ensemble)})
+    shipped = shipped_members()
+    retrained = {
+        member.title
+        for member in ensemble.members
+        if member.model in shipped and member.revision not in (None, revision_of(shipped[member.model]))
+    }
+    located = ensemble.model_copy(update={"members": members, "name": name, "results": results})
+    return without_stale_calibrations(located, lambda member, fit: member.title in retrained or _changed(member, fit))
+
+
+def _changed(member: MemberEntry, calibration: Calibration) -> bool:
+    """A member on the hub is checked when it loads."""
+    recorded, folder = (calibration.digests or {}).get(member.title), Path(member.model)
+    return recorded is not None and folder.is_absolute() and recorded != weights_digest(folder)
 
 
 def _folder_or_hub_name(model: str, relative_to: Path) -> str:
@@ -140,17 +166,18 @@ def _folder_or_hub_name(model: str, relative_to: Path) -> str:
     return shipped[model]
 
 
-def _tasks(file: EnsembleFile) -> dict[Task, TaskEntry]:
-    """Less any calibration that was fitted to a shipped member which has since been retrained."""
-    tasks, shipped = dict(file.tasks), shipped_members()
-    for member in file.members:
-        if member.model in shipped and member.revision not in (None, revision_of(shipped[member.model])):
-            for task in member.tasks or LABELS:
-                if task in tasks and tasks[task].calibration:
-                    dropped = f"The calibration was dropped, because {member.title} has been retrained since the fit."
-                    caveat = " ".join(filter(None, (tasks[task].caveat, dropped)))
-                    tasks[task] = tasks[task].model_copy(update={"calibration": None, "caveat": caveat})
-    return tasks
+def without_stale_calibrations(
+    file: EnsembleFile, retrained: Callable[[MemberEntry, Calibration], bool]
+) -> EnsembleFile:
+    """A calibration belongs to the weights that it was fitted with. A caveat says where one was dropped."""
+    tasks = dict(file.tasks)
+    for task, entry in file.tasks.items():
+        members = (member for member in file.members if not member.tasks or task in member.tasks)
+        if entry.calibration and (stale := next((m for m in members if retrained(m, entry.calibration)), None)):
+            dropped = f"The calibration was dropped, because {stale.title} has been retrained since the fit."
+            caveat = " ".join(filter(None, (entry.caveat, dropped)))
+            tasks[task] = entry.model_copy(update={"calibration": None, "caveat": caveat})
+    return file.model_copy(update={"tasks": tasks})
 
 
 def shipped_members() -> dict[str, str]:

@@ -86,12 +86,13 @@ class TaskPrediction:
         return any(len(member.chunks) > 1 for member in self.members)
 
     def to_dict(self) -> dict[str, Any]:
+        shown = {"population", "base_rates", "sections"}
         fields = {
             "labels": list(self.labels),
             "probabilities": list(self.probabilities),
             "raw_probabilities": list(self.raw_probabilities),
             "average": self.average,
-            "calibration": self.calibration and self.calibration.model_dump(include={"population", "base_rates"}),
+            "calibration": self.calibration and self.calibration.model_dump(include=shown, exclude_none=True),
             "members": [member.to_dict() for member in self.members],
         }
         return fields | ({"explanation": self.explanation.to_dict()} if self.explanation else {})

@@ -139,7 +139,18 @@ def test_the_benchmarks_own_files_are_read_as_they_are(six_files):
     source = read_source(six_files, ".", ColumnNames())
     assert source.counts("mortality") == source.counts("length_of_stay") == (4, 4, 4)
     assert {(case.text, *case.targets) for case in source.cases} == {("a", "mortality"), ("b", "length_of_stay")}
-    assert source.origin.is_mimic
+
+
+def test_the_benchmarks_layout_alone_is_not_taken_for_mimic_iii(six_files, monkeypatch):
+    def origin():
+        return read_source(six_files, ".", ColumnNames()).origin.source
+
+    assert origin() == "other"
+    path = six_files / "MP_IN_adm_val.csv"
+    path.write_text(path.read_text().replace(",a,", ",[**Name**],"))
+    assert origin() == "mimic"
+    monkeypatch.setattr("training.data.sources.PAPER", dict.fromkeys(["mortality", "length_of_stay"], (4, 4, 4)))
+    assert origin() == "mimic3"
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
+from clinexplore.loading.hub import commit_of
 from clinexplore.similarity.description import Choice, CorpusFacts, EncoderDescription
 from clinexplore.views.models import encoder_tables
 from clinexplore.views.wording import NOTICE
@@ -23,8 +24,9 @@ def describe(
 ) -> EncoderDescription:
     return EncoderDescription(
         **recipe.model_dump(include={"name", "description", "licence", "limits"}),
-        **recipe.model.model_dump(include={"revision", "lowercase", "max_tokens"}),
+        **recipe.model.model_dump(include={"lowercase", "max_tokens"}),
         base=base,
+        revision=commit_of(base, recipe.model.revision),
         pooling=pooling,
         recipe=_choices(recipe, pooling, negatives),
         data=[

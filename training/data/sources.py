@@ -16,6 +16,7 @@ from training.data.cases import CASES_FILE, Case, read_cases
 from training.data.labelled import ColumnNames, read_labelled
 from training.data.mimic import whole_number
 from training.data.tables import plain_number, read_rows
+from training.prepare.account import PAPER
 from training.prepare.benchmark import LABEL_COLUMNS, PATIENTS_FILE, PREPARATION_FILE, TASK_FILES
 from training.prepare.splits import SPLITS
 
@@ -95,7 +96,7 @@ def _task_file(folder: Path, task: Task, split: str) -> Path:
 
 def _read_benchmark(folder: Path, name: str, tasks: list[Task]) -> LabelledNotes:
     """A note that both tasks use is two cases, since the mortality files have had words taken out."""
-    cases, remarks = [], []
+    cases, remarks, from_mimic = [], [], False
     for task in tasks:
         label = {"died" if len(LABELS[task]) == 2 else "stay_class": LABEL_COLUMNS[task]}
         for split in SPLITS:
@@ -103,6 +104,7 @@ def _read_benchmark(folder: Path, name: str, tasks: list[Task]) -> LabelledNotes
             table = read_labelled(path, name, ColumnNames(id="id", **label), split)
             cases += [replace(case, targets={task: case.targets[task]}) for case in table.cases if task in case.targets]
             remarks += [f"{path.name}: {remark}" for remark in table.remarks]
+            from_mimic |= table.from_mimic
     has_patients = (folder / PATIENTS_FILE).exists()
     if has_patients:
         columns = {"id": ["id"], "patient": ["patient"]}
@@ -111,12 +113,16 @@ def _read_benchmark(folder: Path, name: str, tasks: list[Task]) -> LabelledNotes
         if unlisted := sum(not patients.get(case.id) for case in cases):
             raise InputError(f"{quoted(folder / PATIENTS_FILE)} lacks the patient of {unlisted:,} of the notes.")
         cases = [replace(case, patient=patients[case.id]) for case in cases]
-    return LabelledNotes(cases, _preparation(folder / PREPARATION_FILE), has_patients, tuple(remarks))
+    origin = Origin(source="mimic" if from_mimic else "other", splits="given")
+    source = LabelledNotes(cases, origin, has_patients, tuple(remarks))
+    if (folder / PREPARATION_FILE).exists():
+        origin = _preparation(folder / PREPARATION_FILE)
+    elif from_mimic and all(source.counts(task) == PAPER[task] for task in tasks):  # by the benchmark's own scripts
+        origin = Origin(source="mimic3", splits="given", sections="benchmark")
+    return replace(source, origin=origin)
 
 
 def _preparation(path: Path) -> Origin:
-    if not path.exists():  # the benchmark's own scripts wrote the files
-        return Origin(source="mimic3", splits="given", sections="benchmark")
     try:
         return Origin.model_validate_json(read_text(path))
     except ValidationError as error:

@@ -94,6 +94,8 @@ def _assemble(accelerator: Accelerator, experiment: Experiment, run: Path) -> No
                 scale=scale,
                 offsets=offsets,
                 fitted_with=ensemble.setup(task),
+                digests=ensemble.digests(task),
+                sections="benchmark" if experiment.first.origin.sections else None,
             )
             file.tasks[task] = file.tasks[task].model_copy(update={"calibration": calibrations[task]})
         write_whole(run / ENSEMBLE_FILE, tomli_w.dumps(file.model_dump(exclude_none=True)))

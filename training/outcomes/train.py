@@ -14,6 +14,7 @@ from accelerate.utils import set_seed
 from torch import nn
 
 from clinexplore.errors import InputError
+from clinexplore.loading.hub import commit_of
 from clinexplore.loading.sources import locate
 from clinexplore.outcomes.description import AdditiveDescription, DataSource, Description
 from clinexplore.outcomes.members.additive import save_additive
@@ -160,11 +161,13 @@ def _calibrate_heads(model: OutcomeModel, scored: Validated) -> None:
 
 
 def _description(experiment: Experiment, stage: Stage, member: MemberRecipe) -> Description:
-    reading = {"revision", "layers", "lowercase", "window", "overlap", "first_window_only", "pooling", "differences"}
+    reading = {"layers", "lowercase", "window", "overlap", "first_window_only", "pooling", "differences"}
+    base = locate(member.base, Path.cwd())
     return Description(
         **member.model_dump(include=reading),
         **_provenance(experiment, stage),
-        base=locate(member.base, Path.cwd()),
+        base=base,
+        revision=commit_of(base, member.revision),
         fine_tuned=member.fine_tune and not member.differences,
         adapter=member.adapted_layers > 0,
     )

@@ -13,11 +13,10 @@ from clinexplore.loading.sources import locate
 from clinexplore.outcomes.card import CHECKS_FILE, Checks, read_card
 from clinexplore.outcomes.description import DESCRIPTION_FILE, read_description
 from clinexplore.outcomes.ensemble_file import ENSEMBLE_FILE, EnsembleFile
+from clinexplore.outcomes.weights import WEIGHTS, weight_files
 from clinexplore.similarity import description as encoder
 
 HOSTS_OWN = "ensemble"  # the folder, on the Space
-_WEIGHTS = [f"{name}.safetensors" for name in ("heads", "projection", "adapter_model", "differences", "model*")]
-_OLD_WEIGHTS = "pytorch_model*.bin"
 _SETTINGS = (
     "checkpoint.json encoder.json adapter_config.json shorthand.json grades.json terms.txt config.json *.index.json "
     "tokenizer.json tokenizer_config.json special_tokens_map.json added_tokens.json vocab.txt vocab.json merges.txt "
@@ -42,7 +41,7 @@ def shipped_assets() -> Models:
     root, models = asset(), Models({}, [])
     for folder in (path for path in sorted(root.rglob("*")) if path.is_dir()):
         place = f"assets/{folder.relative_to(root).as_posix()}"
-        if any(_matching(folder, _WEIGHTS)):
+        if any(_matching(folder, WEIGHTS)):
             _add(models, folder, place, place)
         models.files.update({f"{place}/{path.name}": path for path in _matching(folder, _SHIPPED_BESIDES)})
     return models
@@ -82,7 +81,7 @@ def hosts_ensemble(file: EnsembleFile) -> Models:
 
 
 def _add(models: Models, folder: Path, place: str, name: str, trained_on: str | None = None, remarks: str = "") -> None:
-    weights = list(_matching(folder, _WEIGHTS)) or list(folder.glob(_OLD_WEIGHTS))
+    weights = weight_files(folder)
     models.files.update({f"{place}/{path.name}": path for path in (*weights, *_matching(folder, _SETTINGS))})
     if reason := restriction(folder, trained_on, remarks):
         models.held_back.append(f"{name} {reason}")
