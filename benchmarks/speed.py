@@ -34,7 +34,7 @@ from clinexplore.outcomes.members.network import Function
 from clinexplore.outcomes.members.onednn import through_onednn
 from clinexplore.outcomes.members.transformer import TransformerMember
 from clinexplore.outcomes.prediction import Prediction
-from clinexplore.outcomes.tasks import LABELS, MORTALITY
+from clinexplore.outcomes.tasks import BUILT_IN, LABELS, MORTALITY
 
 BERT_BASE = "google-bert/bert-base-uncased"
 _SECONDS_PER_NOTE = 60  # rounds are repeated, up to five, until this is spent
@@ -54,7 +54,7 @@ def bert_base_pair(folder: Path) -> ExplainableEnsemble:
         trained_on="nothing",
     )
     for name in "ab":
-        save_checkpoint(folder / name, OutcomeModel(encoder, LABELS, "cls"), Chunker(tokenizer), description)
+        save_checkpoint(folder / name, OutcomeModel(encoder, BUILT_IN.values(), "cls"), Chunker(tokenizer), description)
     (folder / "ensemble.toml").write_text('members = [{ model = "a" }, { model = "b" }]')
     return load_ensemble(folder)
 

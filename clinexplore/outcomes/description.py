@@ -8,11 +8,11 @@ from pydantic import BaseModel, TypeAdapter
 
 from clinexplore.files import write_whole
 from clinexplore.loading.stored import read_stored
-from clinexplore.outcomes.tasks import Task
+from clinexplore.outcomes.tasks import BUILT_IN, Task, TaskDefinition, define_task
 from clinexplore.stats.intervals import Interval
 
 DESCRIPTION_FILE = "checkpoint.json"
-FORMATS = (1, 2, 3)
+FORMATS = (1, 2, 3, 4)  # 4 added tasks other than death and stay
 # The keys that each format added. A reader of an older format would pass over them.
 _NEW_KEYS = {2: {"fine_tuned", "pooling", "first_window_only"}, 3: {"grades", "layers", "differences"}}
 
@@ -37,7 +37,7 @@ class OutcomeResult(BaseModel):
     auroc: Interval
     tfidf_auroc: Interval
     gain: Interval  # over TF-IDF, on the same resamples
-    # The rest are of one event: death, or a stay of over 7 days.
+    # The rest are of one event: a binary task's, or a stay of over 7 days.
     long_stay_auroc: Interval | None = None
     slope: Interval | None = None  # of calibration
     intercept: Interval | None = None
@@ -56,7 +56,7 @@ class Base(NamedTuple):
 class Checkpoint(BaseModel):
     """What every kind of member says of itself."""
 
-    format: Literal[1, 2, 3] = 1
+    format: Literal[1, 2, 3, 4] = 1
     tasks: dict[Task, list[str]]  # each head's labels, in the order of its rows
     shorthand: bool  # whether the folder holds a table of shorthand to spell out
     grades: bool = False  # whether it holds a table of limits to read values by
@@ -66,17 +66,25 @@ class Checkpoint(BaseModel):
     results: list[OutcomeResult] = []
 
     @property
+    def definitions(self) -> dict[Task, TaskDefinition]:
+        return {task: define_task(task, labels) for task, labels in self.tasks.items()}
+
+    def _format_for_tasks(self) -> int:
+        return 1 if self.tasks.keys() <= BUILT_IN.keys() else 4
+
+    @property
     def needed_base(self) -> Base | None:
         """The model that it cannot run without."""
         return None
 
 
 class AdditiveDescription(Checkpoint):
-    format: Literal[3] = 3
+    format: Literal[3, 4] = 3
     kind: Literal["additive"] = "additive"
 
     def write(self, folder: Path) -> None:
-        write_whole(folder / DESCRIPTION_FILE, self.model_dump_json(indent=1) + "\n")
+        stored = self.model_copy(update={"format": max(3, self._format_for_tasks())})
+        write_whole(folder / DESCRIPTION_FILE, stored.model_dump_json(indent=1) + "\n")
 
 
 class Description(Checkpoint):
@@ -101,7 +109,7 @@ class Description(Checkpoint):
     def write(self, folder: Path) -> None:
         """In the oldest format that can say it."""
         needed = [number for number, keys in _NEW_KEYS.items() if self.model_dump(include=keys, exclude_defaults=True)]
-        oldest = 3 if self.pooling == "attention" else max(needed, default=1)
+        oldest = max(3 if self.pooling == "attention" else 1, self._format_for_tasks(), *needed)
         newer = {key for number, keys in _NEW_KEYS.items() if number > oldest for key in keys}
         text = self.model_copy(update={"format": oldest}).model_dump_json(indent=1, exclude=newer)
         write_whole(folder / DESCRIPTION_FILE, text + "\n")

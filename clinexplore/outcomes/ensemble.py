@@ -1,6 +1,6 @@
 """An ensemble: every member scores every chunk, and the scores are averaged."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import torch
@@ -21,7 +21,7 @@ from clinexplore.outcomes.members.interface import Member
 from clinexplore.outcomes.members.transformer import load_transformer
 from clinexplore.outcomes.memory import ChunkMemory
 from clinexplore.outcomes.prediction import ChunkPrediction, MemberPrediction, Prediction, Probabilities, TaskPrediction
-from clinexplore.outcomes.tasks import LABELS, Task
+from clinexplore.outcomes.tasks import BUILT_IN, Task, TaskDefinition, in_order
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,9 @@ class Ensemble:
     def __init__(self, file: EnsembleFile) -> None:
         self.file = file
         self.name = file.name or "ensemble"
-        self.members = {entry.title: load_member(entry) for entry in file.members}
-        self.tasks = [task for task in LABELS if any(task in member.tasks for member in self.members.values())]
+        self.members = {entry.title: load_member(entry, file.definitions) for entry in file.members}
+        self.definitions = _definitions(self.members.values(), file.definitions)
+        self.tasks = list(self.definitions)
 
     def predict_note(
         self, note: Note, window: int | None = None, overlap: int | None = None, memory: ChunkMemory | None = None
@@ -128,7 +129,7 @@ class Ensemble:
             calibration = None
         raw = vote(member_logits)
         return TaskPrediction(
-            task=task,
+            definition=self.definitions[task],
             probabilities=_probabilities(calibrate(raw, calibration) if calibration else raw),
             raw_probabilities=_probabilities(raw),
             first_window=_probabilities(vote([output.logits[task][0] for output in outputs])),
@@ -140,6 +141,21 @@ class Ensemble:
             members=tuple(members),
             chunks=shared,
         )
+
+
+def _definitions(members: Iterable[Member], named: Mapping[Task, TaskDefinition]) -> dict[Task, TaskDefinition]:
+    """The members' tasks, on whose labels they and the file must agree."""
+    found: dict[Task, TaskDefinition] = {}
+    for member in members:
+        for task, own in member.tasks.items():
+            if own != (agreed := found.setdefault(task, named.get(task, own))):
+                raise ModelError(
+                    f"The labels of {member.name} for {task!r} are {list(own.labels)}, "
+                    f"but the ensemble's are {list(agreed.labels)}. They must be the same, in the same order."
+                )
+    if unused := [task for task in named if task not in found and task not in BUILT_IN]:
+        raise ModelError(f"No member predicts {unused[0]!r}. Name it in the `tasks` of those that do.")
+    return {task: found[task] for task in in_order(found)}
 
 
 def _read(notes: Sequence[Sequence[_Plan]], memory: ChunkMemory | None = None) -> list[list[_MemberOutputs]]:
@@ -168,13 +184,13 @@ def _probabilities(logits: torch.Tensor) -> Probabilities:
     return tuple(logits.softmax(-1).tolist())
 
 
-def load_member(entry: MemberEntry) -> Member:
+def load_member(entry: MemberEntry, named: Mapping[Task, TaskDefinition]) -> Member:
     bf16 = use_bf16(best_device())
     folder = fetch(entry.model, entry.revision)
     with loading(entry.title):
         description = read_description(folder) if (folder / DESCRIPTION_FILE).is_file() else None
-        if description and (entry.died is not None or entry.stay is not None):
-            raise ModelError("this checkpoint names its own labels, so `died` and `stay` do not apply.")
+        if description and entry.label_keys:
+            raise ModelError("this checkpoint names its own labels, so `labels`, `died` and `stay` do not apply.")
         if isinstance(description, AdditiveDescription):
             return load_additive(folder, description, entry)
-        return load_transformer(folder, description, entry, bf16)
+        return load_transformer(folder, description, entry, named, bf16)

@@ -15,7 +15,7 @@ from clinexplore.files import read_text
 from clinexplore.loading.sources import locate
 from clinexplore.outcomes.description import DESCRIPTION_FILE
 from clinexplore.outcomes.inputs.windows import Windows
-from clinexplore.outcomes.tasks import LABELS, Task
+from clinexplore.outcomes.tasks import Task, TaskDefinition, define_task
 
 ENSEMBLE_FILE = "ensemble.toml"
 SHIPPED = ("open", "clinical", "open-1")
@@ -42,15 +42,22 @@ class MemberEntry(TomlTable):
     lowercase: bool | None = None
     died: StrictInt | str | None = None
     stay: list[StrictInt | str] | None = Field(default=None, min_length=4, max_length=4)
+    labels: list[StrictInt | str] | None = None  # a classifier's own, in the order of its task's
     trained_on: str | None = None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.window is not None and self.overlap is not None:
             Windows(self.window, self.overlap)
-        if self.died is not None and self.stay is not None:
-            raise ValueError("a classifier has one task: give `died` or `stay`, not both")
+        if len(given := self.label_keys) > 1:
+            raise ValueError(f"a classifier has one task: give `{given[0]}` or `{given[1]}`, not both")
+        if self.labels is not None and len(self.tasks or ()) != 1:
+            raise ValueError("`labels` needs `tasks` to name the classifier's one task")
         return self
+
+    @property
+    def label_keys(self) -> list[str]:
+        return [key for key in ("died", "stay", "labels") if getattr(self, key) is not None]
 
     @property
     def title(self) -> str:
@@ -68,6 +75,7 @@ class Calibration(TomlTable):
 
 
 class TaskEntry(TomlTable):
+    labels: list[str] | None = None  # death and stay need none
     population: str | None = None
     caveat: str | None = None
     calibration: Calibration | None = None
@@ -90,13 +98,23 @@ class EnsembleFile(TomlTable):
         title, count = Counter(member.title for member in self.members).most_common(1)[0]
         if count > 1:
             raise ValueError(f"two members are called {title!r}: give each its own `name`")
+        try:
+            definitions = self.definitions
+        except InputError as error:
+            raise ValueError(str(error)) from None
         for task, entry in self.tasks.items():
-            calibration, classes = entry.calibration, len(LABELS[task])
+            calibration, classes = entry.calibration, len(definitions[task].labels)
             if calibration and not len(calibration.offsets) == len(calibration.base_rates) == classes:
                 raise ValueError(f"the calibration of {task} needs {classes} `offsets` and {classes} `base_rates`")
             if calibration and abs(sum(calibration.base_rates) - 1) > 0.02:
                 raise ValueError(f"the `base_rates` of {task} must add up to 1")
         return self
+
+    @property
+    def definitions(self) -> dict[Task, TaskDefinition]:
+        """Of the tasks that the file names. A checkpoint may bring more."""
+        named = [*self.tasks, *(task for member in self.members for task in member.tasks or ())]
+        return {task: define_task(task, self.tasks.get(task, TaskEntry()).labels) for task in named}
 
 
 def find_ensemble(name_or_path: str | Path) -> EnsembleFile:
@@ -145,7 +163,7 @@ def _tasks(file: EnsembleFile) -> dict[Task, TaskEntry]:
     tasks, shipped = dict(file.tasks), shipped_members()
     for member in file.members:
         if member.model in shipped and member.revision not in (None, revision_of(shipped[member.model])):
-            for task in member.tasks or LABELS:
+            for task in member.tasks or file.tasks:
                 if task in tasks and tasks[task].calibration:
                     dropped = f"The calibration was dropped, because {member.title} has been retrained since the fit."
                     caveat = " ".join(filter(None, (tasks[task].caveat, dropped)))

@@ -10,7 +10,7 @@ from clinexplore.notes.warnings import NoteWarning
 from clinexplore.outcomes.ensemble_file import Average, Calibration
 from clinexplore.outcomes.explanation import Explanation
 from clinexplore.outcomes.inputs.windows import Windows
-from clinexplore.outcomes.tasks import DIED, LABELS, MORTALITY, Task
+from clinexplore.outcomes.tasks import Task, TaskDefinition
 
 Probabilities = tuple[float, ...]
 
@@ -51,7 +51,7 @@ class MemberPrediction:
 
 @dataclass(frozen=True)
 class TaskPrediction:
-    task: Task
+    definition: TaskDefinition
     probabilities: Probabilities
     raw_probabilities: Probabilities
     first_window: Probabilities  # raw, had each member stopped after its first chunk
@@ -65,13 +65,17 @@ class TaskPrediction:
     explanation: Explanation | None = None
 
     @property
+    def task(self) -> Task:
+        return self.definition.name
+
+    @property
     def labels(self) -> tuple[str, ...]:
-        return LABELS[self.task]
+        return self.definition.labels
 
     @property
     def headline(self) -> int:
-        """The class that a summary speaks of: death, or the likeliest stay."""
-        return self.labels.index(DIED) if self.task == MORTALITY else self.probabilities.index(max(self.probabilities))
+        """The class that a summary speaks of: the event, or the likeliest of several."""
+        return 1 if self.definition.is_binary else self.probabilities.index(max(self.probabilities))
 
     def member_range(self, label: int) -> tuple[float, float]:
         values = [member.probabilities[label] for member in self.members]

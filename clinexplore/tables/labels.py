@@ -17,7 +17,7 @@ STAY_CLASSES = ("<=3 days", "3-7 days", "7-14 days", ">14 days")
 DEATH_WORDS = {"died", "dead", "death", "deceased", "expired", "mortality", "nonsurvivor"}
 SURVIVAL_WORDS = {"survived", "alive", "survivor", "survival", "lived"}
 
-_YES, _NO = {"1", "yes", "y", "true", "t"}, {"0", "no", "n", "false", "f"}
+YES, NO = {"1", "yes", "y", "true", "t"}, {"0", "no", "n", "false", "f"}
 _UNKNOWN = {"", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "?"}
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]{3,8}[?!]")
 _MISSING_CODE = re.compile(r"(99|9{2,5}[6-9]|8{3,6}|7{3,6})(\.9+)?")
@@ -50,12 +50,12 @@ def read_died(typed: str, means: DeathColumn = "died") -> int | None:
         return None
     if plain_label(cell) in DEATH_WORDS | SURVIVAL_WORDS:
         return int(plain_label(cell) in DEATH_WORDS)
-    if cell not in _YES | _NO:
+    if cell not in YES | NO:
         hint = " If the column called outcome, label or status is not about death, rename it." * (means == "outcome")
         raise InputError(f"Its outcome is none of 1 or 0, yes or no, true or false, died or survived.{hint}")
     if means == "outcome":
         raise AmbiguousDeath("Neither its outcome nor that column's header says which value is death.")
-    return int((cell in _YES) == (means == "died"))
+    return int((cell in YES) == (means == "died"))
 
 
 def stay_reader(column: str, cells: Iterable[str], unit: StayUnit | None = None) -> Callable[[str], int | None]:

@@ -13,6 +13,7 @@ from clinexplore.outcomes.inputs.windows import Windows
 from clinexplore.outcomes.members.architectures import find_network
 from clinexplore.outcomes.members.model import OutcomeModel
 from clinexplore.outcomes.members.network import Operations
+from clinexplore.outcomes.tasks import define_task
 from tests import tiny
 
 SIZES = tiny.SIZES | {"num_hidden_layers": 2}
@@ -68,7 +69,9 @@ def test_the_network_and_the_rules_leave_a_models_logits_unchanged(tmp_path, fam
 @pytest.mark.parametrize("pooling", ["mean", "cls"])
 @pytest.mark.parametrize("family", FAMILIES)
 def test_our_own_heads_have_a_network_over_each_family(family, pooling):
-    assert find_network(OutcomeModel(built(family, "Model", **FAMILIES[family]), ["mortality"], pooling).eval())
+    assert find_network(
+        OutcomeModel(built(family, "Model", **FAMILIES[family]), [define_task("mortality")], pooling).eval()
+    )
 
 
 def test_relevance_is_captums_gradient_x_input_under_the_rules(tmp_path):

@@ -65,7 +65,7 @@ def test_a_checkpoint_that_lacks_a_head_is_refused(run, tmp_path):
 
 def test_a_checkpoint_from_a_later_version_is_refused(run, tmp_path):
     description = shutil.copytree(run / "tuned", tmp_path / "copy") / "checkpoint.json"
-    description.write_text(json.dumps(json.loads(description.read_text()) | {"format": 4}))
+    description.write_text(json.dumps(json.loads(description.read_text()) | {"format": 5}))
     with pytest.raises(InputError, match="newer clinexplore"):
         load_ensemble(tmp_path / "copy")
 

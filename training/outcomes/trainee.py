@@ -30,7 +30,7 @@ from clinexplore.outcomes.members.checkpoint import load_base, load_checkpoint
 from clinexplore.outcomes.members.model import OutcomeModel
 from clinexplore.outcomes.members.network import PLAIN, Network, Pooled
 from clinexplore.outcomes.members.transformer import longest_window
-from clinexplore.outcomes.tasks import LABELS, Task
+from clinexplore.outcomes.tasks import LABELS, Task, define_task
 from training.data.cases import Case
 from training.outcomes.distillation import as_logits, estimates_of
 from training.outcomes.recipe import MemberRecipe, Recipe
@@ -185,7 +185,10 @@ def _load(recipe: Recipe, member: MemberRecipe, tasks: Sequence[Task]) -> tuple[
             weights.requires_grad_(member.fine_tune and not (member.differences and name.startswith(_KEPT_AS_THEY_ARE)))
         if member.adapted_layers:
             encoder = add_adapter(encoder, member.adapted_layers, recipe.optimisation.adapter_rank)
-        model, chunker = OutcomeModel(encoder, tasks, member.pooling), Chunker(tokenizer, recipe.rewriter)
+        model, chunker = (
+            OutcomeModel(encoder, map(define_task, tasks), member.pooling),
+            Chunker(tokenizer, recipe.rewriter),
+        )
         if model.scorer:
             nn.init.zeros_(model.scorer.weight)  # it starts as the mean
         if recipe.start_from:

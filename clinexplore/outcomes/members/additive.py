@@ -18,7 +18,7 @@ from clinexplore.outcomes.members.checkpoint import HEADS_FILE, check_tasks, rea
 from clinexplore.outcomes.members.interface import Attributing, MemberFacts, Method, Objective, TokenScores
 from clinexplore.outcomes.members.network import Outputs
 from clinexplore.outcomes.members.terms import TermChunk, TermReader
-from clinexplore.outcomes.tasks import Task
+from clinexplore.outcomes.tasks import Task, TaskDefinition
 
 TERMS_FILE = "terms.txt"
 _NODES = 16
@@ -28,7 +28,7 @@ _NODES = 16
 class AdditiveMember:
     name: str
     weight: float
-    tasks: tuple[Task, ...]
+    tasks: dict[Task, TaskDefinition]
     trained_on: str | None
     reader: TermReader
     heads: dict[str, torch.Tensor]  # for each task, "task.weight" (classes, terms) and "task.bias" (classes,)
@@ -98,7 +98,7 @@ def load_additive(folder: Path, description: AdditiveDescription, entry: MemberE
     return AdditiveMember(
         name=entry.title,
         weight=entry.weight,
-        tasks=check_tasks(entry.tasks, tuple(description.tasks)),
+        tasks=check_tasks(entry.tasks, description.definitions),
         trained_on=entry.trained_on or description.trained_on,
         reader=TermReader(read_rewriter(folder, description), terms),
         heads=heads,

@@ -1,6 +1,6 @@
 """Save and load this project's checkpoints: heads over a pinned base, changes to that base, or a whole encoder."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,12 +20,11 @@ from clinexplore.outcomes.inputs.grades import Grades
 from clinexplore.outcomes.inputs.rewriting import Rewriter
 from clinexplore.outcomes.inputs.shorthand import Shorthand
 from clinexplore.outcomes.members.model import OutcomeModel
-from clinexplore.outcomes.tasks import LABELS, Task
+from clinexplore.outcomes.tasks import Task, TaskDefinition
 
 HEADS_FILE = "heads.safetensors"
 SHORTHAND_FILE = "shorthand.json"
 GRADES_FILE = "grades.json"
-_SCORER = "attention.weight"
 DIFFERENCES_FILE = "differences.safetensors"
 _STEP = ".step"
 
@@ -49,7 +48,8 @@ def _load_fine_tuned(folder: Path, lowercase: bool | None) -> tuple[Any, PreTrai
 def save_checkpoint(folder: Path, model: OutcomeModel, chunker: Chunker, description: Description) -> None:
     """The description is written last: a folder without one is not a checkpoint."""
     folder.mkdir(parents=True, exist_ok=True)
-    save_file(model.heads.state_dict() | ({_SCORER: model.scorer.weight} if model.scorer else {}), folder / HEADS_FILE)
+    heads = {f"{task}.{key}": value for task in model.tasks for key, value in model.head(task).state_dict().items()}
+    save_file(heads | ({_scorer_key(description): model.scorer.weight} if model.scorer else {}), folder / HEADS_FILE)
     if description.differences:
         with loading(description.base):
             base, _ = load_base(description.base, description.revision, description.lowercase, description.layers)
@@ -73,33 +73,40 @@ def load_checkpoint(folder: Path, description: Description, lowercase: bool | No
         add_differences(encoder, folder)
     if description.adapter:
         encoder = merge_adapter(encoder, folder)
-    model = OutcomeModel(encoder, description.tasks, description.pooling)
+    model = OutcomeModel(encoder, description.definitions.values(), description.pooling)
     saved = load_file(folder / HEADS_FILE)
-    model.heads.load_state_dict(read_heads(saved, description))
+    heads = read_heads(saved, description)
+    for task in model.tasks:
+        model.head(task).load_state_dict({key: heads[f"{task}.{key}"] for key in ("weight", "bias")})
     if model.scorer:
-        if _SCORER not in saved:
+        if _scorer_key(description) not in saved:
             raise ModelError("its files hold no trained attention, which would be freshly initialised.")
-        model.scorer.load_state_dict({"weight": saved[_SCORER]})
+        model.scorer.load_state_dict({"weight": saved[_scorer_key(description)]})
     return model, Chunker(tokenizer, read_rewriter(folder, description))
 
 
+def _scorer_key(description: Description) -> str:
+    return "attention.scorer" if "attention" in description.tasks else "attention.weight"
+
+
 def read_heads(saved: dict[str, torch.Tensor], description: Checkpoint) -> dict[str, torch.Tensor]:
-    """With their rows in the order of `LABELS`."""
+    """With their rows in the order of each task's definition."""
     heads = {}
     for task, labels in description.tasks.items():
-        if sorted(labels) != sorted(LABELS[task]):
-            raise ModelError(f"its labels for {task} are {labels}, not {list(LABELS[task])}.")
+        rows = [labels.index(label) for label in description.definitions[task].labels]
         for key in (f"{task}.weight", f"{task}.bias"):
             if key not in saved:
                 raise ModelError(f"its files hold no trained head for {task}, which would be freshly initialised.")
-            heads[key] = saved[key][[labels.index(label) for label in LABELS[task]]]
+            if len(saved[key]) != len(rows):
+                raise ModelError(f"its head for {task} has {len(saved[key])} classes, but {len(rows)} labels.")
+            heads[key] = saved[key][rows]
     return heads
 
 
-def check_tasks(asked: Sequence[Task] | None, offered: tuple[Task, ...]) -> tuple[Task, ...]:
+def check_tasks(asked: Sequence[Task] | None, offered: Mapping[Task, TaskDefinition]) -> dict[Task, TaskDefinition]:
     if lacking := set(asked or ()) - set(offered):
         raise ModelError(f"it does not predict {lacking.pop()}.")
-    return tuple(asked or offered)
+    return {task: offered[task] for task in asked or offered}
 
 
 def write_rewriter(folder: Path, rewriter: Rewriter) -> None:

@@ -1,6 +1,6 @@
 """What an ensemble asks of a member: to cut a note into chunks, to predict, to attribute and to describe itself."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import torch
@@ -9,7 +9,7 @@ from clinexplore.notes.note import Note
 from clinexplore.outcomes.inputs.chunking import Chunk
 from clinexplore.outcomes.inputs.windows import Windows
 from clinexplore.outcomes.members.network import Outputs
-from clinexplore.outcomes.tasks import Task
+from clinexplore.outcomes.tasks import Task, TaskDefinition
 
 if TYPE_CHECKING:
     from clinexplore.outcomes.members.transformer import TransformerMember
@@ -50,7 +50,7 @@ class Member(Hashable, Protocol):
     def weight(self) -> float: ...
 
     @property
-    def tasks(self) -> tuple[Task, ...]: ...
+    def tasks(self) -> Mapping[Task, TaskDefinition]: ...
 
     @property
     def trained_on(self) -> str | None: ...

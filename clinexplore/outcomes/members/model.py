@@ -8,18 +8,25 @@ from torch import nn
 
 from clinexplore.outcomes.description import Pooling
 from clinexplore.outcomes.members.network import Pooled
-from clinexplore.outcomes.tasks import LABELS, Task
+from clinexplore.outcomes.tasks import BUILT_IN, Task, TaskDefinition
+
+
+def module_key(task: Task) -> str:
+    """torch refuses a name that has a full stop, or that one of its own attributes has, such as "training"."""
+    return task if task in BUILT_IN else f"task_{task.encode().hex()}"
 
 
 class OutcomeModel(nn.Module):
-    def __init__(self, encoder: Any, tasks: Iterable[Task], pooling: Pooling = "mean") -> None:
+    def __init__(self, encoder: Any, tasks: Iterable[TaskDefinition], pooling: Pooling = "mean") -> None:
         super().__init__()
         self.encoder, self.pooling = encoder, pooling
-        self.tasks = tuple(tasks)
-        self.heads = nn.ModuleDict(
-            {task: nn.Linear(encoder.config.hidden_size, len(LABELS[task])) for task in self.tasks}
-        )
-        self.scorer = nn.Linear(encoder.config.hidden_size, 1, bias=False) if pooling == "attention" else None
+        self.tasks = {task.name: task for task in tasks}
+        width = encoder.config.hidden_size
+        self.heads = nn.ModuleDict({module_key(t.name): nn.Linear(width, len(t.labels)) for t in self.tasks.values()})
+        self.scorer = nn.Linear(width, 1, bias=False) if pooling == "attention" else None
+
+    def head(self, task: Task) -> nn.Module:
+        return self.heads[module_key(task)]
 
     def embed(self, ids: torch.Tensor) -> torch.Tensor:
         return self.encoder.get_input_embeddings()(ids)
@@ -44,4 +51,4 @@ class OutcomeModel(nn.Module):
         return self.from_pooled(self.pooled(embeddings, mask).vectors)
 
     def from_pooled(self, pooled: torch.Tensor) -> dict[Task, torch.Tensor]:
-        return {task: self.heads[task](pooled) for task in self.tasks}
+        return {task: self.head(task)(pooled) for task in self.tasks}

@@ -1,6 +1,6 @@
 """A member that is a transformer, with its own tokenizer and windows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +20,7 @@ from clinexplore.outcomes.members.classifier import Classifier, load_classifier
 from clinexplore.outcomes.members.interface import Attributing, MemberFacts, Method, Objective
 from clinexplore.outcomes.members.model import OutcomeModel
 from clinexplore.outcomes.members.network import Network, Outputs
-from clinexplore.outcomes.tasks import Task
+from clinexplore.outcomes.tasks import Task, TaskDefinition
 
 _BATCH_TOKENS = 1024  # bounds memory, whatever the note's length
 
@@ -29,7 +29,7 @@ _BATCH_TOKENS = 1024  # bounds memory, whatever the note's length
 class TransformerMember:
     name: str
     weight: float
-    tasks: tuple[Task, ...]
+    tasks: dict[Task, TaskDefinition]
     trained_on: str | None
     windows: Windows
     longest_window: int
@@ -106,7 +106,7 @@ class TransformerMember:
 
 
 def load_transformer(
-    folder: Path, description: Description | None, entry: MemberEntry, bf16: bool
+    folder: Path, description: Description | None, entry: MemberEntry, named: Mapping[Task, TaskDefinition], bf16: bool
 ) -> TransformerMember:
     """With no description, the folder holds a transformers sequence classifier."""
     model: OutcomeModel | Classifier
@@ -115,7 +115,7 @@ def load_transformer(
         model, chunker = load_checkpoint(folder, description, lowercase)
         windows = Windows(description.window, description.overlap, description.first_window_only)
     else:
-        model, chunker = load_classifier(folder, entry)
+        model, chunker = load_classifier(folder, entry, named)
         size = min(PAPER_WINDOW, longest_window(model, chunker))
         windows = Windows(size, min(PAPER_OVERLAP, size // 2))
     model.eval().requires_grad_(False).to(best_device())
