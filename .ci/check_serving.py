@@ -1,6 +1,8 @@
 """Start the app with a command, read its page, ask it for a prediction, and stop it.
 
 python check_serving.py WORDS_ON_THE_PAGE COMMAND...
+
+If the command ends in `--ensemble NAME`, the words are the name of that ensemble's task.
 """
 
 import json
@@ -28,8 +30,9 @@ with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         route, body = f"{url}gradio_api/call/predict", json.dumps({"data": ["HPI: 79M in septic shock."]}).encode()
         event = json.load(urlopen(Request(route, body, {"Content-Type": "application/json"})))["event_id"]
         (result,) = json.loads(urlopen(f"{route}/{event}").read().decode().rpartition("data: ")[2])
-        died = result["tasks"]["mortality"]["probabilities"][1]
-        assert result["ensemble"] == "open" and 0 < died < 1
-        print(f"It serves: the page after {served:.1f} s, mortality {died:.3f} after {time.monotonic() - start:.1f} s.")
+        name, task = (command[-1], words) if "--ensemble" in command else ("open", "mortality")
+        risk = result["tasks"][task]["probabilities"][1]
+        assert result["ensemble"] == name and 0 < risk < 1
+        print(f"It serves: the page after {served:.1f} s, {task} {risk:.3f} after {time.monotonic() - start:.1f} s.")
     finally:
         server.terminate()

@@ -44,3 +44,15 @@ def write_table(path, rows):
         writer.writeheader()
         writer.writerows(rows)
     return path
+
+
+def triage_rows(count=180, seed=0):
+    """A high lactate makes a transfer likely, and the heart rate tells the unit. Some patients have two notes."""
+    random, rows = Random(seed), []
+    for i in range(count):
+        lactate, unit = random.choice([0.9, 1.6, 6.5]), random.randrange(3)
+        text = f"{tiny.filler(random.randint(6, 90), random.random())}. Lactate {lactate}, HR {[38, 80, 150][unit]}."
+        moved = random.random() < (0.85 if lactate > 2 else 0.1)
+        outcomes = {"ICU transfer": "yes" if moved else "no", "unit": ["east", "north", "west"][unit]}
+        rows.append({"id": f"mrn-{seed}-{i}", "patient": f"person-{seed}-{i % (count - 30)}", "text": text} | outcomes)
+    return rows

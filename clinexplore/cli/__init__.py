@@ -15,6 +15,7 @@ from clinexplore.cli.score import add_score
 from clinexplore.cli.serve import add_serve
 from clinexplore.cli.similarity import add_similarity
 from clinexplore.cli.space import add_space
+from clinexplore.cli.train import add_train
 from clinexplore.errors import InputError, error_location
 from clinexplore.privacy import switch_off_telemetry
 
@@ -56,6 +57,7 @@ def _parser() -> Parser:
     add_similarity(commands)
     add_score(commands)
     add_evaluate(commands)
+    add_train(commands)
     add_serve(commands)
     add_download(commands)
     add_space(commands)

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
@@ -32,6 +32,13 @@ class Progress(NamedTuple):
     done: int  # rows that every ensemble has been through
     rows: int
     seconds_left: float | None = None
+
+
+def commonest_reasons(refusals: Iterable[str]) -> dict[str, int]:
+    reasons = Counter(refusals)
+    commonest = dict(reasons.most_common(_MOST_REASONS))
+    others = reasons.total() - sum(commonest.values())
+    return commonest | ({"Other reasons, which each row's status gives.": others} if others else {})
 
 
 @dataclass(frozen=True, repr=False)
@@ -108,10 +115,7 @@ class ScoringJob:
 
     def _not_scored(self) -> dict[str, int]:
         refusals = (next((row.status for row in rows if not row.ok), None) for rows in zip(*self.scored, strict=True))
-        reasons = Counter(filter(None, refusals))
-        commonest = dict(reasons.most_common(_MOST_REASONS))
-        others = reasons.total() - sum(commonest.values())
-        return commonest | ({"Other reasons, which each row's status gives.": others} if others else {})
+        return commonest_reasons(filter(None, refusals))
 
     def _predicted(self, position: int, task: Task, file: EnsembleFile) -> PredictionArrays:
         ensemble, rows = self.ensembles[position], self.scored[position]

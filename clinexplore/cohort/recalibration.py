@@ -106,10 +106,15 @@ def recalibrated_file(file: EnsembleFile, recalibration: Recalibration, with_pat
         "description": f"The models of {name}, recalibrated to a cohort.",
         "limits": tuple(dict.fromkeys([_CAVEAT, *file.limits])),
         "results": None,  # they were measured with the old calibration
-        "members": [member.model_copy(update=_source(member, with_paths)) for member in file.members],
         "tasks": tasks,
     }
-    return tomli_w.dumps(file.model_copy(update=changes).model_dump(exclude_none=True))
+    return ensemble_text(file.model_copy(update=changes), with_paths)
+
+
+def ensemble_text(file: EnsembleFile, with_paths: bool) -> str:
+    """A shipped member gets the name that holds wherever it is installed."""
+    members = [member.model_copy(update=_source(member, with_paths)) for member in file.members]
+    return tomli_w.dumps(file.model_copy(update={"members": members}).model_dump(exclude_none=True))
 
 
 def own_folders(file: EnsembleFile) -> list[str]:

@@ -21,6 +21,7 @@ from clinexplore.tables.writing import XLSX_CELL
 
 if TYPE_CHECKING:
     from clinexplore.outcomes.ensemble import Ensemble
+    from clinexplore.outcomes.members.interface import Member
 
 OK = "ok"
 _WORK_PER_STEP = 1e12  # characters times parameters: a second or two on two cores
@@ -107,7 +108,7 @@ def score_rows(
     rows and the ensemble, so that the others get the very numbers that they would have had.
     """
     done = 0
-    for step in _steps(rows, _characters_per_step(ensemble)):
+    for step in _steps(rows, _characters_per_step(ensemble.members.values())):
         if done + len(step) > skip:
             notes = [_note(row, sections, limits) for row in step]
             with lock or nullcontext():
@@ -120,8 +121,15 @@ def score_rows(
         done += len(step)
 
 
-def _characters_per_step(ensemble: "Ensemble") -> float:
-    parameters = sum(member.describe().cpu_parameters for member in ensemble.members.values())
+def note_steps(
+    members: Iterable["Member"], rows: Iterable[NoteRow], sections: str, limits: Limits | None
+) -> Iterator[list[Note | InputError]]:
+    """The same steps, for other work on the notes. A row that holds none has its refusal in its place."""
+    return ([_note(row, sections, limits) for row in step] for step in _steps(rows, _characters_per_step(members)))
+
+
+def _characters_per_step(members: Iterable["Member"]) -> float:
+    parameters = sum(member.describe().cpu_parameters for member in members)
     return min(_WORK_PER_STEP / max(parameters, 1), _MOST_CHARACTERS)
 
 

@@ -63,6 +63,8 @@ class Card:
 def read_card(file: EnsembleFile) -> Card:
     try:
         members = [MemberCard(entry, _description(Path(entry.model))) for entry in file.members]
+        if isinstance(file.results, list):
+            return Card(file, members, file.results, Checks())
         if not (file.results and (results := Path(file.results)).is_file()):
             return Card(file, members, [], Checks())
         return Card(file, members, RESULTS.validate_json(results.read_bytes()), read_checks(results.parent))

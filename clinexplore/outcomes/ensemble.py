@@ -17,6 +17,7 @@ from clinexplore.outcomes.ensemble_file import Calibration, EnsembleFile, Member
 from clinexplore.outcomes.inputs.chunking import Chunk
 from clinexplore.outcomes.inputs.windows import Windows
 from clinexplore.outcomes.members.additive import load_additive
+from clinexplore.outcomes.members.heads import with_heads
 from clinexplore.outcomes.members.interface import Member
 from clinexplore.outcomes.members.transformer import load_transformer
 from clinexplore.outcomes.memory import ChunkMemory
@@ -43,9 +44,10 @@ class _MemberOutputs(_Plan):
 class Ensemble:
     """Predicts from notes that are parsed already. The public `predict`, which can explain, is added in `explain`."""
 
-    def __init__(self, file: EnsembleFile) -> None:
+    def __init__(self, file: EnsembleFile, members: Sequence[Member] = ()) -> None:
+        """`members` are the file's, if they are loaded already."""
         self.name = file.name or "ensemble"
-        self.members = {entry.title: load_member(entry, file.definitions) for entry in file.members}
+        self.members = {own.name: own for own in members or [load_member(e, file.definitions) for e in file.members]}
         self.definitions = _definitions(self.members.values(), file.definitions)
         self.tasks = list(self.definitions)
         self._digests = {entry.title: weights_digest(fetch(entry.model, entry.revision)) for entry in file.members}
@@ -208,6 +210,12 @@ def load_member(entry: MemberEntry, named: Mapping[Task, TaskDefinition]) -> Mem
         description = read_description(folder) if (folder / DESCRIPTION_FILE).is_file() else None
         if description and entry.label_keys:
             raise ModelError("this checkpoint names its own labels, so `labels`, `died` and `stay` do not apply.")
+        if entry.heads_fit not in (None, weights_digest(folder)):
+            raise ModelError("its weights have changed since these heads were trained on them. Train the heads again.")
+        own = entry if entry.heads is None else entry.model_copy(update={"tasks": None})
+        member: Member
         if isinstance(description, AdditiveDescription):
-            return load_additive(folder, description, entry)
-        return load_transformer(folder, description, entry, named, bf16)
+            member = load_additive(folder, description, own)
+        else:
+            member = load_transformer(folder, description, own, named, bf16)
+        return member if entry.heads is None else with_heads(member, entry, named)

@@ -8,13 +8,13 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StrictInt, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, StrictInt, ValidationError, model_validator
 
 from clinexplore.assets import asset
 from clinexplore.errors import InputError, invalid_fields, quoted
-from clinexplore.files import read_text
+from clinexplore.files import decode_text, read_bytes
 from clinexplore.loading.sources import locate
-from clinexplore.outcomes.description import DESCRIPTION_FILE
+from clinexplore.outcomes.description import DESCRIPTION_FILE, OutcomeResult
 from clinexplore.outcomes.inputs.windows import Windows
 from clinexplore.outcomes.tasks import Task, TaskDefinition, define_task
 from clinexplore.outcomes.weights import weights_digest
@@ -25,12 +25,20 @@ SHIPPED = ("open", "clinical", "open-1")
 Average = Literal["logits", "probabilities"]
 ChunkWeights = Literal["equal", "new_tokens", "attention"]
 _PREFIX = "shipped:"
+_MOST_BYTES = 20_000_000  # a file may hold heads
 
 
 class TomlTable(BaseModel):
     """A table of a file that people edit, where a misspelt key is an error and not a silent default."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Head(TomlTable):
+    """logits = weight @ the member's vector + bias"""
+
+    weight: list[list[float]]
+    bias: list[float]
 
 
 class MemberEntry(TomlTable):
@@ -46,6 +54,8 @@ class MemberEntry(TomlTable):
     stay: list[StrictInt | str] | None = Field(default=None, min_length=4, max_length=4)
     labels: list[StrictInt | str] | None = None  # a classifier's own, in the order of its task's
     trained_on: str | None = None
+    heads_fit: str | None = None  # the `weights_digest` of the model that `heads` were trained on
+    heads: dict[Task, Head] | None = None  # in place of the model's own
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -55,6 +65,8 @@ class MemberEntry(TomlTable):
             raise ValueError(f"a classifier has one task: give `{given[0]}` or `{given[1]}`, not both")
         if self.labels is not None and len(self.tasks or ()) != 1:
             raise ValueError("`labels` needs `tasks` to name the classifier's one task")
+        if self.heads is not None and (given or not self.heads or not set(self.tasks or ()) <= self.heads.keys()):
+            raise ValueError("`heads` needs a head for each of `tasks`, and rules out `labels`, `died` and `stay`")
         return self
 
     @property
@@ -90,16 +102,17 @@ class TaskEntry(TomlTable):
 
 
 class EnsembleFile(TomlTable):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 1  # 2 added `heads`, and results within the file
     name: str | None = None
     description: str | None = None
     limits: tuple[str, ...] = ()
     download_mb: int | None = Field(default=None, ge=0)
-    results: str | None = None  # a file of measured results, for the card
+    results: str | list[OutcomeResult] | None = None  # for the card: measured results, or a file of them
     average: Average = "logits"
     chunk_weights: ChunkWeights = "equal"
     members: list[MemberEntry] = Field(min_length=1)
     tasks: dict[Task, TaskEntry] = {}
+    _run: Path | None = PrivateAttr(None)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -116,12 +129,20 @@ class EnsembleFile(TomlTable):
                 raise ValueError(f"the calibration of {task} needs {classes} `offsets` and {classes} `base_rates`")
             if calibration and abs(sum(calibration.base_rates) - 1) > 0.02:
                 raise ValueError(f"the `base_rates` of {task} must add up to 1")
+        for task, head in (pair for member in self.members for pair in (member.heads or {}).items()):
+            if not len(head.weight) == len(head.bias) == len(definitions[task].labels):
+                raise ValueError(f"a head of {task} needs a `bias` and a row of `weight` for each label")
         return self
+
+    @property
+    def run(self) -> Path | None:
+        """The folder whose own ensemble file this is."""
+        return self._run
 
     @property
     def definitions(self) -> dict[Task, TaskDefinition]:
         """Of the tasks that the file names. A checkpoint may bring more."""
-        named = [*self.tasks, *(task for member in self.members for task in member.tasks or ())]
+        named = [*self.tasks, *(task for member in self.members for task in member.heads or member.tasks or ())]
         return {task: define_task(task, self.tasks.get(task, TaskEntry()).labels) for task in named}
 
     def sections_remarks(self, sections: str) -> list[str]:
@@ -146,7 +167,7 @@ def find_ensemble(name_or_path: str | Path) -> EnsembleFile:
 
 def _read(path: Path) -> EnsembleFile:
     try:
-        ensemble = EnsembleFile.model_validate(tomllib.loads(read_text(path)))
+        ensemble = EnsembleFile.model_validate(tomllib.loads(decode_text(read_bytes(path, _MOST_BYTES))))
         members = [
             member.model_copy(update={"model": _folder_or_hub_name(member.model, path.parent), "name": member.title})
             for member in ensemble.members
@@ -158,7 +179,10 @@ def _read(path: Path) -> EnsembleFile:
     except InputError as error:
         raise InputError(f"The ensemble file {path} cannot be used: {error}") from None
     name = ensemble.name or (path.resolve().parent.name if path.name == ENSEMBLE_FILE else path.stem)
-    results = ensemble.results and str(path.parent.resolve() / ensemble.results)
+    results = ensemble.results
+    if results and isinstance(results, str):
+        results = str(path.parent.resolve() / results)
+    ensemble._run = path.parent.resolve() if path.name == ENSEMBLE_FILE else None
     shipped = shipped_members()
     retrained = {
         member.title

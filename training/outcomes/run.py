@@ -2,13 +2,15 @@
 
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 import tomli_w
 from accelerate import Accelerator
 
+from clinexplore.cohort.evaluation_set import EvaluationSet, number_patients
+from clinexplore.cohort.recalibration import LEAST_PATIENTS
 from clinexplore.errors import InputError
 from clinexplore.files import write_whole
 from clinexplore.notes.lexicon import PLACEHOLDER
@@ -16,8 +18,10 @@ from clinexplore.outcomes.description import DESCRIPTION_FILE
 from clinexplore.outcomes.ensemble import Ensemble
 from clinexplore.outcomes.ensemble_file import ENSEMBLE_FILE, Calibration, EnsembleFile, MemberEntry
 from clinexplore.outcomes.inputs.windows import MAX_CHUNKS
-from clinexplore.outcomes.tasks import LABELS
-from clinexplore.stats.calibration import fit_calibration
+from clinexplore.outcomes.seen import note_hash, write_seen
+from clinexplore.outcomes.tasks import LABELS, TaskDefinition
+from clinexplore.stats.calibration import calibrated, fit_calibration
+from clinexplore.stats.guards import doubts
 from clinexplore.stats.metrics import auroc, base_rates
 from training.outcomes.evaluation.cards import write_cards
 from training.outcomes.evaluation.evaluate import RESULTS_FILE
@@ -67,6 +71,20 @@ def train(hardware: Hardware, experiment: Experiment, run: Path, stages: Iterabl
         _assemble(accelerator, experiment, run)
 
 
+def _seen(experiment: Experiment) -> Iterator[str]:
+    for source in experiment.sources.values():
+        used = ("train", "val") if source is experiment.first else ("train",)
+        yield from (note_hash(case.text) for case in source.cases if case.split in used)
+
+
+def _cautions(task: TaskDefinition, scored: Scored, fit: Calibration) -> list[str]:
+    """What the validation split says against the run."""
+    found = doubts(scored.labels, calibrated(scored.raw, fit.scale, fit.offsets), scored.patients)
+    judged = EvaluationSet(task, np.arange(len(scored.labels)), scored.labels, number_patients(scored.patients))
+    shortfall = judged.shortfall(LEAST_PATIENTS)
+    return [*found, f"Too few to trust its calibration: {shortfall}."] if shortfall else found
+
+
 def _assemble(accelerator: Accelerator, experiment: Experiment, run: Path) -> None:
     recipe = experiment.recipe
     members = [MemberEntry(model=member.name) for stage in recipe.stages for member in stage.members]
@@ -97,7 +115,10 @@ def _assemble(accelerator: Accelerator, experiment: Experiment, run: Path) -> No
                 digests=ensemble.digests(task),
                 sections="benchmark" if experiment.first.origin.sections else None,
             )
-            file.tasks[task] = file.tasks[task].model_copy(update={"calibration": calibrations[task]})
+            caveats = [file.tasks[task].caveat, *_cautions(ensemble.definitions[task], scored, calibrations[task])]
+            changes = {"calibration": calibrations[task], "caveat": " ".join(filter(None, caveats)) or None}
+            file.tasks[task] = file.tasks[task].model_copy(update=changes)
+        write_seen(run, _seen(experiment))
         write_whole(run / ENSEMBLE_FILE, tomli_w.dumps(file.model_dump(exclude_none=True)))
         write_cards(run)
         write_predictions(run, "val", (row.calibrated(calibrations[row.task]) for row in rows))

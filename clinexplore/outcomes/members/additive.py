@@ -16,7 +16,7 @@ from clinexplore.outcomes.inputs.chunking import Chunk
 from clinexplore.outcomes.inputs.windows import Windows
 from clinexplore.outcomes.members.checkpoint import HEADS_FILE, check_tasks, read_heads, read_rewriter, write_rewriter
 from clinexplore.outcomes.members.interface import Attributing, MemberFacts, Method, Objective, TokenScores
-from clinexplore.outcomes.members.network import Outputs
+from clinexplore.outcomes.members.network import Outputs, Pooled
 from clinexplore.outcomes.members.terms import TermChunk, TermReader
 from clinexplore.outcomes.tasks import Task, TaskDefinition
 
@@ -45,6 +45,14 @@ class AdditiveMember:
         return Outputs(
             {task: torch.stack([p[task] for p in parts]) + self.heads[f"{task}.bias"] for task in self.tasks}
         )
+
+    def vectors(self, chunks: Sequence[Chunk]) -> Pooled:
+        """What the heads multiply: how much of each term a chunk has."""
+        amounts = torch.zeros(len(chunks), len(self.reader.terms), dtype=torch.float64)
+        for row, chunk in zip(amounts, chunks, strict=True):
+            assert isinstance(chunk, TermChunk)
+            row.index_add_(0, torch.tensor(chunk.ids, dtype=torch.long), torch.from_numpy(chunk.shares))
+        return Pooled(amounts)
 
     def attribute(self, chunk: Chunk, objectives: Sequence[Objective], method: Method) -> Attributing:
         parts = {task: self._parts(chunk, task) for task in self.tasks}

@@ -1,5 +1,6 @@
 """Save and load this project's checkpoints: heads over a pinned base, changes to that base, or a whole encoder."""
 
+import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from torch import nn
 from transformers import AutoModel, PreTrainedTokenizerBase
 
 from clinexplore.errors import ModelError
-from clinexplore.loading.adapters import merge_adapter, save_adapter
+from clinexplore.loading.adapters import ADAPTER_FILE, merge_adapter, save_adapter
 from clinexplore.loading.hub import fetch
 from clinexplore.loading.pretrained import load_config, load_tokenizer, load_weights, loading
 from clinexplore.loading.sources import locate
@@ -27,6 +28,7 @@ SHORTHAND_FILE = "shorthand.json"
 GRADES_FILE = "grades.json"
 DIFFERENCES_FILE = "differences.safetensors"
 _STEP = ".step"
+_PRETRAINED = "encoder.json"  # of a pretraining run, which names the base of its adapter
 
 
 def load_base(
@@ -43,6 +45,20 @@ def load_base(
 def _load_fine_tuned(folder: Path, lowercase: bool | None) -> tuple[Any, PreTrainedTokenizerBase]:
     config = load_config(folder)
     return load_weights(AutoModel, folder, config), load_tokenizer(folder, config, lowercase)
+
+
+def load_plain_encoder(folder: Path, lowercase: bool | None) -> tuple[OutcomeModel, Chunker]:
+    """Any transformers model or pretraining run, mean-pooled. It has no head, and so it predicts nothing."""
+    base, is_adapter = folder, (folder / ADAPTER_FILE).is_file() and (folder / _PRETRAINED).is_file()
+    if is_adapter:
+        said = json.loads((folder / _PRETRAINED).read_bytes())
+        base, lowercase = fetch(locate(said["base"], folder), said.get("revision")), said.get("lowercase")
+    config = load_config(base)
+    if config.model_type == "big_bird":  # as for a classifier
+        config.attention_type = "original_full"
+    encoder = load_weights(AutoModel, base, config, optional=("pooler.",))
+    model = OutcomeModel(merge_adapter(encoder, folder) if is_adapter else encoder, ())
+    return model, Chunker(load_tokenizer(base, config, lowercase))
 
 
 def save_checkpoint(folder: Path, model: OutcomeModel, chunker: Chunker, description: Description) -> None:

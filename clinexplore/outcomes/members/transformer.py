@@ -1,6 +1,6 @@
 """A member that is a transformer, with its own tokenizer and windows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,11 +15,11 @@ from clinexplore.outcomes.ensemble_file import MemberEntry
 from clinexplore.outcomes.inputs.chunking import Chunk, Chunker, batches_by_length
 from clinexplore.outcomes.inputs.windows import PAPER_OVERLAP, PAPER_WINDOW, Windows
 from clinexplore.outcomes.members.architectures import find_network
-from clinexplore.outcomes.members.checkpoint import check_tasks, load_checkpoint
+from clinexplore.outcomes.members.checkpoint import check_tasks, load_checkpoint, load_plain_encoder
 from clinexplore.outcomes.members.classifier import Classifier, load_classifier
 from clinexplore.outcomes.members.interface import Attributing, MemberFacts, Method, Objective
 from clinexplore.outcomes.members.model import OutcomeModel
-from clinexplore.outcomes.members.network import Network, Outputs
+from clinexplore.outcomes.members.network import Network, Outputs, Pooled
 from clinexplore.outcomes.tasks import Task, TaskDefinition
 
 _BATCH_TOKENS = 1024  # bounds memory, whatever the note's length
@@ -62,12 +62,26 @@ class TransformerMember:
             raise InputError(f"Nothing is left to read: {self.name} finds only placeholders and formatting.")
         return chunks
 
-    @torch.no_grad()
     def predict(self, chunks: Sequence[Chunk]) -> Outputs:
+        logits, attention = self._in_batches(chunks, self._run)
+        return Outputs({task: logits[task] for task in self.tasks}, attention)
+
+    def vectors(self, chunks: Sequence[Chunk]) -> Pooled:
+        """What the heads multiply, in float64 on the CPU. A classifier has none."""
+
+        def run(batch: Sequence[Chunk]) -> Outputs:
+            vectors, attention = self._pooled(batch)
+            return Outputs({"vectors": vectors}, attention)
+
+        found, attention = self._in_batches(chunks, run)
+        return Pooled(found["vectors"], attention)
+
+    @torch.no_grad()
+    def _in_batches(self, chunks: Sequence[Chunk], run: Callable[[Sequence[Chunk]], Outputs]) -> Outputs:
         order, outputs = [], []
         for batch in batches_by_length(chunks, self.batch_tokens, fill=0 if self.network else 0.75):
             with torch.autocast(self.device.type, torch.bfloat16) if self.bf16 else nullcontext():
-                outputs.append(self._run([chunks[i] for i in batch]))
+                outputs.append(run([chunks[i] for i in batch]))
             order += batch
 
         def in_order(batches: list[torch.Tensor]) -> torch.Tensor:
@@ -77,7 +91,7 @@ class TransformerMember:
             return values
 
         attention = [output.attention for output in outputs if output.attention is not None]
-        logits = {task: in_order([output.logits[task] for output in outputs]) for task in self.tasks}
+        logits = {key: in_order([output.logits[key] for output in outputs]) for key in outputs[0].logits}
         return Outputs(logits, in_order(attention) if attention else None)
 
     def attribute(self, chunk: Chunk, objectives: Sequence[Objective], method: Method) -> Attributing:
@@ -95,27 +109,35 @@ class TransformerMember:
 
     def _run(self, chunks: Sequence[Chunk]) -> Outputs:
         if self.network:
+            heads = self.network.heads
+        elif isinstance(self.model, Classifier):
+            return Outputs(self.model(*(tensor.to(self.device) for tensor in self.chunker.pad(chunks))))
+        else:
+            heads = self.model.from_pooled
+        vectors, attention = self._pooled(chunks)
+        return Outputs(heads(vectors), attention)
+
+    def _pooled(self, chunks: Sequence[Chunk]) -> Pooled:
+        if self.network:
             ids = torch.tensor([token for chunk in chunks for token in chunk.ids], device=self.device)
-            pooled = self.network.pooled(self.model.embed(ids), [len(chunk.ids) for chunk in chunks])
-            return Outputs(self.network.heads(pooled.vectors), pooled.attention)
+            return self.network.pooled(self.model.embed(ids), [len(chunk.ids) for chunk in chunks])
+        assert isinstance(self.model, OutcomeModel)
         ids, mask = (tensor.to(self.device) for tensor in self.chunker.pad(chunks))
-        if isinstance(self.model, Classifier):
-            return Outputs(self.model(ids, mask))
-        pooled = self.model.pooled(self.model.embed(ids), mask)
-        return Outputs(self.model.from_pooled(pooled.vectors), pooled.attention)
+        return self.model.pooled(self.model.embed(ids), mask)
 
 
 def load_transformer(
     folder: Path, description: Description | None, entry: MemberEntry, named: Mapping[Task, TaskDefinition], bf16: bool
 ) -> TransformerMember:
-    """With no description, the folder holds a transformers sequence classifier."""
+    """With no description, the folder holds a transformers sequence classifier, or an encoder for the `heads`."""
     model: OutcomeModel | Classifier
     if description:
         lowercase = description.lowercase if entry.lowercase is None else entry.lowercase
         model, chunker = load_checkpoint(folder, description, lowercase)
         windows = Windows(description.window, description.overlap, description.first_window_only)
     else:
-        model, chunker = load_classifier(folder, entry, named)
+        is_encoder = entry.heads is not None
+        model, chunker = load_plain_encoder(folder, entry.lowercase) if is_encoder else load_classifier(folder, entry, named)
         size = min(PAPER_WINDOW, longest_window(model, chunker))
         windows = Windows(size, min(PAPER_OVERLAP, size // 2))
     model.eval().requires_grad_(False).to(best_device())

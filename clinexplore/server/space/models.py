@@ -27,6 +27,7 @@ _SHIPPED_BESIDES = ("README.md", ENSEMBLE_FILE, "results.json", CHECKS_FILE, "*.
 _MIMIC = re.compile(r"(?<![a-z])mimic(?:iii|iv|cxr)?(?![a-z])|credentialed", re.I)
 _ON_MIMIC = "was trained on MIMIC, and PhysioNet's terms restrict sharing such weights"
 _UNSTATED = "does not say what it was trained on, or under what terms, and weights can give away their training notes"
+_ON_A_COHORT = "has heads that were trained on a cohort, and weights can give away their training notes"
 
 Files = dict[str, Path | str]  # by their path on the Space: a file to copy, or the text to write
 
@@ -51,10 +52,12 @@ def hosts_ensemble(file: EnsembleFile) -> Models:
     """Its local members and their local bases, with every path rewritten. Hub members stay on the hub."""
     models, card = Models({}, []), read_card(file)
     remarks = file.model_dump_json(include={"name", "description", "limits", "tasks"})
-    settings = file.model_dump(mode="json", exclude_none=True, exclude={"results"})
+    settings = file.model_dump(mode="json", exclude_none=True, exclude={"results"} if isinstance(file.results, str) else None)
     for number, (member, written) in enumerate(zip(card.members, settings["members"], strict=True), 1):
         entry, checkpoint, folder = member.entry, member.description, Path(member.entry.model)
         written["name"] = entry.title
+        if entry.heads:
+            models.held_back.append(f"{entry.title} {_ON_A_COHORT}")
         if not folder.is_dir():
             if reason := mimic_restriction(entry.trained_on or "", remarks):  # not copied, but visitors can query it
                 models.held_back.append(f"{entry.title} {reason}")
@@ -71,7 +74,7 @@ def hosts_ensemble(file: EnsembleFile) -> Models:
                 if (folder / name).is_file():
                     moved = json.loads((folder / name).read_bytes()) | {key: "base"}
                     models.files[f"{HOSTS_OWN}/{place}/{name}"] = json.dumps(moved, indent=1)
-    if card.results and file.results:
+    if card.results and isinstance(file.results, str):
         settings["results"] = "results.json"
         models.files[f"{HOSTS_OWN}/results.json"] = Path(file.results)
         if card.checks != Checks():

@@ -49,7 +49,7 @@ def _limits(limits: Sequence[str]) -> Content:
 
 
 def _member(member: MemberCard) -> Html:
-    own = member.description
+    own = None if member.entry.heads else member.description  # its results and data are those of other heads
     return tag(
         "details",
         tag("summary", member.entry.title),

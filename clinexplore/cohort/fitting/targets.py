@@ -1,0 +1,86 @@
+"""What to train for: the outcomes that a cohort's columns hold, and the rows that can teach each. Needs no model."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from clinexplore.cohort.cohort import EXAMPLE, Cohort, read_cohort
+from clinexplore.cohort.evaluation_set import EvaluationSet, PredictionArrays, number_patients, select_rows
+from clinexplore.cohort.recalibration import FOLDS, LEAST_PATIENTS, folds
+from clinexplore.errors import InputError, quoted
+from clinexplore.outcomes.seen import note_hash
+from clinexplore.outcomes.tasks import BUILT_IN, MORTALITY, STAY, Task, TaskDefinition, define_task
+from clinexplore.tables.classes import class_reader, column_labels
+from clinexplore.tables.columns import find_columns, named_column
+from clinexplore.tables.table import Table
+
+_RARE = 5  # rows. A rarer value may be a stray piece of a note, so no message quotes it
+
+
+def training_cohort(
+    table: Table,
+    names: Sequence[Task],
+    text: str | None = None,
+    id: str | None = None,
+    line: str | None = None,
+    patient: str | None = None,
+    path: Path | None = None,
+) -> tuple[Cohort, list[Task]]:
+    """A table's cohort with the outcomes that are named, each once. The other columns are as for `find_columns`."""
+    columns = find_columns(table, text, id, patient, None if STAY in names else "", "", line)
+    cohort, found = read_cohort(table, columns, synthetic=bool(path and path.samefile(EXAMPLE))), dict[Task, str]()
+    for name in names:
+        if (column := named_column(cohort.table, name)) is None:
+            raise InputError(f"{cohort.table.name} has no single column named {quoted(name)}.")
+        if column not in found.values():
+            found[name] = column
+    if not found:
+        raise InputError("Name the column of at least one outcome.")
+    return for_training(cohort, found), list(found)
+
+
+def for_training(cohort: Cohort, outcomes: Mapping[Task, str]) -> Cohort:
+    """With these columns as its outcomes. One that is named as death or stay is read as they always are."""
+    columns = cohort.columns
+    if {columns.text, columns.id, columns.line, columns.patient} & set(outcomes.values()):
+        raise InputError("An outcome needs a column of its own, not that of the notes, their ids or their patients.")
+    died = outcomes.get(MORTALITY, columns.died if STAY in outcomes else None)
+    columns = replace(columns, died=died, stay=outcomes.get(STAY))
+    own = {column: _definition(cohort, task, column) for task, column in outcomes.items() if task not in BUILT_IN}
+    trainable = replace(cohort, columns=columns, own_tasks=own)
+    training_sets(trainable, list(outcomes), [not note.problem for note in cohort.notes])  # before any slow work
+    return trainable
+
+
+def _definition(cohort: Cohort, task: Task, column: str) -> TaskDefinition:
+    rows = zip(cohort.notes, cohort.table.frame[column], strict=True)
+    cells = {note.number: cell for note, cell in rows if not note.problem}
+    definition = define_task(task, column_labels(cells.values()))
+    classes = dict(zip(cells, map(class_reader(definition.labels), cells.values()), strict=True))
+    counts = Counter(classes.values())
+    if rare := next((row for row, own in classes.items() if own is not None and counts[own] < _RARE), None):
+        raise InputError(
+            f"Too few to train for {task}: the value in row {rare:,} is in under {_RARE} rows, and it takes "
+            f"{LEAST_PATIENTS} patients for each value. Correct it, merge it with another, or leave its cells empty."
+        )
+    return definition
+
+
+def training_sets(
+    cohort: Cohort, tasks: Sequence[Task], readable: Sequence[bool]
+) -> dict[Task, tuple[EvaluationSet, dict[str, int]]]:
+    """Each task's rows, and how many were left out for each reason. Too few are refused, as for a recalibration."""
+    observed, sets = cohort.observed, {}
+    if not cohort.columns.patient:  # a repeated note must not be on both sides of a split
+        observed = replace(observed, patients=number_patients([note_hash(note.text) for note in cohort.notes]))
+    scored = np.where(readable, 0.0, np.nan)[:, None]
+    for task in tasks:
+        judged, _ = sets[task] = select_rows(task, observed, [PredictionArrays("", {}, None, scored, scored, scored, {})])
+        if shortfall := judged.shortfall(LEAST_PATIENTS):
+            raise InputError(f"Too few to train for {task}: {shortfall}.")
+        if len(set(zip(folds(judged), judged.labels, strict=True))) < FOLDS * len(judged.counts):
+            raise InputError(f"The patients cannot be split into {FOLDS} groups that each have every class of {task}.")
+    return sets
