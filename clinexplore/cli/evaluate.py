@@ -11,7 +11,9 @@ from clinexplore.cli.tables import add_table_options, asking, layout, say_unders
 from clinexplore.errors import InputError, quoted
 from clinexplore.files import write_whole
 from clinexplore.notes.note import POLICIES
+from clinexplore.outcomes.card import known_tasks
 from clinexplore.outcomes.ensemble_file import EnsembleFile, find_ensemble
+from clinexplore.outcomes.tasks import users_own
 from clinexplore.tables.columns import ROLES, find_column, find_columns
 from clinexplore.tables.deaths import Meaning
 from clinexplore.tables.labels import StayUnit, plain_cell
@@ -34,7 +36,7 @@ def add_evaluate(commands: Commands) -> None:
     add("--survived-value", **values, help="an outcome that means survival; may be repeated")
     add("--stay-unit", choices=get_args(StayUnit), help="(default: told from the column)")
     add("--slice", action="append", default=[], metavar="C", help="also give results by this column; may be repeated")
-    add("--threshold", type=float, metavar="T", help="flag death from this prediction up (default: the base rate)")
+    add("--threshold", type=float, metavar="T", help="flag the event from this prediction up (default: the base rate)")
     add("--recalibrate", type=Path, metavar="OUT.toml", help="write an ensemble file calibrated to these outcomes")
     add("--report", type=Path, metavar="OUT.html", help="write a report with the plots; it holds no id or note text")
     add("--json", action="store_true", help="print the whole result as JSON")
@@ -49,7 +51,8 @@ def _evaluate(options: argparse.Namespace) -> None:
     if options.threshold is not None and not 0.01 <= options.threshold <= 0.99:
         raise InputError("The threshold must be from 0.01 to 0.99.")
     _check_outputs(options)
-    files, cohort = [find_ensemble(name) for name in options.ensemble or ["open"]], _cohort(options)
+    files = [find_ensemble(name) for name in options.ensemble or ["open"]]
+    cohort = _cohort(options, files[0])
     picked = [find_column(cohort.table, "id", name) for name in options.slice]
     groups = [cohort.groups(column) for column in dict.fromkeys([*picked, None])]
     _say_understood(cohort)
@@ -66,7 +69,7 @@ def _evaluate(options: argparse.Namespace) -> None:
         _write(options.recalibrate, recalibrated_file(files[0], recalibration, with_paths=True))
 
 
-def _cohort(options: argparse.Namespace) -> "Cohort":
+def _cohort(options: argparse.Namespace, file: EnsembleFile) -> "Cohort":
     from clinexplore.cohort.cohort import EXAMPLE, Coding, read_cohort, without_a_stray_outcome
     from clinexplore.cohort.evaluation_set import UNKNOWN
 
@@ -79,12 +82,15 @@ def _cohort(options: argparse.Namespace) -> "Cohort":
     with asking():
         table = load_table(options.table, picked.values(), layout=layout(options))
         cohort = read_cohort(table, find_columns(table, **picked), coding, options.table.samefile(EXAMPLE))
+        cohort = cohort.with_tasks(tasks := known_tasks(file))
         if absent := sorted(meanings.keys() - cohort.deaths.keys()):
             raise InputError(f"No row of {table.name} has the outcome {quoted(absent[0])}. See also --died-column.")
         cohort = without_a_stray_outcome(cohort)
         outcomes = cohort.observed.labels.values()
     if all((labels == UNKNOWN).all() for labels in outcomes):
         advice = "Name its column with --died-column or --stay-column."
+        if own := users_own(tasks):
+            advice = f"{file.name} needs a column named {' or '.join(repr(task.name) for task in own)}."
         raise InputError(" ".join([f"{table.name} has no outcome that can be read.", *cohort.remarks, advice]))
     return cohort
 
@@ -95,6 +101,8 @@ def _say_understood(cohort: "Cohort") -> None:
     say_understood(cohort.table, cohort.columns, cohort.table.count)
     if cohort.deaths:
         say(f"Outcomes: {listed(list(cohort.deaths.values()))}.")
+    for column, task in cohort.own_tasks.items():
+        say(f"The outcome {task.name} ({', '.join(task.labels)}) is in the column {cohort.title(column)}.")
     if cohort.unit:
         say(f"Stays are in {cohort.unit}.")
 
@@ -105,9 +113,10 @@ def _scored(cohort: "Cohort", files: list[EnsembleFile], sections: str) -> "Coho
     from clinexplore.cohort.job import ScoringJob
     from clinexplore.outcomes.ensemble import Ensemble
 
-    job = ScoringJob(cohort, sections, [Ensemble(file) for file in files], [[] for _ in files])
-    if cohort.observed.labels.keys().isdisjoint(job.ensembles[0].tasks):
-        raise InputError(f"{files[0].name} predicts none of the outcomes that the table has.")
+    ensembles = [Ensemble(file) for file in files]
+    job = ScoringJob(cohort.with_tasks(ensembles[0].definitions.values()), sections, ensembles, [[] for _ in files])
+    if job.cohort.observed.labels.keys().isdisjoint(tasks := ensembles[0].tasks):
+        raise InputError(f"{files[0].name} predicts none of the outcomes that the table has, only {', '.join(tasks)}.")
     with tqdm(desc="Scoring", total=cohort.table.count, unit="note", leave=False, disable=None) as bar:
         for progress in job.score(None, None):
             bar.update(progress.done - bar.n)

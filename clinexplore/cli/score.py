@@ -8,13 +8,14 @@ import sys
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
 from clinexplore import __version__
 from clinexplore.cli.console import Commands, add_ensemble_option, say
 from clinexplore.cli.tables import add_table_options, asking, layout, say_understood
-from clinexplore.cohort.export import ResumableOutput, csv_header, csv_row
+from clinexplore.cohort.export import ResumableOutput, check_writable, csv_header, csv_row
 from clinexplore.cohort.scoring import format_remarks, note_rows, score_rows
 from clinexplore.errors import InputError, quoted
 from clinexplore.notes.note import POLICIES
@@ -23,6 +24,9 @@ from clinexplore.tables.columns import Columns, find_columns
 from clinexplore.tables.joining import repeated_ids, whole_notes
 from clinexplore.tables.reading import open_table
 from clinexplore.tables.table import Table
+
+if TYPE_CHECKING:
+    from clinexplore.outcomes.ensemble import Ensemble
 
 _NOT_CSV = (".xlsx", ".xls", ".parquet", ".json", ".jsonl", ".tsv", ".gz")
 _MODEL_FILES = (".safetensors", ".bin", ".json", ".txt", ".model")
@@ -57,15 +61,17 @@ def _score(options: argparse.Namespace) -> None:
         "--include-text": options.include_text,
         "version of clinexplore": __version__,
     }
-    ids = (row.id for row in note_rows(table, columns))
-    output = ResumableOutput(options.output, run, csv_header(options.include_text), ids)
+    check_writable(options.output)
+    ids, ensemble = (row.id for row in note_rows(table, columns)), _load(file)
+    tasks = list(ensemble.definitions.values())
+    output = ResumableOutput(options.output, run, csv_header(options.include_text, tasks), ids)
     say_understood(table, columns, count)
     for remark in (*table.remarks, *repeats, *format_remarks(table, columns)):
         say(remark)
     if output.rows:
         say(f"Carrying on after {output.rows:,} of {count:,} rows.")
     try:
-        _write(output, file, table, columns, count, options)
+        _write(output, ensemble, table, columns, count, options)
     except KeyboardInterrupt:
         say(f"Stopped after {output.rows:,} of {count:,} rows. The same command carries on from there.")
         raise
@@ -73,18 +79,27 @@ def _score(options: argparse.Namespace) -> None:
     say(f"Rows in {quoted(options.output)}: {output.rows:,}.{unscored}")
 
 
-def _write(
-    output: ResumableOutput, file: EnsembleFile, table: Table, columns: Columns, count: int, options: argparse.Namespace
-) -> None:
+def _load(file: EnsembleFile) -> "Ensemble":
     from clinexplore.outcomes.ensemble import Ensemble
 
-    ensemble, done = Ensemble(file), output.rows
+    return Ensemble(file)
+
+
+def _write(
+    output: ResumableOutput,
+    ensemble: "Ensemble",
+    table: Table,
+    columns: Columns,
+    count: int,
+    options: argparse.Namespace,
+) -> None:
+    tasks, done = list(ensemble.definitions.values()), output.rows
     texts = (row.text for row in islice(note_rows(table, columns), done, None))
     every = 0.2 if sys.stderr.isatty() else 30  # seconds; a log keeps every update
     with output.writing(), tqdm(total=count, initial=done, unit=" notes", smoothing=0.05, mininterval=every) as bar:
         for step in score_rows(ensemble, note_rows(table, columns), options.sections, skip=done):
             for row in step:
-                output.add(csv_row(row, next(texts) if options.include_text else None), row.ok)
+                output.add(csv_row(row, next(texts) if options.include_text else None, tasks), row.ok)
             bar.update(len(step))
         if output.rows != count:
             raise InputError(f"{table.name} changed while it was being scored.")

@@ -1,6 +1,6 @@
 """A table whose columns are settled, with the outcomes that it holds."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -12,9 +12,10 @@ from clinexplore.cohort.evaluation_set import UNKNOWN, ObservedOutcomes, number_
 from clinexplore.cohort.scoring import NoteRow, format_remarks, note_rows
 from clinexplore.cohort.slices import Groups, group_by_length, group_rows
 from clinexplore.errors import InputError
-from clinexplore.outcomes.tasks import MORTALITY, STAY, Task
+from clinexplore.outcomes.tasks import BUILT_IN, MORTALITY, STAY, Task, TaskDefinition, users_own
 from clinexplore.stats.metrics import Labels
-from clinexplore.tables.columns import Columns, names_ids
+from clinexplore.tables.classes import class_reader
+from clinexplore.tables.columns import Columns, named_column, names_ids
 from clinexplore.tables.deaths import Meaning, OutcomeValue, could_be_deaths, in_doubt, outcome_values, own_meaning
 from clinexplore.tables.joining import repeated_ids, whole_notes
 from clinexplore.tables.labels import (
@@ -49,6 +50,14 @@ class Cohort:
     columns: Columns
     coding: Coding
     synthetic: bool = False
+    own_tasks: Mapping[str, TaskDefinition] = field(default_factory=dict)  # by column; see `with_tasks`
+
+    def with_tasks(self, tasks: Iterable[TaskDefinition]) -> "Cohort":
+        """Each task of the user's own is read from the column of its name, which then holds no deaths or stays."""
+        found = {named_column(self.table, task.name): task for task in users_own(tasks)}
+        own = {column: task for column, task in found.items() if column and column != self.columns.text}
+        died, stay = (None if column in own else column for column in (self.columns.died, self.columns.stay))
+        return replace(self, columns=replace(self.columns, died=died, stay=stay), own_tasks=own)
 
     @cached_property
     def notes(self) -> list[NoteRow]:
@@ -90,14 +99,15 @@ class Cohort:
                 raise AmbiguousDeath(f"The table does not say what each outcome means: {listed(values)}.")
             labels[MORTALITY] = _deaths(frame[columns.died], self.deaths, remarks)
         if columns.stay and self.unit:
-            labels[STAY] = _stays(
-                frame[columns.stay], stay_reader(columns.stay, frame[columns.stay], self.unit), remarks
-            )
+            read = stay_reader(columns.stay, frame[columns.stay], self.unit)
+            labels[STAY] = _classes(frame[columns.stay], read, "of stays", remarks)
             if codes := missing_codes(frame[columns.stay], self.unit):
                 typed = " or ".join(sorted(set(codes)))
                 remarks.append(f"A stay of {typed} is taken for a code for a missing value, in {_rows(len(codes))}.")
             if not columns.died:
                 remarks.append("No column says who died, so stay is judged as if every patient had survived.")
+        for column, task in self.own_tasks.items():
+            labels[task.name] = _classes(frame[column], class_reader(task.labels), task.name, remarks)
         names, notes = [""] * self.table.count, frame[columns.text]
         if columns.patient:
             names = ["" if is_unknown(name) else name for name in frame[columns.patient]]
@@ -106,13 +116,15 @@ class Cohort:
         elif repeats := sum(not is_unknown(text) for text in notes[notes.duplicated()]):
             doubt = "If those are not new patients, the intervals are too narrow."
             remarks.append(f"An earlier note is repeated in {_rows(repeats)}. {doubt}")
-        return ObservedOutcomes(labels, number_patients(names)), remarks
+        definitions = BUILT_IN | {task.name: task for task in self.own_tasks.values()}
+        return ObservedOutcomes(labels, number_patients(names), definitions), remarks
 
     def title(self, column: str) -> str:
         return self.columns.title(self.table, column)
 
     def roles(self) -> dict[str, str]:
-        return self.columns.roles(self.table)
+        own = {f"outcome {task.name}": self.title(column) for column, task in self.own_tasks.items()}
+        return self.columns.roles(self.table) | own
 
     def sliceable(self) -> list[str]:
         """The columns that hold neither the notes nor ids."""
@@ -163,7 +175,7 @@ def _deaths(cells: pd.Series, values: Mapping[str, OutcomeValue], remarks: list[
     return np.array([label.get(values[plain_cell(cell)].meaning or "", UNKNOWN) for cell in cells])
 
 
-def _stays(cells: pd.Series, read: Callable[[str], int | None], remarks: list[str]) -> Labels:
+def _classes(cells: pd.Series, read: Callable[[str], int | None], which: str, remarks: list[str]) -> Labels:
     labels, unread, first = np.full(len(cells), UNKNOWN), 0, ""
     for place, (number, cell) in enumerate(cells.items()):
         try:
@@ -172,7 +184,7 @@ def _stays(cells: pd.Series, read: Callable[[str], int | None], remarks: list[st
         except InputError as error:
             unread, first = unread + 1, first or f"Row {number:,} is the first: {error}"
     if unread:
-        remarks.append(f"The column of stays cannot be read in {_rows(unread)}, counted as without an outcome. {first}")
+        remarks.append(f"The column {which} cannot be read in {_rows(unread)}, counted as without an outcome. {first}")
     return labels
 
 

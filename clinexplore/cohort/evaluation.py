@@ -10,7 +10,7 @@ from clinexplore.cohort.recalibration import LEAST_PATIENTS, Recalibration, reca
 from clinexplore.cohort.slices import Groups, Slices, slice_task
 from clinexplore.cohort.task_evaluation import TaskEvaluation
 from clinexplore.outcomes.ensemble_file import EnsembleFile
-from clinexplore.outcomes.tasks import MORTALITY, Task
+from clinexplore.outcomes.tasks import Task
 from clinexplore.stats.curves import OperatingPoint, nearest_step
 
 
@@ -41,9 +41,14 @@ class CohortEvaluation:
     def is_calibrated(self, task: Task) -> bool:
         return self.predicted[task].calibration is not None
 
-    def operating_point(self, threshold: float | None) -> OperatingPoint | None:
+    @property
+    def flagged(self) -> TaskEvaluation | None:
+        """The task that a threshold is for, unless another is named: the first binary one that is judged."""
+        return next((own for own in self.tasks.values() if own.definition.is_binary and own.ensembles), None)
+
+    def operating_point(self, threshold: float | None, task: Task | None = None) -> OperatingPoint | None:
         """At the nearest hundredth. With no threshold, at the base rate."""
-        own = self.tasks.get(MORTALITY)
+        own = self.flagged if task is None else self.tasks[task]
         if not (own and own.base_rates and own.ensembles and own.ensembles[0].thresholds):
             return None
         return own.ensembles[0].thresholds[nearest_step(own.base_rates[1] if threshold is None else threshold)]
@@ -67,4 +72,4 @@ class CohortEvaluation:
         own = ("sections", "columns", "synthetic", "rows", "scored", "not_scored", "warnings", "remarks")
         fields = {"format": 1, "ensembles": [file.name for file in self.files]} | {n: getattr(self, n) for n in own}
         results = {"tasks": self.tasks, "slices": self.slices, "recalibration": self.recalibration}
-        return to_jsonable_python(fields | results)
+        return to_jsonable_python(fields | results, exclude={"tasks": {task: {"definition"} for task in self.tasks}})

@@ -1,13 +1,13 @@
 """A cohort's outcomes and predictions as arrays, and the rows on which a task can be judged."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clinexplore.outcomes.ensemble_file import Calibration
-from clinexplore.outcomes.tasks import LABELS, MORTALITY, STAY, Task
+from clinexplore.outcomes.tasks import BUILT_IN, MORTALITY, Task, TaskDefinition
 from clinexplore.stats.metrics import Labels, Scores
 
 UNKNOWN = -1
@@ -20,6 +20,7 @@ class ObservedOutcomes:
 
     labels: dict[Task, Labels]  # for the tasks that have a column; UNKNOWN where a cell gives none
     patients: Labels
+    definitions: dict[Task, TaskDefinition] = field(default_factory=BUILT_IN.copy)
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,27 +44,31 @@ class PredictionArrays:
 class EvaluationSet:
     """Rows that have both an outcome and every ensemble's prediction."""
 
-    task: Task
+    definition: TaskDefinition
     rows: Labels  # positions in the table
     labels: Labels
     patients: Labels
 
     @property
+    def task(self) -> Task:
+        return self.definition.name
+
+    @property
     def counts(self) -> list[int]:
-        return np.bincount(self.labels, minlength=len(LABELS[self.task])).tolist()
+        return np.bincount(self.labels, minlength=len(self.definition.labels)).tolist()
 
     def subset(self, chosen: Mask) -> "EvaluationSet":
-        return EvaluationSet(self.task, self.rows[chosen], self.labels[chosen], self.patients[chosen])
+        return EvaluationSet(self.definition, self.rows[chosen], self.labels[chosen], self.patients[chosen])
 
     def shortfall(self, least: int) -> str | None:
         """What is lacking, unless each class has at least this many patients."""
-        classes = LABELS[self.task]
+        classes = self.definition.happened
         patients = [len(np.unique(self.patients[self.labels == k])) for k in range(len(classes))]
         if (fewest := min(patients)) >= least:
             return None
-        label = classes[len(classes) - 1 - patients[::-1].index(fewest)]
+        happened = classes[len(classes) - 1 - patients[::-1].index(fewest)]
         who = {0: "no patient", 1: "only 1 patient"}.get(fewest, f"only {fewest} patients")
-        return f"{who} {label if self.task == MORTALITY else f'stayed {label}'}, and it takes {least}"
+        return f"{who} {happened}, and it takes {least}"
 
 
 def number_patients(names: Sequence[str]) -> Labels:
@@ -76,9 +81,9 @@ def select_rows(
     task: Task, observed: ObservedOutcomes, predicted: Sequence[PredictionArrays]
 ) -> tuple[EvaluationSet, dict[str, int]]:
     """The rows to judge a task on, and how many rows were left out for each reason."""
-    labels, died = observed.labels[task], observed.labels.get(MORTALITY)
+    definition, labels, died = observed.definitions[task], observed.labels[task], observed.labels.get(MORTALITY)
     reasons = {"not scored": ~np.all([own.scored for own in predicted], axis=0)}
-    if task == STAY and died is not None:
+    if definition.given_survival and died is not None:
         reasons |= {"died": died == 1, "not known to have survived": died == UNKNOWN}
     reasons["without an outcome"] = labels == UNKNOWN
     kept, left_out = np.ones(len(labels), dtype=bool), {}
@@ -86,4 +91,4 @@ def select_rows(
         if (kept & applies).any():
             left_out[reason] = int((kept & applies).sum())
         kept &= ~applies
-    return EvaluationSet(task, np.arange(len(labels)), labels, observed.patients).subset(kept), left_out
+    return EvaluationSet(definition, np.arange(len(labels)), labels, observed.patients).subset(kept), left_out

@@ -7,49 +7,76 @@ In xlsx every id and note is a text cell, exactly as typed. CSV has no such thin
 import json
 import os
 from codecs import BOM_UTF8
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from clinexplore.cohort.scoring import OK, ScoredRow
 from clinexplore.errors import InputError, quoted
-from clinexplore.outcomes.tasks import DIED, LABELS, MORTALITY, STAY
+from clinexplore.outcomes.tasks import BUILT_IN, TaskDefinition, users_own
 from clinexplore.tables.writing import Cell, cell_pieces, csv_line, workbook_bytes
 
-HEADER = ("id", "status", "p_died", *(f"p_stay_{i}" for i in range(len(LABELS[STAY]))), "warnings", "calibrated")
+_BUILT_IN_COLUMNS = [column for task in BUILT_IN.values() for column in task.columns if column]
+HEADER = ("id", "status", *_BUILT_IN_COLUMNS, "warnings", "calibrated")
+
+Tasks = Sequence[TaskDefinition]  # the ensemble's. Those of the user's own add columns after `HEADER`
 
 
-def csv_bytes(rows: Sequence[ScoredRow], texts: Sequence[str] | None = None) -> bytes:
+def csv_bytes(rows: Sequence[ScoredRow], texts: Sequence[str] | None = None, tasks: Tasks = ()) -> bytes:
     """A whole file in UTF-8, marked as such for Excel. `texts`, one for each row, adds the column `text`."""
     notes = [None] * len(rows) if texts is None else texts
-    lines = (csv_row(*pair) for pair in zip(rows, notes, strict=True))
-    return b"".join([BOM_UTF8, csv_header(texts is not None), *lines])
+    lines = (csv_row(row, note, tasks) for row, note in zip(rows, notes, strict=True))
+    return b"".join([BOM_UTF8, csv_header(texts is not None, tasks), *lines])
 
 
-def csv_header(with_text: bool) -> bytes:
-    return csv_line([*HEADER, "text"] if with_text else HEADER)
+def csv_header(with_text: bool, tasks: Tasks = ()) -> bytes:
+    return csv_line(_header(tasks) + ["text"] * with_text)
 
 
-def csv_row(row: ScoredRow, text: str | None = None) -> bytes:
-    return csv_line(_cells(row) if text is None else [*_cells(row), text])
+def csv_row(row: ScoredRow, text: str | None = None, tasks: Tasks = ()) -> bytes:
+    return csv_line(_cells(row, tasks) if text is None else [*_cells(row, tasks), text])
 
 
-def xlsx_bytes(rows: Sequence[ScoredRow], texts: Sequence[str] | None = None) -> bytes:
+def xlsx_bytes(rows: Sequence[ScoredRow], texts: Sequence[str] | None = None, tasks: Tasks = ()) -> bytes:
     """As `csv_bytes`. A note too long for one cell goes on in `text_2`, `text_3` and so on."""
     notes = [[] for _ in rows] if texts is None else [cell_pieces(text) for text in texts]
     parts = 0 if texts is None else max(map(len, notes), default=1)
-    header = [*HEADER, *(f"text_{part}" if part > 1 else "text" for part in range(1, parts + 1))]
-    return workbook_bytes("Scores", header, ([*_cells(row), *own] for row, own in zip(rows, notes, strict=True)))
+    header = [*_header(tasks), *(f"text_{part}" if part > 1 else "text" for part in range(1, parts + 1))]
+    return workbook_bytes("Scores", header, ([*_cells(row, tasks), *own] for row, own in zip(rows, notes, strict=True)))
 
 
-def _cells(row: ScoredRow) -> list[Cell]:
-    death, stay = row.tasks.get(MORTALITY), row.tasks.get(STAY)
-    died = death.probabilities[LABELS[MORTALITY].index(DIED)] if death else None
-    stays = stay.probabilities if stay else [None] * len(LABELS[STAY])
+def _header(tasks: Tasks) -> list[str]:
+    header = list(HEADER)
+    for column in (column for task in users_own(tasks) for column in task.columns if column):
+        while column in header:
+            column += "_"
+        header.append(column)
+    return header
+
+
+def _cells(row: ScoredRow, tasks: Tasks) -> list[Cell]:
     calibrated = " ".join(task for task, score in row.tasks.items() if score.calibrated)
-    numbers = (None if p is None else float(f"{p:.8g}") for p in (died, *stays))
-    return [row.id, row.status, *numbers, " ".join(row.warnings), calibrated]
+    usual, own = _numbers(row, BUILT_IN.values()), _numbers(row, users_own(tasks))
+    return [row.id, row.status, *usual, " ".join(row.warnings), calibrated, *own]
+
+
+def _numbers(row: ScoredRow, tasks: Iterable[TaskDefinition]) -> Iterator[float | None]:
+    for task in tasks:
+        score = row.tasks.get(task.name)
+        for label, column in enumerate(task.columns):
+            if column:
+                yield float(f"{score.probabilities[label]:.8g}") if score else None
+
+
+def check_writable(path: Path) -> None:
+    with _reporting(path):
+        if path.exists() and not path.is_file():
+            raise InputError(f"The output {quoted(path)} must be an ordinary file, not a folder or a device.")
+        if not path.parent.is_dir():
+            raise InputError(f"There is no folder {quoted(path.parent)} for the output.")
+        if not os.access(path.parent, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+            raise InputError(f"Cannot write {quoted(path)}: Permission denied.")
 
 
 class ResumableOutput:
@@ -63,13 +90,7 @@ class ResumableOutput:
         self.rows = self.unscored = 0
         self._path, self._run, self._header = path, run, header
         self._size = 0  # the bytes that are kept
-        with self._reporting():
-            if path.exists() and not path.is_file():
-                raise InputError(f"The output {quoted(path)} must be an ordinary file, not a folder or a device.")
-            if not path.parent.is_dir():
-                raise InputError(f"There is no folder {quoted(path.parent)} for the output.")
-            if not os.access(path.parent, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
-                raise InputError(f"Cannot write {quoted(path)}: Permission denied.")
+        with _reporting(self._path):
             self._mark = path.with_name(f"{path.name}.unfinished")
             if path.exists() and path.stat().st_size > len(header) and self._mark.exists():
                 self._check_run()
@@ -78,7 +99,7 @@ class ResumableOutput:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """The file is finished only if the block ends without an error."""
-        with self._reporting(), open(self._path, "r+b" if self._size else "wb") as self._file:
+        with _reporting(self._path), open(self._path, "r+b" if self._size else "wb") as self._file:
             if self._size:
                 self._file.seek(self._file.truncate(self._size))
             else:  # the old rows are gone before the mark claims the file, and the mark is whole before any new row
@@ -117,14 +138,15 @@ class ResumableOutput:
     def _refusal(self, cause: str) -> InputError:
         return InputError(f"{quoted(self._path)} {cause}. Delete it to start again, or name another output.")
 
-    @contextmanager
-    def _reporting(self) -> Iterator[None]:
-        try:
-            yield
-        except BrokenPipeError:
-            raise
-        except OSError as error:
-            raise InputError(f"Cannot write {quoted(self._path)}: {error.strerror}.") from None
+
+@contextmanager
+def _reporting(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"Cannot write {quoted(path)}: {error.strerror}.") from None
 
 
 def _whole_rows(file: BinaryIO) -> Iterator[bytes]:

@@ -18,7 +18,7 @@ from clinexplore.cohort.task_evaluation import evaluate_task
 from clinexplore.limits import Limits
 from clinexplore.outcomes.ensemble_file import EnsembleFile
 from clinexplore.outcomes.prediction import Probabilities
-from clinexplore.outcomes.tasks import LABELS, TITLES, Task
+from clinexplore.outcomes.tasks import Task, users_own
 from clinexplore.stats.metrics import Scores
 
 if TYPE_CHECKING:
@@ -70,10 +70,17 @@ class ScoringJob:
         """Of a job that has every row."""
         files, observed, remarks = self._files(), self.cohort.observed, list(self.cohort.remarks)
         evaluation_sets, firsts, tasks = {}, {}, {}
+        for own in users_own(self.ensembles[0].definitions.values()):
+            if own.name not in observed.labels:
+                remarks.append(f"No column is named {own.name}, so that outcome is not judged.")
         for task in observed.labels:
-            able = [i for i, ensemble in enumerate(self.ensembles) if task in ensemble.tasks]
-            unable = (file for i, file in enumerate(files) if i not in able)
-            remarks += [f"{file.name} does not predict {TITLES[task].lower()}." for file in unable]
+            definition = observed.definitions[task]
+            able = [i for i, ensemble in enumerate(self.ensembles) if ensemble.definitions.get(task) == definition]
+            title = definition.in_a_sentence(definition.title)
+            for i, file in enumerate(files):
+                if i not in able:
+                    labelled = " with the same labels" if task in self.ensembles[i].tasks else ""
+                    remarks.append(f"{file.name} does not predict {title}{labelled}.")
             if 0 in able:
                 predicted = [self._predicted(i, task, files[i]) for i in able]
                 evaluation_sets[task], left_out = select_rows(task, observed, predicted)
@@ -97,7 +104,8 @@ class ScoringJob:
         texts, numbers = [note.text for note in self.cohort.notes], [note.number for note in self.cohort.notes]
         task, file = self.ensembles[0].tasks[0], self.ensembles[0].file
         predicted, has_ids = self._predicted(0, task, file), bool(self.cohort.columns.id)
-        return Ranking(self.scored[0], texts, numbers, task, predicted, self.cohort.observed, has_ids)
+        definition = self.ensembles[0].definitions[task]
+        return Ranking(self.scored[0], texts, numbers, definition, predicted, self.cohort.observed, has_ids)
 
     def _files(self) -> list[EnsembleFile]:
         """Two runs of one recipe have the same name."""
@@ -115,10 +123,11 @@ class ScoringJob:
     def _predicted(self, position: int, task: Task, file: EnsembleFile) -> PredictionArrays:
         ensemble, rows = self.ensembles[position], self.scored[position]
         scores, ok = [row.tasks[task] for row in rows if row.ok], np.array([row.ok for row in rows])
+        classes = len(ensemble.definitions[task].labels)
 
         def array(values: list[Probabilities]) -> Scores:
-            filled = np.full((len(rows), len(LABELS[task])), np.nan)
-            filled[ok] = np.reshape(values, (-1, len(LABELS[task])))
+            filled = np.full((len(rows), classes), np.nan)
+            filled[ok] = np.reshape(values, (-1, classes))
             return filled
 
         members = [member.name for member in ensemble.members.values() if task in member.tasks]

@@ -8,7 +8,7 @@ import numpy as np
 from clinexplore.cohort.evaluation_set import UNKNOWN, ObservedOutcomes, PredictionArrays, select_rows
 from clinexplore.cohort.scoring import ScoredRow
 from clinexplore.errors import InputError
-from clinexplore.outcomes.tasks import LABELS, Task
+from clinexplore.outcomes.tasks import TaskDefinition
 
 
 @dataclass(frozen=True, repr=False)
@@ -18,7 +18,7 @@ class RankedNote:
     name: str  # its id, unless the table has none
     scored: ScoredRow
     text: str
-    risk: float  # of the task's last class: death, or the longest stay
+    risk: float  # of the task's last class: the event, or the longest stay
     members: tuple[float, float]  # the lowest and the highest raw score
     outcome: str | None
     error: float | None  # 1 less the probability given to what happened
@@ -26,7 +26,7 @@ class RankedNote:
 
 @dataclass(frozen=True, repr=False)
 class RankingPage:
-    task: Task
+    task: TaskDefinition
     calibrated: bool
     orders: Sequence[str]  # those that say something for this cohort
     order: str
@@ -42,7 +42,7 @@ class Ranking:
     scored: Sequence[ScoredRow]
     texts: Sequence[str]
     numbers: Sequence[int]
-    task: Task
+    task: TaskDefinition
     predicted: PredictionArrays
     observed: ObservedOutcomes
     has_ids: bool
@@ -55,8 +55,8 @@ class Ranking:
         labels, errors = np.full(rows, UNKNOWN), np.full(rows, np.nan)
         if len(members) > 1:
             values["disagreement"] = np.ptp(members, axis=0)
-        if self.task in self.observed.labels:
-            judged, _ = select_rows(self.task, self.observed, [self.predicted])
+        if self.task.name in self.observed.labels:
+            judged, _ = select_rows(self.task.name, self.observed, [self.predicted])
             labels[judged.rows] = judged.labels
             errors[judged.rows] = 1 - self.predicted.probabilities[judged.rows, judged.labels]
             values["error"] = errors
@@ -72,7 +72,7 @@ class Ranking:
                 text=self.texts[row],
                 risk=values["risk"][row],
                 members=(members[:, row].min(), members[:, row].max()),
-                outcome=None if labels[row] == UNKNOWN else LABELS[self.task][labels[row]],
+                outcome=None if labels[row] == UNKNOWN else self.task.class_names[labels[row]],
                 error=None if labels[row] == UNKNOWN else errors[row],
             )
             for row in ranked[number * size : (number + 1) * size].tolist()

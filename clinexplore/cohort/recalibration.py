@@ -16,7 +16,7 @@ from clinexplore.outcomes.ensemble_file import (
     revision_of,
     shipped_members,
 )
-from clinexplore.outcomes.tasks import MORTALITY, Task
+from clinexplore.outcomes.tasks import BUILT_IN, Task
 from clinexplore.stats.calibration import (
     LEAST_SCALE,
     CalibrationCurve,
@@ -38,11 +38,12 @@ _CAVEAT = "It was recalibrated to one cohort, and may not fit another. The limit
 class CalibrationMetrics:
     mean_prediction: list[float]
     brier: Interval
-    curve: CalibrationCurve | None  # for mortality
+    curve: CalibrationCurve | None  # for a binary task
 
 
 @dataclass(frozen=True)
 class TaskRecalibration:
+    labels: tuple[str, ...]
     calibration: Calibration  # fitted on every row
     before: CalibrationMetrics
     after: CalibrationMetrics  # cross-validated
@@ -66,6 +67,7 @@ def recalibrate_task(judged: EvaluationSet, predicted: PredictionArrays, populat
     scale, offsets = fit_calibration(labels, logits_of(raw))
     rates, setup = base_rates(labels, raw.shape[1]), predicted.setup
     return TaskRecalibration(
+        judged.definition.labels,
         Calibration(population=population, base_rates=rates, scale=scale, offsets=offsets, fitted_with=setup),
         _calibration_metrics(judged, before, interval(old)),
         _calibration_metrics(judged, after, interval(new)),
@@ -89,7 +91,7 @@ def folds(judged: EvaluationSet) -> Labels:
 
 
 def _calibration_metrics(judged: EvaluationSet, scores: Scores, brier: Interval) -> CalibrationMetrics:
-    curve = calibration_curve(judged.labels, scores[:, 1], judged.patients) if judged.task == MORTALITY else None
+    curve = calibration_curve(judged.labels, scores[:, 1], judged.patients) if judged.definition.is_binary else None
     return CalibrationMetrics(scores.mean(0).round(4).tolist(), brier, curve)
 
 
@@ -100,7 +102,8 @@ def recalibrated_file(file: EnsembleFile, recalibration: Recalibration, with_pat
     """
     name, tasks = (file.name or "ensemble").removesuffix(_SUFFIX), dict(file.tasks)
     for task, fit in recalibration.fits.items():
-        tasks[task] = tasks.get(task, TaskEntry()).model_copy(update={"calibration": fit.calibration})
+        fitted = {"labels": None if task in BUILT_IN else list(fit.labels), "calibration": fit.calibration}
+        tasks[task] = tasks.get(task, TaskEntry()).model_copy(update=fitted)
     changes = {
         "name": name + _SUFFIX,
         "description": f"The models of {name}, recalibrated to a cohort.",

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from clinexplore.cohort.evaluation_set import EvaluationSet, PredictionArrays
-from clinexplore.outcomes.tasks import LABELS, MORTALITY, Task
+from clinexplore.outcomes.tasks import Task, TaskDefinition
 from clinexplore.stats.calibration import CalibrationCurve, calibrated, calibration_curve
 from clinexplore.stats.curves import THRESHOLDS, Curve, OperatingPoint, operating_point, precision_recall, roc
 from clinexplore.stats.intervals import Interval
@@ -34,7 +34,7 @@ class EnsembleMetrics:
     difference: Interval | None  # its AUROC less the first ensemble's
     members: dict[str, ComparedAuroc]
     first_window: ComparedAuroc | None  # None if no note is longer than a window
-    # Mortality alone has these.
+    # Only a binary task has these.
     roc: Curve | None = None
     precision_recall: Curve | None = None
     calibration: CalibrationCurve | None = None
@@ -43,6 +43,7 @@ class EnsembleMetrics:
 
 @dataclass(frozen=True)
 class TaskEvaluation:
+    definition: TaskDefinition  # not in the JSON
     task: Task
     labels: tuple[str, ...]
     notes: int
@@ -52,17 +53,17 @@ class TaskEvaluation:
     not_judged: str | None  # why `ensembles` is empty
     base_rates: list[float] | None
     brier_of_base_rates: float | None
-    confusion: list[list[int]] | None  # for stay: the observed class down, and the first ensemble's likeliest across
+    confusion: list[list[int]] | None  # of several classes: observed down, and the first ensemble's likeliest across
     ensembles: list[EnsembleMetrics]
 
 
 def evaluate_task(
     judged: EvaluationSet, left_out: dict[str, int], predicted: Sequence[PredictionArrays]
 ) -> TaskEvaluation:
-    classes, shortfall = len(LABELS[judged.task]), judged.shortfall(LEAST_PATIENTS)
+    classes, shortfall = len(judged.definition.labels), judged.shortfall(LEAST_PATIENTS)
     rates = base_rates(judged.labels, classes) if len(judged.rows) else None
     confusion = None
-    if judged.task != MORTALITY and rates:
+    if not judged.definition.is_binary and rates:
         cells = judged.labels * classes + predicted[0].probabilities[judged.rows].argmax(1)
         confusion = np.bincount(cells, minlength=classes**2).reshape(classes, classes).tolist()
     ensembles = []
@@ -71,15 +72,16 @@ def evaluate_task(
         ensembles = [first, *(_ensemble_metrics(judged, other, baseline)[0] for other in predicted[1:])]
     variances = [rate * (1 - rate) for rate in rates or ()]
     return TaskEvaluation(
+        definition=judged.definition,
         task=judged.task,
-        labels=LABELS[judged.task],
+        labels=judged.definition.labels,
         notes=len(judged.rows),
         patients=len(np.unique(judged.patients)),
         counts=judged.counts,
         left_out=left_out,
         not_judged=shortfall,
         base_rates=rates,
-        brier_of_base_rates=round(sum(variances[judged.task == MORTALITY :]), 4) if rates else None,
+        brier_of_base_rates=round(sum(variances[judged.definition.is_binary :]), 4) if rates else None,
         confusion=confusion,
         ensembles=ensembles,
     )
@@ -105,14 +107,14 @@ def _ensemble_metrics(
         members={name: part for name, part in compared.items() if name is not None},
         first_window=compared.get(None),
     )
-    if judged.task == MORTALITY:
-        died, risks = judged.labels, scores[:, 1]
+    if judged.definition.is_binary:
+        events, risks = judged.labels, scores[:, 1]
         metrics = replace(
             metrics,
-            roc=roc(died, risks),
-            precision_recall=precision_recall(died, risks),
-            calibration=calibration_curve(died, risks, judged.patients),
-            thresholds=[operating_point(died, risks, threshold) for threshold in THRESHOLDS],
+            roc=roc(events, risks),
+            precision_recall=precision_recall(events, risks),
+            calibration=calibration_curve(events, risks, judged.patients),
+            thresholds=[operating_point(events, risks, threshold) for threshold in THRESHOLDS],
         )
     return metrics, area
 

@@ -36,7 +36,7 @@ class Absence(NamedTuple):
 @dataclass(frozen=True, repr=False)
 class Occlusion:
     note: Note
-    label: str
+    outcome: str
     unit: OcclusionUnit
     calibrated: bool
     probability: float
@@ -48,7 +48,7 @@ class Occlusion:
 class DeletionCurves:
     """The label's probability once each of `DELETED_SHARES` of the words is gone, for three orders of deletion."""
 
-    label: str
+    outcome: str
     method: str
     calibrated: bool
     probability: float
@@ -104,7 +104,7 @@ def deletion_curves(explainer: "Explainer", target: Target) -> Work[DeletionCurv
             curve.append(probability)
         curves.append(tuple(curve))
     return DeletionCurves(
-        label=explanation.label,
+        outcome=explanation.outcome,
         method=explanation.method,
         calibrated=votes.is_calibrated(target),
         probability=votes.probability(target),
@@ -139,7 +139,7 @@ def occlude(explainer: "Explainer", target: Target, unit: OcclusionUnit) -> Work
     result = explainer.prediction.tasks[target.task]
     return Occlusion(
         note=note,
-        label=result.labels[target.label],
+        outcome=result.definition.outcomes[target.label],
         unit=unit,
         calibrated=votes.is_calibrated(target),
         probability=votes.probability(target),

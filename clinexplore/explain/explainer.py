@@ -77,7 +77,7 @@ class Explainer:
 
     @property
     def headlines(self) -> list[Target]:
-        """Death, and the likeliest stay."""
+        """Each task's event, or its likeliest class."""
         return [Target(task, result.headline) for task, result in self.prediction.tasks.items()]
 
     def explained(self, progress: bool = False) -> Prediction:
@@ -120,6 +120,7 @@ class Explainer:
         return Explanation(
             target=target,
             label=result.labels[target.label],
+            outcome=result.definition.outcomes[target.label],
             method=self.methods[target.task].name,
             without_rules=self._without_rules(target.task),
             unit="log-odds" if result.average == "logits" else "probability",

@@ -1,5 +1,6 @@
 """What can be said about an ensemble from its files alone, without loading or downloading a model."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -16,6 +17,7 @@ from clinexplore.outcomes.description import (
     read_description,
 )
 from clinexplore.outcomes.ensemble_file import EnsembleFile, MemberEntry
+from clinexplore.outcomes.tasks import TaskDefinition
 from clinexplore.stats.intervals import Interval
 
 CHECKS_FILE = "checks.json"
@@ -68,6 +70,16 @@ def read_card(file: EnsembleFile) -> Card:
         return Card(file, members, RESULTS.validate_json(results.read_bytes()), read_checks(results.parent))
     except ValueError as error:
         raise InputError(f"A file of the ensemble {file.name} is damaged: {first_line(error)}") from None
+
+
+def known_tasks(file: EnsembleFile) -> list[TaskDefinition]:
+    """Those that the file names, and those that its checkpoints on this computer bring."""
+    tasks = file.definitions
+    for entry in file.members:
+        with suppress(ValueError):  # loading the member will say what is wrong with it
+            if not entry.tasks and (description := _description(Path(entry.model))):
+                tasks = description.definitions | tasks
+    return list(tasks.values())
 
 
 def read_checks(folder: Path) -> Checks:

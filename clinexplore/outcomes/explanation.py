@@ -24,6 +24,7 @@ class Target(NamedTuple):
 class Explanation:
     target: Target
     label: str
+    outcome: str  # the label in words
     method: str
     without_rules: tuple[str, ...]  # the members whose architecture relevance propagation does not know
     unit: str

@@ -12,23 +12,58 @@ Task = str  # a task's name, which is also that of its column in a table
 
 MORTALITY: Final = "mortality"
 STAY: Final = "length_of_stay"
-DIED: Final = "died"
 
 
 @dataclass(frozen=True)
 class TaskDefinition:
+    """What a task is like, and the words for it. Each tuple has an item for each label."""
+
     name: Task
     labels: tuple[str, ...]  # of two, the second is the event
     title: str
+    short_title: str
+    class_names: tuple[str, ...]  # the labels as a page shows them
+    outcomes: tuple[str, ...]  # "the risk of ..."
+    happened: tuple[str, ...]  # "patients who ..."
+    columns: tuple[str | None, ...]  # in a table of scores; None for a class that has none
+    event: str = "event"  # "100 notes, with 1 ..."
+    given_survival: bool = False  # it is predicted and judged among survivors
+    rises_with_severity: bool = False  # so a low risk beside grave bedside scores needs a caution
 
     @property
     def is_binary(self) -> bool:
         return len(self.labels) == 2
 
+    def in_a_sentence(self, title: str) -> str:
+        """A name that the user typed keeps its case."""
+        return title if title == self.name else title.lower()
 
+
+_STAYS = ("≤ 3 days", "3–7 days", "7–14 days", "> 14 days")
 BUILT_IN = {
-    MORTALITY: TaskDefinition(MORTALITY, ("survived", DIED), "In-hospital mortality"),
-    STAY: TaskDefinition(STAY, STAY_CLASSES, "Length of stay"),
+    MORTALITY: TaskDefinition(
+        name=MORTALITY,
+        labels=("survived", "died"),
+        title="In-hospital mortality",
+        short_title="Death",
+        class_names=("survived", "died"),
+        outcomes=("survival", "death in hospital"),
+        happened=("survived", "died"),
+        columns=(None, "p_died"),
+        event="death",
+        rises_with_severity=True,
+    ),
+    STAY: TaskDefinition(
+        name=STAY,
+        labels=STAY_CLASSES,
+        title="Length of stay",
+        short_title="Stay",
+        class_names=_STAYS,
+        outcomes=tuple(f"a stay of {days}" for days in _STAYS),
+        happened=tuple(f"stayed {days}" for days in STAY_CLASSES),
+        columns=tuple(f"p_stay_{i}" for i in range(len(STAY_CLASSES))),
+        given_survival=True,
+    ),
 }
 LABELS = {task: definition.labels for task, definition in BUILT_IN.items()}
 TITLES = {task: definition.title for task, definition in BUILT_IN.items()}
@@ -51,7 +86,21 @@ def define_task(name: Task, labels: Sequence[str] | None = None) -> TaskDefiniti
     if labels is None:
         raise InputError(f"The task {name!r} is neither {' nor '.join(BUILT_IN)}, so it needs its `labels`.")
     check_labels(labels, f"The task {name!r}")
-    return TaskDefinition(name, tuple(labels), name)
+    outcomes, columns = tuple(f"“{name} = {label}”" for label in labels), tuple(f"p_{name}_{label}" for label in labels)
+    return TaskDefinition(
+        name=name,
+        labels=tuple(labels),
+        title=name,
+        short_title=name,
+        class_names=tuple(labels),
+        outcomes=outcomes,
+        happened=tuple(f"had {outcome}" for outcome in outcomes),
+        columns=(None, columns[1]) if len(labels) == 2 else columns,
+    )
+
+
+def users_own(tasks: Iterable[TaskDefinition]) -> tuple[TaskDefinition, ...]:
+    return tuple(task for task in tasks if task.name not in BUILT_IN)
 
 
 def in_order(tasks: Iterable[Task]) -> list[Task]:

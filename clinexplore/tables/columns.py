@@ -144,6 +144,14 @@ def find_column(table: Table, role: Role, picked: str | None = None) -> str | No
     return table.columns[places[0]] if places else None
 
 
+def named_column(table: Table, name: str) -> str | None:
+    """The column of just that name, or else the only one that has it in another case or spacing."""
+    if name in table.columns:
+        return name
+    places = column_places(table.titles, {name: [name]}).get(name, [])
+    return table.columns[places[0]] if len(places) == 1 else None
+
+
 def _usual_places(titles: Sequence[str]) -> dict[str, list[int]]:
     """A usual name alone comes before one that is followed by its key or unit, such as "LOS (h)"."""
     names: Names = {role: _NAMES[role] for role in ROLES}

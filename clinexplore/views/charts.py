@@ -60,10 +60,10 @@ def curve(name: str, points: Sequence[tuple[float, float]], hover: Sequence[str]
     """
     return go.Scatter(
         {"mode": "lines", "cliponaxis": False} | style,
-        name=_label(name),
+        name=label(name),
         x=[x for x, _ in points],
         y=[y for _, y in points],
-        hovertext=[f"<b>{_label(name)}</b><br>{_label(words)}" for words in hover],
+        hovertext=[f"<b>{label(name)}</b><br>{label(words)}" for words in hover],
         hoverinfo="text" if hover else "skip",
     )
 
@@ -92,7 +92,7 @@ def chart_scripts(markup: Html) -> list[str]:
     return [path.read_text(encoding="utf-8") for path in (PLOTLY_JS, CHARTS_JS) if "<plotly-chart" in markup]
 
 
-def _label(words: str) -> str:
+def label(words: str) -> str:
     """Plotly reads a label as markup, never wraps it, and shows &quot; as it stands."""
     lines = (line for paragraph in words.splitlines() for line in textwrap.wrap(paragraph, _LINE_LENGTH))
     return "<br>".join(html.escape(line, quote=False) for line in lines)

@@ -3,7 +3,7 @@
 from clinexplore.explain import INTEGRATED_GRADIENTS, RELEVANCE, TOLERANCE
 from clinexplore.outcomes.explanation import Explanation
 from clinexplore.outcomes.prediction import TaskPrediction
-from clinexplore.outcomes.tasks import DIED
+from clinexplore.outcomes.tasks import TaskDefinition
 
 NOTICE = "For research and teaching, not for patient care."
 METHOD_TITLES = {RELEVANCE: "Relevance propagation", INTEGRATED_GRADIENTS: "Integrated gradients"}
@@ -33,12 +33,17 @@ def signed(amount: float) -> str:
     return f"{amount:+.{2 if abs(amount) >= 0.095 else 3}f}".replace("-", "−")
 
 
-def class_name(label: str) -> str:
-    return label.replace("<=", "≤ ").replace(">", "> ").replace("-", "–")
+def short_outcome(task: TaskDefinition, label: int, in_a_sentence: bool = False) -> str:
+    """As in "Death", "Stay > 14 days" or "icu_transfer = yes"."""
+    title = task.in_a_sentence(task.short_title) if in_a_sentence else task.short_title
+    if title == task.name:
+        return f"{title} = {task.class_names[label]}"
+    return title if task.is_binary else f"{title} {task.class_names[label]}"
 
 
-def outcome_name(label: str) -> str:
-    return "death in hospital" if label == DIED else f"a stay of {class_name(label)}"
+def event_title(task: TaskDefinition) -> str:
+    """Of a binary task. A column's name alone does not say which of its values the number is for."""
+    return short_outcome(task, 1) if task.title == task.name else task.title
 
 
 def calibration(result: TaskPrediction) -> str:

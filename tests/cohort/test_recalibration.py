@@ -16,13 +16,14 @@ from clinexplore.cohort.recalibration import (
 )
 from clinexplore.outcomes.card import read_card
 from clinexplore.outcomes.ensemble_file import find_ensemble
+from clinexplore.outcomes.tasks import define_task
 from clinexplore.views.models.cards import ensemble_card
 from tests.cohorts import drawn, predicted
 
 
 def set_of(labels, patients=None):
     rows = np.arange(len(labels))
-    return EvaluationSet("mortality", rows, labels, rows if patients is None else patients)
+    return EvaluationSet(define_task("mortality"), rows, labels, rows if patients is None else patients)
 
 
 @pytest.fixture(scope="module")

@@ -118,8 +118,9 @@ class CohortExport:
         yield self._saved("cohort-figures.json", cohort_json(state.shown().whole))
 
     def save_scores(self, kind: str, state: CohortState, _: float, with_text: bool) -> Iterator[Updates]:
-        ranking = state.shown().ranking
-        content = _TABLES[kind](ranking.scored, ranking.texts if with_text else None)
+        shown = state.shown()
+        ranking, tasks = shown.ranking, list(shown.job.ensembles[0].definitions.values())
+        content = _TABLES[kind](ranking.scored, ranking.texts if with_text else None, tasks)
         yield self._saved(f"scores{'-with-text' if with_text else ''}.{kind.lower()}", content)
 
     def _saved(self, name: str, content: str | bytes) -> Updates:

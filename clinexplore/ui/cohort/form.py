@@ -9,7 +9,8 @@ from clinexplore.cohort.cohort import Coding, Cohort, read_cohort
 from clinexplore.errors import InputError
 from clinexplore.limits import limits
 from clinexplore.outcomes.ensemble_file import EnsembleFile
-from clinexplore.tables.columns import HEADER_WITHIN, ROLES, Role, death_column, find_columns, width
+from clinexplore.outcomes.tasks import users_own
+from clinexplore.tables.columns import HEADER_WITHIN, ROLES, Role, death_column, find_columns, named_column, width
 from clinexplore.tables.labels import AmbiguousDeath
 from clinexplore.tables.table import Table
 from clinexplore.ui.browser import script
@@ -81,7 +82,8 @@ class CohortForm:
         self.outputs = [self.about, self.rows, self.coding, self.sheet, self.header_row, *self.choices]
 
     def opened(self, opened: OpenTable) -> Updates:
-        table, found = opened.table, usual_columns(opened.table)
+        table, taken = opened.table, {named_column(opened.table, task.name) for task in users_own(opened.tasks)}
+        found = {role: column for role, column in usual_columns(table).items() if column not in taken}
         offered = [_NO_COLUMN, *((shortened(column), place) for place, column in enumerate(table.columns))]
         places = [table.columns.index(found[role]) if role in found else NONE for role in ROLES]
         pickers = {own: gr.update(choices=offered, value=at) for own, at in zip(self.columns, places, strict=True)}
@@ -110,8 +112,9 @@ class CohortForm:
         except InputError as error:
             question = str(error)
         parts = [*_coding(opened.cohort), (tag("p.aside.remark", remark) for remark in remarks)]
+        table, outcomes = (opened.cohort.table, opened.cohort.own_tasks) if opened.cohort else (opened.table, {})
         return None if question else opened.cohort, {
-            self.rows: preview.first_rows(opened.cohort.table if opened.cohort else opened.table, roles),
+            self.rows: preview.first_rows(table, roles, outcomes),
             self.coding: join(parts, tag("p.caveat.ask", question, role="status") if question else None),
         }
 
@@ -126,7 +129,7 @@ def _cohort(opened: OpenTable, roles: dict[Role, str]) -> Cohort:
     names: dict[str, Any] = {role: roles.get(role, "") for role in ROLES}
     # To pick a column such as `label` says nothing here, where its values are asked about one by one.
     columns = replace(find_columns(opened.table, **names), died_means=death_column(names["died"]))
-    return read_cohort(opened.table, columns, opened.coding(roles), opened.synthetic)
+    return read_cohort(opened.table, columns, opened.coding(roles), opened.synthetic).with_tasks(opened.tasks)
 
 
 def _coding(cohort: Cohort | None) -> list[str]:

@@ -26,12 +26,12 @@ class CohortResults:
             self.resume = gr.Button("Continue", size="sm", scale=0, min_width=96, elem_id="cohort-resume")
         with gr.Column(elem_id="cohort-results"):
             self.headline = gr.HTML(elem_id="cohort-headline", js_on_load=script("cohort/reveal.js"))
-            self.mortality = gr.HTML()
+            self.binary = gr.HTML()
             with gr.Column(elem_id="cohort-threshold", elem_classes="card"):
                 self.cut = gr.HTML()
                 self.threshold = gr.Slider(THRESHOLDS[0], THRESHOLDS[-1], step=0.01, label="Threshold", buttons=[])
                 gr.HTML(html_template="", js_on_load=script("cohort/threshold.js"), elem_id="cohort-typed")
-            self.stay = gr.HTML()
+            self.multiclass = gr.HTML()
             with gr.Column(elem_id="cohort-slices", elem_classes="card"):
                 gr.HTML(tag("h2", "Group by group"))
                 self.slice_by = gr.Dropdown([_BY_LENGTH], value=NONE, label="Slice by", filterable=False)
@@ -48,7 +48,7 @@ class CohortResults:
             self.export = gr.Column(elem_id="cohort-export", elem_classes="card")
             self.method = gr.HTML()
         tables = [self.slices, self.recalibration, self.notes, self.notes_status]
-        self._views = [self.headline, self.mortality, self.cut, self.stay, *tables, self.method]
+        self._views = [self.headline, self.binary, self.cut, self.multiclass, *tables, self.method]
         self.outputs = [self.status, self.progress, self.threshold, self.slice_by, *self._views]
 
     def emptied(self) -> Updates:
@@ -74,10 +74,10 @@ class CohortResults:
         chosen = NONE if view.slice_by is None else cohort.table.columns.index(view.slice_by)
         return {
             self.headline: results.headline(evaluation),
-            self.mortality: results.mortality(evaluation),
+            self.binary: results.binary_tasks(evaluation),
             self.cut: results.threshold(evaluation, cut) if cut else "",
             self.threshold: cut.threshold if cut else THRESHOLDS[0],
-            self.stay: results.stay(evaluation),
+            self.multiclass: results.multiclass_tasks(evaluation),
             self.slice_by: gr.update(choices=offered, value=chosen),
             self.slices: results.slices(evaluation, shown.slices),
             self.notes: notes_table(shown.ranking.page(view.order, view.ascending)),

@@ -16,6 +16,7 @@ from clinexplore.cohort.scoring import ScoredRow
 from clinexplore.cohort.slices import Slices
 from clinexplore.errors import InputError, quoted
 from clinexplore.limits import limits
+from clinexplore.outcomes.tasks import TaskDefinition
 from clinexplore.tables.columns import ROLES, ColumnError, Role, death_column, find_column
 from clinexplore.tables.deaths import Meaning, could_be_deaths, outcome_values
 from clinexplore.tables.labels import StayUnit
@@ -78,6 +79,7 @@ class OpenTable:
     choices: Any = None  # the form's, as they were last worked on
     scored: dict[ScoringSetup, list[ScoredRow]] = field(default_factory=dict)  # so that no change of mind loses work
     view: View = field(default_factory=View)
+    tasks: Sequence[TaskDefinition] = ()  # of the ensemble that is chosen
     cohort: Cohort | None = None  # as the preview shows it
     meanings: dict[str, dict[str, Meaning]] = field(default_factory=dict)  # the visitor's answers, by column
     units: dict[str, StayUnit] = field(default_factory=dict)
@@ -96,6 +98,7 @@ class CohortState(TabState[CohortResult]):
     GONE = "These results are no longer on the server. Score the table again."
 
     opened: OpenTable | None = None
+    chosen: int = 0  # the ensemble to judge, which may be picked before a table is open
     loaded: tuple[int, list[int]] = (0, [])  # the last choice of models that could be loaded
 
     def open_table(self) -> OpenTable:

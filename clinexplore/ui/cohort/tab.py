@@ -11,6 +11,7 @@ from clinexplore.cohort.cohort import EXAMPLE
 from clinexplore.cohort.job import Progress, ScoringJob
 from clinexplore.errors import InputError, ModelError
 from clinexplore.limits import limits
+from clinexplore.outcomes.card import known_tasks
 from clinexplore.server.exposure import Exposure
 from clinexplore.server.fair_lock import LowPriorityLock
 from clinexplore.server.gradio_internals import ForgetfulBlocks
@@ -99,6 +100,7 @@ class CohortTab:
 
     def work(self, state: CohortState, *sent: Any) -> Iterable[Updates]:
         """Bring the page into line with the form, if that has changed: a picker also reports a loss of focus."""
+        state.chosen = sent[0]
         if state.opened is None or state.opened.choices == (choices := Choices.of(state.opened, *sent)):
             return []
         state.opened.choices = choices
@@ -106,6 +108,7 @@ class CohortTab:
 
     def _open(self, state: CohortState, opened: OpenTable) -> Iterator[Updates]:
         cleared: Updates = dict.fromkeys([self.results.status, self.results.progress, self.export.status], "")
+        opened.tasks = known_tasks(self.pool.ensembles[state.chosen])
         state.opened, cleared = opened, self.results.emptied() | cleared | {self.export.with_text: False}
         return state.run([Commit(None, cleared | self.form.opened(opened))])
 
@@ -139,6 +142,8 @@ class CohortTab:
     def _score(self, opened: OpenTable, choices: Choices, scoring: bool | None) -> Steps:
         """Only the rows that these choices have not yet scored."""
         results, pool = self.results, self.pool
+        loaded = pool.start_ensemble(choices.ensemble).result() if scoring else None
+        opened.tasks = list(loaded.definitions.values()) if loaded else known_tasks(pool.ensembles[choices.ensemble])
         cohort, understood = self.form.understood(opened, choices.roles)
         yield Commit(None, results.emptied() | understood)
         if cohort is None and scoring:

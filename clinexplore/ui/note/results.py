@@ -11,7 +11,6 @@ import gradio as gr
 from clinexplore.explain import INTEGRATED_GRADIENTS, RELEVANCE
 from clinexplore.explain.checks import OcclusionUnit
 from clinexplore.outcomes.explanation import Target
-from clinexplore.outcomes.tasks import DIED, LABELS, MORTALITY, STAY
 from clinexplore.ui.browser import StaleNotice, script
 from clinexplore.ui.events import Updates
 from clinexplore.ui.note.form import NoteForm
@@ -23,9 +22,6 @@ from clinexplore.views.note.coloured_note import coloured_note
 from clinexplore.views.note.lanes import lanes
 from clinexplore.views.note.summary import summary
 
-OUTCOMES = {"Death": Target(MORTALITY, LABELS[MORTALITY].index(DIED))} | {
-    f"Stay {wording.class_name(name)}": Target(STAY, label) for label, name in enumerate(LABELS[STAY])
-}
 _METHODS = [
     (f"{wording.METHOD_TITLES[RELEVANCE]}: fast", RELEVANCE),
     (f"{wording.METHOD_TITLES[INTEGRATED_GRADIENTS]}: slow, but adds up", INTEGRATED_GRADIENTS),
@@ -46,9 +42,7 @@ class NoteResults:
             self.summary = gr.HTML(js_on_load=script("note/bedside.js"))
             with gr.Column(elem_classes="card"):
                 gr.HTML(tag("h2", "Chunk by chunk, model by model"))
-                self.outcome = gr.Radio(
-                    list(OUTCOMES), value="Death", label="Outcome shown", container=False, elem_id="outcome"
-                )
+                self.outcome = gr.Radio([], label="Outcome shown", container=False, elem_id="outcome")
                 self.lanes = gr.HTML(js_on_load=clicks, elem_id="lanes")
             with gr.Column(elem_classes="card"):
                 with gr.Row(elem_id="progress"):
@@ -79,7 +73,7 @@ class NoteResults:
 
     def show(self, result: NoteResult, target: Target, stopped: bool) -> Updates:
         """All that depends on the target. A check of another target must not stand under this one."""
-        offered = {name: own for name, own in OUTCOMES.items() if own.task in result.prediction.tasks}
+        offered = result.outcomes
         chosen = next(name for name, own in offered.items() if own[:2] == target[:2])
         return self.explanation(result, target, stopped) | {
             self.outcome: gr.update(choices=list(offered), value=chosen),

@@ -54,6 +54,15 @@ class NoteResult:
     def prediction(self) -> Prediction:
         return self.explainer.prediction
 
+    @property
+    def outcomes(self) -> dict[str, Target]:
+        """What can be explained, by name: a binary task's event, and each class of the others."""
+        return {
+            wording.short_outcome(result.definition, label): Target(task, label)
+            for task, result in self.prediction.tasks.items()
+            for label in ([1] if result.definition.is_binary else range(len(result.labels)))
+        }
+
 
 class NoteState(TabState[NoteResult]):
     GONE = "This result is no longer on the server. Press Predict again."
@@ -82,7 +91,7 @@ class NoteState(TabState[NoteResult]):
     def target_in(self, result: NoteResult) -> Target:
         """`target`, less any part that the result lacks. It may come from a browser, or from an earlier result."""
         wanted, tasks = self.target, result.prediction.tasks
-        if wanted is None or wanted.task not in tasks:
+        if wanted is None or wanted._replace(member=None, chunk=None) not in result.outcomes.values():
             first = next(iter(tasks.values()))
             return Target(first.task, first.headline)
         chunks = {member.name: member.chunks for member in tasks[wanted.task].members}

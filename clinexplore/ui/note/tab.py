@@ -18,7 +18,7 @@ from clinexplore.server.model_pool import ModelPool
 from clinexplore.ui.events import Commit, Steps, Updates, listen, showing
 from clinexplore.ui.note.export import NoteExport
 from clinexplore.ui.note.form import NoteForm, read_settings, read_upload
-from clinexplore.ui.note.results import OUTCOMES, NoteResults
+from clinexplore.ui.note.results import NoteResults
 from clinexplore.ui.note.state import NoteResult, NoteState, Request, Settings
 from clinexplore.ui.note.whatif import WhatIfPanel
 from clinexplore.views import messages
@@ -101,7 +101,9 @@ class NoteTab:
         return self.resume(state)
 
     def pick_outcome(self, state: NoteState, name: str) -> Iterator[Updates]:
-        state.target = state.target_in(state.shown())._replace(task=OUTCOMES[name].task, label=OUTCOMES[name].label)
+        shown = state.shown()
+        if picked := shown.outcomes.get(name):
+            state.target = state.target_in(shown)._replace(task=picked.task, label=picked.label)
         return self.resume(state)
 
     def pick_method(self, state: NoteState, method: str) -> Iterator[Updates]:

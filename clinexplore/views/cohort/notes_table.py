@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from clinexplore.cohort.ranking import RankedNote, RankingPage
-from clinexplore.outcomes.tasks import LABELS, MORTALITY
 from clinexplore.views import wording
 from clinexplore.views.cohort.plain_text import prediction, shortened
 from clinexplore.views.markup import Content, Html, action, join, table, tag
@@ -29,7 +28,7 @@ def notes_table(page: RankingPage) -> Html:
 
 
 def _risk_title(page: RankingPage) -> str:
-    outcome = "death" if page.task == MORTALITY else f"stay {wording.class_name(LABELS[page.task][-1])}"
+    outcome = wording.short_outcome(page.task, -1, in_a_sentence=True)
     return f"{'Risk of' if page.calibrated else 'Score for'} {outcome}"
 
 
@@ -55,7 +54,7 @@ def _cells(page: RankingPage, line: RankedNote, columns: int) -> Iterator[Html]:
     if "disagreement" in page.orders:
         yield tag("td", " to ".join(map(wording.score, line.members)), data_column="Disagreement")
     if "error" in page.orders:
-        yield tag("td", wording.class_name(line.outcome or "unknown"), data_column="Outcome")
+        yield tag("td", line.outcome or "unknown", data_column="Outcome")
         yield tag("td", None if line.error is None else wording.score(line.error), data_column="Error")
 
 

@@ -6,7 +6,7 @@ from clinexplore.cohort.evaluation import CohortEvaluation
 from clinexplore.cohort.recalibration import TaskRecalibration
 from clinexplore.cohort.slices import Slices
 from clinexplore.cohort.task_evaluation import TaskEvaluation
-from clinexplore.outcomes.tasks import LABELS, MORTALITY, STAY, Task
+from clinexplore.outcomes.tasks import Task, TaskDefinition
 from clinexplore.stats.calibration import CalibrationCurve
 from clinexplore.stats.curves import OperatingPoint
 from clinexplore.stats.intervals import decimal
@@ -60,8 +60,8 @@ def warnings(evaluation: CohortEvaluation) -> Iterator[tuple[str, str]]:
 def facts(result: TaskEvaluation, by_patient: bool) -> Iterator[tuple[str, str]]:
     patients = f" of {wording.count(result.patients, 'patient')}" if by_patient else ""
     outcomes = ""
-    if result.task == MORTALITY and result.base_rates:
-        outcomes = f", with {wording.count(result.counts[1], 'death')} ({rate(result.base_rates[1])})"
+    if result.definition.is_binary and result.base_rates:
+        outcomes = f", with {wording.count(result.counts[1], result.definition.event)} ({rate(result.base_rates[1])})"
     yield "Judged on", f"{wording.count(result.notes, 'note')}{patients}{outcomes}."
     if result.left_out:
         yield "Left out", ", ".join(f"{rows:,} {reason}" for reason, rows in result.left_out.items()) + "."
@@ -97,7 +97,7 @@ def method(by_patient: bool) -> str:
     unit = "patients" if by_patient else "notes, each taken to be of a different patient"
     return (
         f"Brackets hold 95% intervals, by {unit}: from 1,000 bootstrap resamples, or for slope and intercept from "
-        "robust standard errors. Differences are paired. Stay's figures average each class against the rest."
+        "robust standard errors. Differences are paired. Figures for several classes average each against the rest."
     )
 
 
@@ -116,16 +116,17 @@ def model_rows(result: TaskEvaluation) -> Rows:
     return rows if len(rows) > 2 else [[*row[:2], *row[3:]] for row in rows]
 
 
-def threshold_facts(point: OperatingPoint) -> list[tuple[str, str, str]]:
+def threshold_facts(task: TaskDefinition, point: OperatingPoint) -> list[tuple[str, str, str]]:
     """Each figure's name, its value, and the counts behind it."""
     hits, alarms = point.true_positives, point.false_positives
     missed, cleared = point.false_negatives, point.true_negatives
     positive, negative = point.positive_predictive_value, point.negative_predictive_value
+    no_event, event = task.happened
     figures = [
-        ("Sensitivity", point.sensitivity, f"{hits:,} of {hits + missed:,} who died are flagged"),
-        ("Specificity", point.specificity, f"{cleared:,} of {cleared + alarms:,} who survived are not"),
-        ("Positive predictive value", positive, f"{hits:,} of {hits + alarms:,} flagged died"),
-        ("Negative predictive value", negative, f"{cleared:,} of {cleared + missed:,} not flagged survived"),
+        ("Sensitivity", point.sensitivity, f"{hits:,} of {hits + missed:,} who {event} are flagged"),
+        ("Specificity", point.specificity, f"{cleared:,} of {cleared + alarms:,} who {no_event} are not"),
+        ("Positive predictive value", positive, f"{hits:,} of {hits + alarms:,} flagged {event}"),
+        ("Negative predictive value", negative, f"{cleared:,} of {cleared + missed:,} not flagged {no_event}"),
     ]
     return [(name, "undefined" if value is None else rate(value), counts) for name, value, counts in figures]
 
@@ -135,21 +136,22 @@ def threshold_title(point: OperatingPoint, calibrated: bool) -> str:
     return f"Flagging notes at {threshold} or more"
 
 
-def confusion_rows(confusion: Sequence[Sequence[int]]) -> Rows:
-    names = list(map(wording.class_name, LABELS[STAY]))
+def confusion_rows(task: TaskDefinition, confusion: Sequence[Sequence[int]]) -> Rows:
+    names = task.class_names
     rows = ([name, *(f"{count:,}" for count in counts)] for name, counts in zip(names, confusion, strict=True))
     return [["Observed", *names], *rows]
 
 
 def slice_rows(evaluation: CohortEvaluation, sliced: Slices, task: Task) -> Rows:
-    calibrated = evaluation.is_calibrated(task)
-    deaths = ["Died", "Mean risk" if calibrated else "Mean score"] if task == MORTALITY else []
-    rows = [[sliced.by, "Notes", *deaths, "AUROC"]]
+    calibrated, definition = evaluation.is_calibrated(task), evaluation.tasks[task].definition
+    heads = [wording.capitalised(definition.happened[1]), "Mean risk" if calibrated else "Mean score"]
+    events = heads if definition.is_binary else []
+    rows = [[sliced.by, "Notes", *events, "AUROC"]]
     for own in sliced.tasks[task]:
-        if deaths:
-            deaths = [f"{own.counts[1]:,} ({rate(own.base_rates[1])})", prediction(own.mean_prediction[1], calibrated)]
+        if events:
+            events = [f"{own.counts[1]:,} ({rate(own.base_rates[1])})", prediction(own.mean_prediction[1], calibrated)]
         area = own.auroc.bracketed() if own.auroc else f"Too few to judge: {own.not_judged}"
-        rows.append([own.name, f"{own.notes:,}", *deaths, area])
+        rows.append([own.name, f"{own.notes:,}", *events, area])
     return rows
 
 

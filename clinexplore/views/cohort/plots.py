@@ -1,4 +1,4 @@
-"""The four charts of a cohort's mortality, and that of a recalibration."""
+"""The four charts of a binary task, and that of a recalibration."""
 
 from collections.abc import Sequence
 from math import isinf
@@ -6,18 +6,19 @@ from math import isinf
 import plotly.graph_objects as go
 
 from clinexplore.cohort.task_evaluation import EnsembleMetrics, TaskEvaluation
+from clinexplore.outcomes.tasks import TaskDefinition
 from clinexplore.stats.calibration import CalibrationCurve
 from clinexplore.stats.curves import Curve, Flagged, OperatingPoint
 from clinexplore.stats.intervals import decimal
 from clinexplore.views import wording
-from clinexplore.views.charts import DASHED, DOTTED, chart, curve
+from clinexplore.views.charts import DASHED, DOTTED, chart, curve, label
 from clinexplore.views.cohort.plain_text import rate
 from clinexplore.views.markup import Html, tag
 
 _ZERO_TO_ONE = {"range": (-0.01, 1.01), "dtick": 0.2}
 
 
-def mortality_plots(result: TaskEvaluation, synthetic: bool) -> Html:
+def event_plots(result: TaskEvaluation, synthetic: bool) -> Html:
     """A saved picture leaves the page behind, so its title says if the cohort is synthetic."""
     assert result.base_rates
     ensembles, base, mark = result.ensembles, result.base_rates[1], " (synthetic)" if synthetic else ""
@@ -28,6 +29,7 @@ def mortality_plots(result: TaskEvaluation, synthetic: bool) -> Html:
 
     rocs = [by_threshold(own, f"AUROC {decimal(own.auroc.value)}", own.roc) for own in ensembles]
     recalls = [by_threshold(own, f"AUPRC {decimal(own.auprc.value)}", own.precision_recall) for own in ensembles]
+    calibrations = [(_name(own), own.calibration) for own in ensembles if own.calibration]
     return tag(
         "div.charts",
         chart(
@@ -44,12 +46,12 @@ def mortality_plots(result: TaskEvaluation, synthetic: bool) -> Html:
             {"title": "Precision (positive predictive value)", **_ZERO_TO_ONE},
             f"The average precision is {ensembles[0].auprc.bracketed()}.",
         ),
-        calibration_plot(f"Calibration{mark}", [(_name(own), own.calibration) for own in ensembles if own.calibration]),
+        calibration_plot(f"Calibration{mark}", result.definition, calibrations),
         _decision_curve(f"Decision curve{mark}", result, base),
     )
 
 
-def calibration_plot(title: str, calibrations: Sequence[tuple[str, CalibrationCurve]]) -> Html:
+def calibration_plot(title: str, task: TaskDefinition, calibrations: Sequence[tuple[str, CalibrationCurve]]) -> Html:
     curves, summaries = [], []
     for name, calibration in calibrations:
         points = [(group.predicted, group.observed.value) for group in calibration.bins]
@@ -68,7 +70,7 @@ def calibration_plot(title: str, calibrations: Sequence[tuple[str, CalibrationCu
         title,
         [*curves, curve("Perfect calibration", [(0, 0), (1, 1)], line=DASHED)],
         {"title": "Mean prediction, in groups of equal size", "range": (0, top), "nticks": 8},
-        {"title": "Share who died, with 95% interval", "range": (0, top), "nticks": 8},
+        {"title": label(f"Share who {task.happened[1]}, with 95% interval"), "range": (0, top), "nticks": 8},
         " ".join(summaries),
     )
 
@@ -95,12 +97,13 @@ def _decision_curve(title: str, result: TaskEvaluation, base: float) -> Html:
 def _counts(result: TaskEvaluation, own: EnsembleMetrics, point: Flagged | OperatingPoint) -> str:
     if isinf(point.threshold):
         return "No note is flagged"
-    (survived, died), hits, alarms = result.counts, point.true_positives, point.false_positives
+    no_event, event = result.definition.happened
+    (others, events), hits, alarms = result.counts, point.true_positives, point.false_positives
     threshold = f"risk of {point.threshold:.1%}" if own.calibrated_on else f"score of {point.threshold:.3f}"
-    precision = f"\n{rate(hits / (hits + alarms))} of those flagged died" if hits + alarms else ""
+    precision = f"\n{rate(hits / (hits + alarms))} of those flagged {event}" if hits + alarms else ""
     return (
-        f"A {threshold} or more flags\n{hits:,} of {died:,} who died ({rate(hits / died)})\n"
-        f"{alarms:,} of {survived:,} who survived ({rate(alarms / survived)}){precision}"
+        f"A {threshold} or more flags\n{hits:,} of {events:,} who {event} ({rate(hits / events)})\n"
+        f"{alarms:,} of {others:,} who {no_event} ({rate(alarms / others)}){precision}"
     )
 
 

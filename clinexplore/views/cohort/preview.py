@@ -1,6 +1,6 @@
 """How a table is understood, before it is scored: its first rows, and what its outcomes are taken to mean."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
 
 from clinexplore.tables.columns import Role
@@ -30,14 +30,14 @@ def heading(name: str, table: Table) -> Html:
     return tag("h2", shortened(name), tag("span", f" {wording.count(table.count, 'row')}"), **marks)
 
 
-def first_rows(table: Table, roles: Mapping[Role, str]) -> Html:
+def first_rows(table: Table, roles: Mapping[Role, str], outcomes: Collection[str] = ()) -> Html:
     """The columns that are used come first, so that none is out of sight in a wide table."""
-    used = list(dict.fromkeys(roles.values()))
+    used = list(dict.fromkeys([*roles.values(), *outcomes]))
     others = [column for column in table.columns if column not in used]
     shown = [*used, *others[:_OTHER_COLUMNS]]
 
     def head(column: str) -> Html:
-        role = " and ".join(ROLE_TITLES[role] for role in roles if roles[role] == column)
+        role = "Outcome" if column in outcomes else " and ".join(ROLE_TITLES[r] for r in roles if roles[r] == column)
         title = shortened(column, 2 * _OF_A_CELL)
         return tag("th.used" if role else "th", tag("small", role or "Not used"), title, scope="col")
 

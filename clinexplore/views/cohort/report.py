@@ -28,9 +28,9 @@ def cohort_report(
     listed = notes and f"Notes: {len(notes.notes):,} of {wording.count(notes.rows, 'row')}"
     contents = join(
         results.headline(evaluation),
-        results.mortality(evaluation),
+        results.binary_tasks(evaluation),
         tag("section.card", results.threshold(evaluation, point)) if point else None,
-        results.stay(evaluation),
+        results.multiclass_tasks(evaluation),
         (card(f"By {own.by}", results.slices(evaluation, own)) for own in evaluation.slices),
         card("Recalibrated to this cohort", results.recalibration(evaluation)) if evaluation.recalibration else None,
         card(listed, notes_table(notes)) if notes and listed else None,

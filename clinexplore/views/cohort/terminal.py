@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from clinexplore.cohort.evaluation import CohortEvaluation
 from clinexplore.cohort.task_evaluation import TaskEvaluation
-from clinexplore.outcomes.tasks import MORTALITY, TITLES
 from clinexplore.views import wording
 from clinexplore.views.cohort import plain_text
 from clinexplore.views.markup import Rows
@@ -14,25 +13,26 @@ def evaluation_text(evaluation: CohortEvaluation, threshold: float | None) -> st
     lines = [wording.NOTICE, *([plain_text.SYNTHETIC] if evaluation.synthetic else []), *plain_text.account(evaluation)]
     lines += evaluation.remarks
     lines += [f"Warning: {title}. {words}" for title, words in plain_text.warnings(evaluation)]
-    for task, result in evaluation.tasks.items():
-        lines += ["", TITLES[task] + ("" if task == MORTALITY else ", among survivors")]
+    for result in evaluation.tasks.values():
+        lines += ["", result.definition.title + (", among survivors" if result.definition.given_survival else "")]
         lines += [line and f"  {line}" for line in _task_lines(evaluation, result, threshold)]
     return "\n".join(map(wording.printable, [*lines, "", plain_text.method(evaluation.by_patient)]))
 
 
 def _task_lines(evaluation: CohortEvaluation, result: TaskEvaluation, threshold: float | None) -> Iterator[str]:
-    task, calibrated = result.task, evaluation.is_calibrated(result.task)
+    task, definition, calibrated = result.task, result.definition, evaluation.is_calibrated(result.task)
     yield from (f"{name}: {fact}" for name, fact in plain_text.facts(result, evaluation.by_patient))
     if caution := plain_text.caution(result):
         yield caution
     if result.ensembles:
         yield from ("", *_aligned(plain_text.model_rows(result)), "")
         yield from (f"{name}: {fact}" for name, fact in plain_text.calibration_facts(result))
-    if task == MORTALITY and (point := evaluation.operating_point(threshold)):
+    if point := evaluation.operating_point(threshold, task):
         yield from ("", f"{plain_text.threshold_title(point, calibrated)}:")
-        yield from _aligned(list(map(list, plain_text.threshold_facts(point))))
+        yield from _aligned(list(map(list, plain_text.threshold_facts(definition, point))))
     if result.confusion:
-        yield from ("", "The likeliest stay is across:", *_aligned(plain_text.confusion_rows(result.confusion)))
+        yield from ("", f"The likeliest {definition.in_a_sentence(definition.short_title)} is across:")
+        yield from _aligned(plain_text.confusion_rows(definition, result.confusion))
     for sliced in evaluation.slices:
         yield from ("", *_aligned(plain_text.slice_rows(evaluation, sliced, task)))
     if recalibration := evaluation.recalibration:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from clinexplore.outcomes.card import LEAST_RISE, MOST_DRIFT, Card, Checks, MemberCard
 from clinexplore.outcomes.description import AdditiveDescription, Checkpoint, Description, OutcomeResult
-from clinexplore.outcomes.tasks import LABELS, MORTALITY, TITLES, Task
+from clinexplore.outcomes.tasks import BUILT_IN, Task, in_order
 from clinexplore.views import wording
 from clinexplore.views.markup import Rows
 
@@ -36,14 +36,14 @@ _POOLING = {"mean": "mean-pooled", "cls": "pooled at [CLS]", "attention": "poole
 def result_rows(results: Sequence[OutcomeResult]) -> dict[str, Rows]:
     """A table for each split that was scored, the test split first."""
     tables: dict[str, Rows] = {}
-    for result in sorted(results, key=lambda r: (r.split != "test", r.task != MORTALITY)):
+    for result in sorted(_by_task(results), key=lambda r: r.split != "test"):
         header = ["Outcome", "Source", "Notes", "Base rate", "AUROC", "TF-IDF", "Gain"]
         tables.setdefault("validation" if result.split == "val" else result.split, [header]).append(
             [
-                "Death" if result.task == MORTALITY else "Stay",
+                _short_title(result.task),
                 result.source,
                 f"{result.notes:,}",
-                _rates(result.task, result.base_rates),
+                _rates(result.base_rates),
                 result.auroc.bracketed(),
                 result.tfidf_auroc.bracketed(),
                 result.gain.bracketed("+"),
@@ -58,7 +58,7 @@ def event_rows(results: Sequence[OutcomeResult], split: str) -> Rows:
         ["Event", "Source", "AUROC", "Age alone", "NEWS2", "Slope", "Intercept"],
         *(
             [
-                "Death" if r.task == MORTALITY else "Over 7 days",
+                "Over 7 days" if r.long_stay_auroc else _short_title(r.task),
                 r.source,
                 *(
                     part.bracketed() if part else "–"
@@ -67,7 +67,7 @@ def event_rows(results: Sequence[OutcomeResult], split: str) -> Rows:
                 r.slope.bracketed(places=2) if r.slope else "–",
                 r.intercept.bracketed("+", places=2),
             ]
-            for r in sorted(results, key=lambda r: r.task != MORTALITY)
+            for r in _by_task(results)
             if r.split == split and r.intercept
         ),
     ]
@@ -103,13 +103,13 @@ def data_rows(description: Checkpoint) -> Rows:
 def task_facts(card: Card) -> list[tuple[str, str]]:
     file = card.file
     facts = []
-    for task, entry in file.tasks.items():
-        calibration = "Not calibrated."
+    for name, entry in file.tasks.items():
+        task, calibration = file.definitions[name], "Not calibrated."
         if fit := entry.calibration:
-            classes = "" if task == MORTALITY else f" ({', '.join(map(wording.class_name, LABELS[task]))})"
-            calibration = f"Calibrated on {fit.population}; base rate {_rates(task, fit.base_rates)}{classes}."
+            classes = "" if task.is_binary else f" ({', '.join(task.class_names)})"
+            calibration = f"Calibrated on {fit.population}; base rate {_rates(fit.base_rates)}{classes}."
         parts = (entry.population and f"Population: {entry.population}.", calibration, entry.caveat)
-        facts.append((TITLES[task], " ".join(filter(None, parts))))
+        facts.append((wording.event_title(task) if task.is_binary else task.title, " ".join(filter(None, parts))))
     return [*facts, ("Averaging", f"{file.average}; chunks weighted {_CHUNK_WEIGHTS[file.chunk_weights]}")]
 
 
@@ -131,9 +131,10 @@ def member_facts(member: MemberCard) -> list[tuple[str, str]]:
         own.shorthand and "spells out shorthand and skips placeholders",
         own.grades and "grades each vital sign and lab by how far it is from normal",
     )
+    tasks = [task for name, task in own.definitions.items() if name in (entry.tasks or own.tasks)]
     return [
         ("Model", model),
-        ("Predicts", ", ".join(TITLES[task].lower() for task in entry.tasks or own.tasks)),
+        ("Predicts", ", ".join(task.in_a_sentence(task.title) for task in tasks)),
         ("Trained on", entry.trained_on or own.trained_on),
         ("Reads", "; ".join([reading, *(part for part in rewriting if part)])),
         ("Licence", own.licence or "not stated"),
@@ -149,5 +150,13 @@ def _pinned(model: str, revision: str | None) -> str:
     return f"{model} at {revision[:7]}" if revision else model
 
 
-def _rates(task: Task, rates: Sequence[float]) -> str:
-    return " / ".join(map(wording.percent, rates[1:] if task == MORTALITY else rates))
+def _by_task(results: Sequence[OutcomeResult]) -> list[OutcomeResult]:
+    return [result for task in in_order(r.task for r in results) for result in results if result.task == task]
+
+
+def _short_title(task: Task) -> str:
+    return BUILT_IN[task].short_title if task in BUILT_IN else task
+
+
+def _rates(rates: Sequence[float]) -> str:
+    return " / ".join(map(wording.percent, rates[1:] if len(rates) == 2 else rates))

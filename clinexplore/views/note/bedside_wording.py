@@ -13,7 +13,6 @@ from clinexplore.notes.measurements import QUANTITIES, Measurement, Measurements
 from clinexplore.notes.note import Note
 from clinexplore.notes.spans import Span
 from clinexplore.outcomes.prediction import Prediction
-from clinexplore.outcomes.tasks import MORTALITY
 from clinexplore.views import wording
 
 FINDING_TITLES = {OXYGEN: "Breathing", CONSCIOUSNESS: "Consciousness"}
@@ -105,7 +104,8 @@ def gaps(score: BedsideScore, scores: BedsideScores, measurements: Measurements)
 
 def disagreement(prediction: Prediction) -> tuple[str, str] | None:
     """A title and its reason, where the bedside scores are grave and the model's mortality is not."""
-    result, grave = prediction.tasks.get(MORTALITY), prediction.note.bedside.grave
+    result = next((own for own in prediction.tasks.values() if own.definition.rises_with_severity), None)
+    grave = prediction.note.bedside.grave
     if result is None or not grave:
         return None
     listed = ", ".join(f"{score.name} {score_amount(score)}" for score in grave)

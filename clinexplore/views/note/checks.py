@@ -65,7 +65,7 @@ def deletion(curves: DeletionCurves) -> Html:
         f"{write(curves.highest_first[at])}. Deleting as many at random gives {write(curves.at_random[at])}, and the "
         f"lowest-scored, {write(curves.lowest_first[at])}."
     )
-    outcome = wording.capitalised(wording.outcome_name(curves.label)) + ("" if curves.calibrated else ", score")
+    outcome = wording.capitalised(curves.outcome) + ("" if curves.calibrated else ", score")
     picture = chart(
         "Deletion curves",
         [
@@ -111,7 +111,7 @@ def occlusion(found: Occlusion) -> Html:
             )
 
     rest = ranked[_LISTED:]
-    measure = f"the {'risk of' if found.calibrated else 'score for'} {wording.outcome_name(found.label)}"
+    measure = f"the {'risk of' if found.calibrated else 'score for'} {found.outcome}"
     in_place = " The chunks keep their boundaries, so editing the note can give a slightly different number."
     caption = f"Each {found.unit} was deleted in turn, and the models run again. The largest changes come first."
     return tag(

@@ -26,7 +26,7 @@ def coloured_note(prediction: Prediction, explanation: Explanation) -> Html:
             tag("span.up.strong", "Raises", style="--depth:.6"),
             " or ",
             tag("span.down.strong", "lowers", style="--depth:.6"),
-            f" the score for {wording.outcome_name(explanation.label)}{baseline}. "
+            f" the score for {explanation.outcome}{baseline}. "
             "This shows what the model used, not what causes the outcome.",
         ),
         tag(

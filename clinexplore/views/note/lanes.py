@@ -141,7 +141,7 @@ def _legend() -> Html:
 
 
 def _caption(result: TaskPrediction, label: int) -> str:
-    caption = f"Each box is a chunk, with its score for {wording.outcome_name(result.labels[label])}."
+    caption = f"Each box is a chunk, with its score for {result.definition.outcomes[label]}."
     if result.calibration:
         raw = wording.score(result.raw_probabilities[label])
         caption += f" Calibration turns the average, {raw}, into {wording.value(result, label)}."

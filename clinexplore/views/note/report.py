@@ -9,7 +9,6 @@ from clinexplore.notes.note import Note
 from clinexplore.outcomes.ensemble_file import EnsembleFile
 from clinexplore.outcomes.explanation import Target
 from clinexplore.outcomes.prediction import Prediction, TaskPrediction
-from clinexplore.outcomes.tasks import TITLES
 from clinexplore.views import wording
 from clinexplore.views.document import document, model_facts, versions
 from clinexplore.views.markup import Content, Html, card, fact_list, table, tag
@@ -32,7 +31,7 @@ class NoteReport:
         prediction = self._prediction()
         settings = {"Sections": self.sections, "Window": _tokens(self.window), "Overlap": _tokens(self.overlap)}
         checks = (
-            (tag("h3", TITLES[task]), methods(prediction, result.explanation))
+            (tag("h3", result.definition.title), methods(prediction, result.explanation))
             for task, result in prediction.tasks.items()
             if result.explanation
         )
@@ -85,7 +84,7 @@ def analysis(prediction: Prediction, holds_text: bool = True) -> Iterator[Conten
 def _by_section(prediction: Prediction) -> Html:
     note = prediction.note
     explanations = [result.explanation for result in prediction.tasks.values() if result.explanation]
-    titles = [wording.capitalised(wording.outcome_name(explanation.label)) for explanation in explanations]
+    titles = [wording.capitalised(explanation.outcome) for explanation in explanations]
     columns = [explanation.section_totals() for explanation in explanations]
 
     def row(title: str, reason: str | None, totals: list[float]) -> Html:
@@ -109,7 +108,7 @@ def _by_section(prediction: Prediction) -> Html:
 
 
 def _outcome(result: TaskPrediction) -> str:
-    return wording.outcome_name(result.labels[result.headline])
+    return result.definition.outcomes[result.headline]
 
 
 def _tokens(number: int | None) -> str:

@@ -1,7 +1,6 @@
-"""The top of a result: warnings, mortality, stay and the values read, each with what a reader needs to weigh it."""
+"""The top of a result: warnings, each outcome and the values read, each with what a reader needs to weigh it."""
 
 from clinexplore.outcomes.prediction import Prediction, TaskPrediction
-from clinexplore.outcomes.tasks import MORTALITY, TITLES
 from clinexplore.views import wording
 from clinexplore.views.markup import Content, Html, card, fact_list, first_few, join, tag
 from clinexplore.views.note.bedside import disagreement, values_card
@@ -11,7 +10,7 @@ _MOST_QUOTES = 6
 
 def summary(prediction: Prediction) -> Html:
     caution = disagreement(prediction)
-    cards = (_mortality(r, caution) if task == MORTALITY else _stay(r) for task, r in prediction.tasks.items())
+    cards = (_event(r, caution) if r.definition.is_binary else _classes(r) for r in prediction.tasks.values())
     return join(_warnings(prediction), _left_out(prediction), tag("div.outcomes", cards), values_card(prediction.note))
 
 
@@ -44,28 +43,30 @@ def _left_out(prediction: Prediction) -> Content:
     )
 
 
-def _mortality(result: TaskPrediction, caution: Content) -> Html:
-    died = result.headline
+def _event(result: TaskPrediction, caution: Content) -> Html:
+    task, event = result.definition, result.headline
     beside = "score, from 0 to 1"
     if result.calibration:
-        beside = f"against a base rate of {wording.percent(result.calibration.base_rates[died])}"
-    figure = tag("p.figure", tag("b", wording.value(result, died)), tag("span", beside))
-    contents = figure, _bar(result, died), _key(result), caution, _facts(result)
-    return card(TITLES[result.task], contents, selector=".outcome", data_task=result.task)
+        beside = f"against a base rate of {wording.percent(result.calibration.base_rates[event])}"
+    figure = tag("p.figure", tag("b", wording.value(result, event)), tag("span", beside))
+    contents = figure, _bar(result, event), _key(result), caution if task.rises_with_severity else None, _facts(result)
+    title = wording.event_title(task)
+    return card(title, contents, selector=".outcome", data_task=result.task)
 
 
-def _stay(result: TaskPrediction) -> Html:
+def _classes(result: TaskPrediction) -> Html:
+    task = result.definition
     rows = (
         tag(
             "div.stay.likeliest" if label == result.headline else "div.stay",
-            tag("span", wording.class_name(name)),
+            tag("span", name),
             _bar(result, label),
             tag("b", wording.value(result, label)),
             result.calibration and tag("small", f"base {wording.percent(result.calibration.base_rates[label])}"),
         )
-        for label, name in enumerate(result.labels)
+        for label, name in enumerate(task.class_names)
     )
-    title = TITLES[result.task], tag("span", " if the patient survives")
+    title = task.title, tag("span", " if the patient survives") if task.given_survival else None
     return card(title, tag("div.stays", rows), _facts(result), selector=".outcome", data_task=result.task)
 
 
@@ -95,5 +96,5 @@ def _spread(result: TaskPrediction) -> str | None:
         parts.append("models {} to {}".format(*map(wording.score, result.member_range(result.headline))))
     if result.has_several_chunks:
         parts.append("chunks {} to {}".format(*map(wording.score, result.chunk_range(result.headline))))
-    about = "" if result.task == MORTALITY else f" for {wording.class_name(result.labels[result.headline])}"
+    about = "" if result.definition.is_binary else f" for {result.definition.class_names[result.headline]}"
     return f"Scores{about}: {', '.join(parts)}." if parts else None

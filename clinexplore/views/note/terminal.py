@@ -6,7 +6,6 @@ from clinexplore.notes.note import Note
 from clinexplore.notes.spans import Span
 from clinexplore.outcomes.explanation import Explanation
 from clinexplore.outcomes.prediction import Prediction, TaskPrediction
-from clinexplore.outcomes.tasks import MORTALITY, TITLES
 from clinexplore.views import wording
 from clinexplore.views.note import bedside_wording
 
@@ -21,7 +20,7 @@ def prediction_text(prediction: Prediction) -> str:
         if reason:
             lines.append(f"Left out: {section.title} ({reason})")
     for result in prediction.tasks.values():
-        caution = bedside_wording.disagreement(prediction) if result.task == MORTALITY else None
+        caution = bedside_wording.disagreement(prediction) if result.definition.rises_with_severity else None
         lines += ["", *_task_lines(result, caution)]
     if bedside_wording.has_values(note.measurements):
         lines += ["", *_value_lines(note), "", *_score_lines(note)]
@@ -29,11 +28,12 @@ def prediction_text(prediction: Prediction) -> str:
 
 
 def _task_lines(result: TaskPrediction, caution: tuple[str, str] | None) -> Iterator[str]:
-    shown = [result.headline] if result.task == MORTALITY else range(len(result.labels))
-    yield TITLES[result.task] + ("" if result.task == MORTALITY else ", given survival")
+    task, width = result.definition, max(10, *map(len, result.labels))
+    shown = [result.headline] if task.is_binary else range(len(result.labels))
+    yield task.title + (", given survival" if task.given_survival else "")
     for label in shown:
         rate = result.calibration and f"(base rate {wording.percent(result.calibration.base_rates[label])})"
-        yield f"  {result.labels[label]:<10} {wording.value(result, label):>6}  {rate or '(score)'}"
+        yield f"  {result.labels[label]:<{width}} {wording.value(result, label):>6}  {rate or '(score)'}"
     if caution:
         yield f"  Warning: {' '.join(caution)}"
     yield f"  {wording.calibration(result)}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from clinexplore.notes.edits import Change, applied
 from clinexplore.notes.spans import Span
 from clinexplore.outcomes.prediction import TaskPrediction
-from clinexplore.outcomes.tasks import MORTALITY, TITLES
+from clinexplore.outcomes.tasks import TaskDefinition
 from clinexplore.views import wording
 from clinexplore.views.charts import DASHED, chart, curve
 from clinexplore.views.markup import Content, Html, join, table, tag
@@ -64,7 +64,7 @@ def age_answer(probe: AgeCurve, edited: bool) -> Answer:
     if not probe.is_complete:
         return Answer(headline)
     text, example = probe.written.note.text, probe.farthest
-    heads = ["Death" if task == MORTALITY else "Likeliest stay" for task in probe.written.tasks]
+    heads = [_head(result.definition) for result in probe.written.tasks.values()]
     return Answer(
         headline,
         join(
@@ -74,6 +74,10 @@ def age_answer(probe: AgeCurve, edited: bool) -> Answer:
             tag("div.by-age", table(["The note says", *heads], (_age_row(probe, point) for point in probe.points))),
         ),
     )
+
+
+def _head(task: TaskDefinition) -> str:
+    return wording.short_outcome(task, 1) if task.is_binary else f"Likeliest {task.in_a_sentence(task.short_title)}"
 
 
 def _edited(edited: bool) -> Content:
@@ -99,11 +103,11 @@ def _age_remarks(probe: AgeCurve) -> Iterator[Html]:
 
 
 def _chart(probe: AgeCurve, written: TaskPrediction) -> Html:
-    is_mortality = written.task == MORTALITY
-    names = dict(enumerate(map(wording.class_name, written.labels)))
+    task = written.definition
+    names = {1: wording.capitalised(task.outcomes[1])} if task.is_binary else dict(enumerate(task.class_names))
     results = {point.years: point.tasks[written.task] for point in probe.points}
     curves, summaries, top = [], [], 0.05
-    for label, name in ({written.headline: "Death in hospital"} if is_mortality else names).items():
+    for label, name in names.items():
         points = [(years, result.probabilities[label]) for years, result in results.items()]
         hover = [f"Age {years}: {wording.value(result, label)}" for years, result in results.items()]
         curves.append(curve(name, points, hover, mode="lines+markers"))
@@ -113,7 +117,7 @@ def _chart(probe: AgeCurve, written: TaskPrediction) -> Html:
         curves.append(curve(f"As written, {own}", [(own, 0), (own, top)], line=DASHED))
     measure = {"title": "Probability", "tickformat": "~%"} if written.calibration else {"title": "Score"}
     return chart(
-        TITLES[written.task] + ("" if is_mortality else ", if the patient survives"),
+        task.title + (", if the patient survives" if task.given_survival else ""),
         curves,
         {"title": "Age in the note", "range": (probe.ages[0] - 5, probe.ages[-1] + 5), "dtick": 10},
         {**measure, "range": (0, top)},
@@ -128,9 +132,9 @@ def _age_row(probe: AgeCurve, point: AgePoint) -> Html:
     note = "as written" if not point.changes else "at odds with the note" if point.at_odds else None
     cells = (
         wording.value(r, r.headline)
-        if task == MORTALITY
-        else f"{wording.class_name(r.labels[r.headline])} ({wording.value(r, r.headline)})"
-        for task, r in point.tasks.items()
+        if r.definition.is_binary
+        else f"{r.definition.class_names[r.headline]} ({wording.value(r, r.headline)})"
+        for r in point.tasks.values()
     )
     words = applied(probe.written.note.text[start:end], inside)
     name = tag("th", words, note and tag("small", f" {note}"), scope="row")

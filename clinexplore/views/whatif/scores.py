@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from clinexplore.outcomes.prediction import ChunkPrediction, Probabilities
-from clinexplore.outcomes.tasks import MORTALITY, TITLES, Task
+from clinexplore.outcomes.tasks import Task
 from clinexplore.views import wording
 from clinexplore.views.markup import Content, Html, table, tag
 from clinexplore.whatif.comparison import Comparison, MemberChange, Stretch
@@ -15,8 +15,8 @@ _SMALLEST = 0.0005
 
 def outcomes(comparison: Comparison, before: str = "Before", after: str = "After") -> Content:
     return [
-        _mortality(comparison, before, after) if task == MORTALITY else _stay(comparison, task, before, after)
-        for task in comparison.before.tasks
+        (_event if result.definition.is_binary else _classes)(comparison, task, before, after)
+        for task, result in comparison.before.tasks.items()
     ]
 
 
@@ -24,34 +24,35 @@ def members_and_chunks(comparison: Comparison) -> Html:
     return tag("div.by-member", (_members(comparison, task) for task in comparison.members))
 
 
-def _mortality(comparison: Comparison, before: str, after: str) -> Html:
-    old, new = comparison.before.tasks[MORTALITY], comparison.after.tasks[MORTALITY]
+def _event(comparison: Comparison, task: Task, before: str, after: str) -> Html:
+    old, new = comparison.before.tasks[task], comparison.after.tasks[task]
     return tag(
         "section.verdict",
-        tag("h3", TITLES[MORTALITY], None if old.calibration else tag("span", " score, from 0 to 1")),
+        tag("h3", wording.event_title(old.definition), None if old.calibration else tag("span", " score, from 0 to 1")),
         tag(
             "p.move",
             tag("span.was", tag("small", before), tag("b", wording.value(old, old.headline))),
             tag("span.arrow", "→", aria_hidden="true"),
             tag("span.now", tag("small", after), tag("b", wording.value(new, old.headline))),
-            _amount(comparison.difference(MORTALITY, old.headline), bool(old.calibration)),
+            _amount(comparison.difference(task, old.headline), bool(old.calibration)),
         ),
     )
 
 
-def _stay(comparison: Comparison, task: Task, before: str, after: str) -> Html:
+def _classes(comparison: Comparison, task: Task, before: str, after: str) -> Html:
     old, new = comparison.before.tasks[task], comparison.after.tasks[task]
     rows = (
         tag(
             "tr",
-            tag("th", wording.class_name(name), scope="row"),
+            tag("th", name, scope="row"),
             (tag("td.likeliest" if label == r.headline else "td", wording.value(r, label)) for r in (old, new)),
             tag("td", _amount(comparison.difference(task, label), bool(old.calibration))),
         )
-        for label, name in enumerate(old.labels)
+        for label, name in enumerate(old.definition.class_names)
     )
-    title = tag("h3", TITLES[task], tag("span", " if the patient survives", "" if old.calibration else "; scores"))
-    return tag("section.stay-change", title, table(["Stay", before, after, "Change"], rows))
+    remarks = ["if the patient survives"] * old.definition.given_survival + ["scores"] * (not old.calibration)
+    title = tag("h3", old.definition.title, tag("span", f" {'; '.join(remarks)}"))
+    return tag("section.stay-change", title, table([old.definition.short_title, before, after, "Change"], rows))
 
 
 def _members(comparison: Comparison, task: Task) -> Html:
@@ -65,7 +66,7 @@ def _members(comparison: Comparison, task: Task) -> Html:
         )
         for member in comparison.members[task]
     ]
-    caption = f"Scores for {wording.outcome_name(result.labels[result.headline])}"
+    caption = f"Scores for {result.definition.outcomes[result.headline]}"
     return table(["Model", "Before", "After", "Change"], rows, (caption, result.calibration and ", before calibration"))
 
 
