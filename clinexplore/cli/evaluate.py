@@ -21,7 +21,7 @@ from clinexplore.tables.reading import load_table
 
 if TYPE_CHECKING:
     from clinexplore.cohort.cohort import Cohort
-    from clinexplore.cohort.evaluation import CohortEvaluation
+    from clinexplore.cohort.job import ScoringJob
 
 
 def add_evaluate(commands: Commands) -> None:
@@ -37,6 +37,7 @@ def add_evaluate(commands: Commands) -> None:
     add("--stay-unit", choices=get_args(StayUnit), help="(default: told from the column)")
     add("--slice", action="append", default=[], metavar="C", help="also give results by this column; may be repeated")
     add("--threshold", type=float, metavar="T", help="flag the event from this prediction up (default: the base rate)")
+    add("--exclude-seen", action="store_true", help="leave out the rows that a run was trained or calibrated on")
     add("--recalibrate", type=Path, metavar="OUT.toml", help="write an ensemble file calibrated to these outcomes")
     add("--report", type=Path, metavar="OUT.html", help="write a report with the plots; it holds no id or note text")
     add("--json", action="store_true", help="print the whole result as JSON")
@@ -56,7 +57,7 @@ def _evaluate(options: argparse.Namespace) -> None:
     picked = [find_column(cohort.table, "id", name) for name in options.slice]
     groups = [cohort.groups(column) for column in dict.fromkeys([*picked, None])]
     _say_understood(cohort)
-    evaluation = _scored(cohort, files, options.sections)
+    evaluation = _scored(cohort, files, options.sections).evaluate(options.exclude_seen)
     evaluation = replace(evaluation, slices=tuple(evaluation.sliced(*grouping) for grouping in groups))
     if options.recalibrate:
         evaluation = evaluation.recalibrated()
@@ -107,7 +108,7 @@ def _say_understood(cohort: "Cohort") -> None:
         say(f"Stays are in {cohort.unit}.")
 
 
-def _scored(cohort: "Cohort", files: list[EnsembleFile], sections: str) -> "CohortEvaluation":
+def _scored(cohort: "Cohort", files: list[EnsembleFile], sections: str) -> "ScoringJob":
     from tqdm import tqdm
 
     from clinexplore.cohort.job import ScoringJob
@@ -120,7 +121,7 @@ def _scored(cohort: "Cohort", files: list[EnsembleFile], sections: str) -> "Coho
     with tqdm(desc="Scoring", total=cohort.table.count, unit="note", leave=False, disable=None) as bar:
         for progress in job.score(None, None):
             bar.update(progress.done - bar.n)
-    return job.evaluate()
+    return job
 
 
 def _check_outputs(options: argparse.Namespace) -> None:

@@ -1,16 +1,12 @@
 """`clinexplore train`: a table of notes and outcomes in, a validated model out."""
 
 import argparse
-import sys
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from clinexplore.cli.console import Commands, print_result, say
 from clinexplore.cli.tables import add_table_options, asking, layout, say_understood
 from clinexplore.errors import quoted
 from clinexplore.notes.note import POLICIES
-from clinexplore.outcomes.ensemble_file import EnsembleFile
 from clinexplore.tables.columns import Role
 from clinexplore.tables.reading import load_table
 

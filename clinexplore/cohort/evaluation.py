@@ -27,6 +27,10 @@ class CohortEvaluation:
     evaluation_sets: dict[Task, EvaluationSet]
     predicted: dict[Task, PredictionArrays]  # by the first ensemble
     tasks: dict[Task, TaskEvaluation]
+    seen: tuple[
+        int | None, ...
+    ] = ()  # how many rows each ensemble was trained or calibrated on; None if it cannot tell
+    excludes_seen: bool = False
     slices: tuple[Slices, ...] = ()
     recalibration: Recalibration | None = None
 
@@ -71,5 +75,6 @@ class CohortEvaluation:
         """What `clinexplore evaluate --json` prints, less the versions."""
         own = ("sections", "columns", "synthetic", "rows", "scored", "not_scored", "warnings", "remarks")
         fields = {"format": 1, "ensembles": [file.name for file in self.files]} | {n: getattr(self, n) for n in own}
+        fields["trained_on_rows"] = next(iter(self.seen), None)
         results = {"tasks": self.tasks, "slices": self.slices, "recalibration": self.recalibration}
         return to_jsonable_python(fields | results, exclude={"tasks": {task: {"definition"} for task in self.tasks}})

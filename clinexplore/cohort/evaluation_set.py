@@ -79,14 +79,16 @@ def number_patients(names: Sequence[str]) -> Labels:
 
 
 def select_rows(
-    task: Task, observed: ObservedOutcomes, predicted: Sequence[PredictionArrays]
+    task: Task, observed: ObservedOutcomes, predicted: Sequence[PredictionArrays], seen: Mask | None = None
 ) -> tuple[EvaluationSet, dict[str, int]]:
-    """The rows to judge a task on, and how many rows were left out for each reason."""
+    """The rows to judge a task on, and how many were left out for each reason. Those that are `seen` are left out."""
     definition, labels, died = observed.definitions[task], observed.labels[task], observed.labels.get(MORTALITY)
     reasons = {"not scored": ~np.all([own.scored for own in predicted], axis=0)}
     if definition.given_survival and died is not None:
         reasons |= {"died": died == 1, "not known to have survived": died == UNKNOWN}
     reasons["without an outcome"] = labels == UNKNOWN
+    if seen is not None:
+        reasons["seen in training"] = seen
     kept, left_out = np.ones(len(labels), dtype=bool), {}
     for reason, applies in reasons.items():
         if (kept & applies).any():

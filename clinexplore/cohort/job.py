@@ -11,13 +11,14 @@ import numpy as np
 
 from clinexplore.cohort.cohort import Cohort
 from clinexplore.cohort.evaluation import CohortEvaluation
-from clinexplore.cohort.evaluation_set import PredictionArrays, select_rows
+from clinexplore.cohort.evaluation_set import Mask, PredictionArrays, select_rows
 from clinexplore.cohort.ranking import Ranking
 from clinexplore.cohort.scoring import ScoredRow, score_rows
 from clinexplore.cohort.task_evaluation import evaluate_task
 from clinexplore.limits import Limits
 from clinexplore.outcomes.ensemble_file import EnsembleFile
 from clinexplore.outcomes.prediction import Probabilities
+from clinexplore.outcomes.seen import note_hash, read_seen
 from clinexplore.outcomes.tasks import Task, users_own
 from clinexplore.stats.metrics import Scores
 
@@ -73,10 +74,18 @@ class ScoringJob:
             scored.append(done + [ScoredRow(note.id, STOPPED, len(note.text)) for note in notes[len(done) :]])
         return replace(self, scored=scored)
 
-    def evaluate(self) -> CohortEvaluation:
-        """Of a job that has every row."""
+    def evaluate(self, exclude_seen: bool = False) -> CohortEvaluation:
+        """Of a job that has every row. `exclude_seen` leaves out those that any of the ensembles has learnt from."""
         files, observed, remarks = self._files(), self.cohort.observed, list(self.cohort.remarks)
         remarks += [f"{file.name}: {remark}" for file in files for remark in file.sections_remarks(self.sections)]
+        seen, excluded = [self._seen(file) for file in files], np.zeros(self.cohort.table.count, dtype=bool)
+        for file, rows in zip(files, seen, strict=True) if exclude_seen else ():
+            if rows is None:
+                remarks.append(
+                    f"{file.name} keeps no record of the notes that it has seen, so none is left out for it."
+                )
+            else:
+                excluded |= rows
         evaluation_sets, firsts, tasks = {}, {}, {}
         for own in users_own(self.ensembles[0].definitions.values()):
             if own.name not in observed.labels:
@@ -91,7 +100,7 @@ class ScoringJob:
                     remarks.append(f"{file.name} does not predict {title}{labelled}.")
             if 0 in able:
                 predicted = [self._predicted(i, task, files[i]) for i in able]
-                evaluation_sets[task], left_out = select_rows(task, observed, predicted)
+                evaluation_sets[task], left_out = select_rows(task, observed, predicted, excluded)
                 firsts[task], tasks[task] = predicted[0], evaluate_task(evaluation_sets[task], left_out, predicted)
         return CohortEvaluation(
             files=files,
@@ -105,6 +114,8 @@ class ScoringJob:
             evaluation_sets=evaluation_sets,
             predicted=firsts,
             tasks=tasks,
+            seen=tuple(None if rows is None else int(rows.sum()) for rows in seen),
+            excludes_seen=exclude_seen,
         )
 
     def ranking(self) -> Ranking:
@@ -120,6 +131,10 @@ class ScoringJob:
         names = [ensemble.name for ensemble in self.ensembles]
         names = [f"{name} ({i + 1})" if name in names[:i] else name for i, name in enumerate(names)]
         return [one.file.model_copy(update={"name": name}) for one, name in zip(self.ensembles, names, strict=True)]
+
+    def _seen(self, file: EnsembleFile) -> Mask | None:
+        hashes = read_seen(file)
+        return None if hashes is None else np.array([note_hash(note.text) in hashes for note in self.cohort.notes])
 
     def _not_scored(self) -> dict[str, int]:
         refusals = (next((row.status for row in rows if not row.ok), None) for rows in zip(*self.scored, strict=True))

@@ -24,7 +24,9 @@ def train(tab, column):
     press(tab, "Train")
 
 
-def test_three_classes_are_learnt_used_in_the_note_tab_by_this_visitor_alone_and_downloaded(tab, browser, app, tmp_path):
+def test_three_classes_are_learnt_used_in_the_note_tab_by_this_visitor_alone_and_downloaded(
+    tab, browser, app, tmp_path
+):
     train(tab, "unit")
     results = tab.locator("#training-results")
     for words in ("TF-IDF", "Would more notes help?", "Results on the out-of-fold splits"):

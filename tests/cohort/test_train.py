@@ -108,7 +108,8 @@ def test_the_figures_are_scikit_learns_on_the_same_folds():
 
     class OneScale(StandardScaler):
         def fit(self, x, y=None):
-            super().fit(x).scale_[:] = np.sqrt(self.var_.sum())
+            super().fit(x)
+            self.scale_[:] = np.sqrt(self.var_.sum())
             return self
 
     def logits(vectors, known, held_out):
@@ -124,7 +125,9 @@ def test_the_figures_are_scikit_learns_on_the_same_folds():
 
     members = [np.stack(own).astype(float) for own in zip(*(row.vectors for row in job.encoded), strict=True)]
     for known, held_out in LeaveOneGroupOut().split(labels, groups=fold):
-        inner, outer = (np.mean(own, 0)[:, None] for own in zip(*(logits(m, known, held_out) for m in members), strict=True))
+        inner, outer = (
+            np.mean(own, 0)[:, None] for own in zip(*(logits(m, known, held_out) for m in members), strict=True)
+        )
         expected[held_out] = LogisticRegression(C=np.inf).fit(inner, labels[known]).predict_proba(outer)[:, 1]
     assert evaluation.predicted["ICU transfer"].probabilities[:, 1] == pytest.approx(expected, abs=0.02)
     assert reported.auroc.value == pytest.approx(roc_auc_score(labels, expected), abs=0.003)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +24,6 @@ from clinexplore.outcomes.members.heads import Frozen, with_heads
 from clinexplore.outcomes.weights import weights_digest
 
 MEASUREMENTS = "measurements"  # the name of the member that reads them
-_KEPT = {"model", "revision", "window", "overlap", "lowercase"}  # of a member's settings
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -46,22 +44,15 @@ class Encoders:
 
     @classmethod
     def of(cls, source: EnsembleFile, loaded: Ensemble | None = None) -> "Encoders":
-        """They share the weights of `loaded`. A source with no additive member borrows that of `open`."""
-        additive = _additive(source)
-        chosen = [(entry.title, entry) for entry in source.members if entry not in additive]
-        chosen += [(MEASUREMENTS, entry) for entry in (additive or _additive(find_ensemble(SHIPPED[0])))[:1]]
-        entries, members = [], []
-        for name, own in chosen:
-            entry = MemberEntry(**own.model_dump(include=_KEPT), name=name).model_copy(update={"heads": {}})
-            member = loaded.members[own.title] if loaded and own in source.members else load_member(entry, {})
-            members.append(with_heads(member, entry, {}))
-            revision, digest = commit_of(own.model, own.revision), weights_digest(fetch(own.model, own.revision))
-            entries.append(entry.model_copy(update={"revision": revision, "heads_fit": digest}))
-        return cls(source, entries, members)
-
-    @property
-    def reads_measurements(self) -> bool:
-        return isinstance(self.members[-1], AdditiveMember)
+        """They share the weights of `loaded`. A source that reads no measurements borrows `open`'s reader of them."""
+        found = [_frozen(entry, loaded) for entry in source.members]
+        texts = [pair for pair in found if not isinstance(pair[1], AdditiveMember)]
+        readers = [entry for entry, member in found if isinstance(member, AdditiveMember) and member.reader.terms]
+        if not readers:
+            shipped = read_card(find_ensemble(SHIPPED[0])).members
+            readers, loaded = [own.entry for own in shipped if isinstance(own.description, AdditiveDescription)], None
+        pairs = [*texts, _frozen(readers[0], loaded, MEASUREMENTS)]
+        return cls(source, [entry for entry, _ in pairs], [member for _, member in pairs])
 
     def encode(
         self,
@@ -90,16 +81,24 @@ class Encoders:
             (pooled, attention), start = member.vectors([chunk for plan in plans.values() for chunk in plan[at]]), 0
             for i, plan in plans.items():
                 own = slice(start, start := start + len(plan[at]))
-                shares = chunk_shares(plan[at], self.source.chunk_weights, None if attention is None else attention[own])
+                shares = chunk_shares(
+                    plan[at], self.source.chunk_weights, None if attention is None else attention[own]
+                )
                 vectors[i].append((shares @ pooled[own]).numpy().astype(np.float32))
         return [
             EncodedRow(str(refusals[i]))
             if i in refusals
-            else EncodedRow(OK, tuple(vectors[i]), readable[i].read, tuple({w.code for w in find_warnings(readable[i])}))
+            else EncodedRow(
+                OK, tuple(vectors[i]), readable[i].read, tuple({w.code for w in find_warnings(readable[i])})
+            )
             for i in range(len(notes))
         ]
 
 
-def _additive(file: EnsembleFile) -> list[MemberEntry]:
-    members = read_card(file).members
-    return [own.entry for own in members if isinstance(own.description, AdditiveDescription) and own.description.grades]
+def _frozen(own: MemberEntry, loaded: Ensemble | None, name: str | None = None) -> tuple[MemberEntry, Frozen]:
+    """The member with no heads, and an entry that pins its weights."""
+    revision, digest = commit_of(own.model, own.revision), weights_digest(fetch(own.model, own.revision))
+    settings = own.model_dump(include={"model", "window", "overlap", "lowercase"})
+    entry = MemberEntry(**settings, name=name or own.title, revision=revision, heads_fit=digest)
+    entry = entry.model_copy(update={"heads": {}})  # which no file may have
+    return entry, with_heads(loaded.members[own.title] if loaded else load_member(entry, {}), entry, {})

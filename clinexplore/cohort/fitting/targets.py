@@ -78,7 +78,9 @@ def training_sets(
         observed = replace(observed, patients=number_patients([note_hash(note.text) for note in cohort.notes]))
     scored = np.where(readable, 0.0, np.nan)[:, None]
     for task in tasks:
-        judged, _ = sets[task] = select_rows(task, observed, [PredictionArrays("", {}, None, scored, scored, scored, {})])
+        judged, _ = sets[task] = select_rows(
+            task, observed, [PredictionArrays("", {}, None, scored, scored, scored, {})]
+        )
         if shortfall := judged.shortfall(LEAST_PATIENTS):
             raise InputError(f"Too few to train for {task}: {shortfall}.")
         if len(set(zip(folds(judged), judged.labels, strict=True))) < FOLDS * len(judged.counts):

@@ -2,26 +2,24 @@
 
 import time
 from collections import Counter
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from clinexplore.cohort.cohort import Cohort
 from clinexplore.cohort.evaluation import CohortEvaluation
-from clinexplore.cohort.evaluation_set import EvaluationSet, PredictionArrays, number_patients, select_rows
+from clinexplore.cohort.evaluation_set import EvaluationSet, PredictionArrays
 from clinexplore.cohort.fitting.cross_validation import TRAINING_SETS, Linear, Model, Regressions, out_of_fold
 from clinexplore.cohort.fitting.encoding import EncodedRow, Encoders
 from clinexplore.cohort.fitting.result import CurvePoint, TaskTraining, Trained
 from clinexplore.cohort.fitting.targets import training_sets
 from clinexplore.cohort.fitting.words import give_aways, tfidf
 from clinexplore.cohort.job import Progress, commonest_reasons
-from clinexplore.cohort.recalibration import FOLDS, LEAST_PATIENTS, folds
+from clinexplore.cohort.recalibration import FOLDS, folds
 from clinexplore.cohort.scoring import OK
 from clinexplore.cohort.task_evaluation import TaskEvaluation, evaluate_task
-from clinexplore.errors import InputError
 from clinexplore.limits import Limits
 from clinexplore.outcomes.description import OutcomeResult
 from clinexplore.outcomes.ensemble import Ensemble
@@ -96,12 +94,13 @@ class TrainingJob:
     ) -> _Fit:
         labels, patients, definition = judged.labels, judged.patients, judged.definition
         compared = {self.name: members, TFIDF: [words]}
-        if self.encoders.reads_measurements and members[-1].features.any():
+        if members[-1].features.any():
             compared[MEASUREMENTS_ALONE] = members[-1:]
         scores = [out_of_fold(own) for own in compared.values()]
         shares = (1, 2, FOLDS - 1)  # how many folds each point of the learning curve is trained on
         areas = [
-            resampled_aurocs(labels, own, patients) for own in (*(out_of_fold(members, n) for n in shares[:-1]), scores[0])
+            resampled_aurocs(labels, own, patients)
+            for own in (*(out_of_fold(members, n) for n in shares[:-1]), scores[0])
         ]
         cautions = doubts(labels, scores[0], patients)
         if own_words := give_aways(self._texts(judged), labels, (definition.name, *definition.labels)):
@@ -129,7 +128,9 @@ class TrainingJob:
             offsets=model.offsets,
         )
 
-    def _predicted(self, name: str, judged: EvaluationSet, scores: Scores, calibration: Calibration) -> PredictionArrays:
+    def _predicted(
+        self, name: str, judged: EvaluationSet, scores: Scores, calibration: Calibration
+    ) -> PredictionArrays:
         filled = np.full((self.cohort.table.count, scores.shape[1]), np.nan)
         filled[judged.rows] = scores
         return PredictionArrays(name, {}, calibration, filled, filled, filled, {})
@@ -160,7 +161,9 @@ class TrainingJob:
             predicted={task: fit.predicted[0] for task, fit in fits.items()},
             tasks=results,
         )
-        return Trained(ensemble, evaluation, {t: fit.training for t, fit in fits.items()}, frozenset([*hashes, *inherited]))
+        return Trained(
+            ensemble, evaluation, {t: fit.training for t, fit in fits.items()}, frozenset([*hashes, *inherited])
+        )
 
     def _ensemble(self, fits: dict[Task, _Fit], results: list[OutcomeResult], notes: int) -> Ensemble:
         source, entries = self.encoders.source, []

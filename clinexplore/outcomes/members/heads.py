@@ -1,21 +1,12 @@
 """A member with other heads: those that an ensemble file holds. It shares the weights of the member that it is from."""
 
-import hashlib
-import json
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 
 import torch
-from transformers import AutoModel
 
 from clinexplore.errors import ModelError
-from clinexplore.loading.adapters import ADAPTER_FILE, merge_adapter
-from clinexplore.loading.hub import fetch
-from clinexplore.loading.pretrained import load_config, load_tokenizer, load_weights
-from clinexplore.loading.sources import locate
 from clinexplore.outcomes.ensemble_file import MemberEntry
-from clinexplore.outcomes.inputs.chunking import Chunker
 from clinexplore.outcomes.members.additive import AdditiveMember
 from clinexplore.outcomes.members.architectures import find_network
 from clinexplore.outcomes.members.classifier import Classifier
@@ -36,7 +27,9 @@ def with_heads(member: Member, entry: MemberEntry, named: Mapping[Task, TaskDefi
         reader = TermReader(member.reader.rewriter, list(filter(is_value, member.reader.terms)))
         _check_width(entry, len(reader.terms))
         weights = {
-            f"{task}.{part}": torch.tensor(values, dtype=torch.float64) for task in heads for part, values in heads[task]
+            f"{task}.{part}": torch.tensor(values, dtype=torch.float64)
+            for task in heads
+            for part, values in heads[task]
         }
         return AdditiveMember(name, entry.weight, tasks, trained_on, reader, weights)
     assert isinstance(member, TransformerMember)
@@ -50,7 +43,9 @@ def with_heads(member: Member, entry: MemberEntry, named: Mapping[Task, TaskDefi
     for task in tasks:
         model.head(task).load_state_dict({part: torch.tensor(values) for part, values in heads[task]})
     model.eval().requires_grad_(False).to(member.device)
-    network = find_network(model) if isinstance(old, Classifier) else network and replace(network, heads=model.from_pooled)
+    network = (
+        find_network(model) if isinstance(old, Classifier) else network and replace(network, heads=model.from_pooled)
+    )
     return replace(
         member, name=name, weight=entry.weight, tasks=tasks, trained_on=trained_on, model=model, network=network
     )

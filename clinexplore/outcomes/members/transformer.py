@@ -137,7 +137,9 @@ def load_transformer(
         windows = Windows(description.window, description.overlap, description.first_window_only)
     else:
         is_encoder = entry.heads is not None
-        model, chunker = load_plain_encoder(folder, entry.lowercase) if is_encoder else load_classifier(folder, entry, named)
+        model, chunker = (
+            load_plain_encoder(folder, entry.lowercase) if is_encoder else load_classifier(folder, entry, named)
+        )
         size = min(PAPER_WINDOW, longest_window(model, chunker))
         windows = Windows(size, min(PAPER_OVERLAP, size // 2))
     model.eval().requires_grad_(False).to(best_device())

@@ -52,7 +52,9 @@ def hosts_ensemble(file: EnsembleFile) -> Models:
     """Its local members and their local bases, with every path rewritten. Hub members stay on the hub."""
     models, card = Models({}, []), read_card(file)
     remarks = file.model_dump_json(include={"name", "description", "limits", "tasks"})
-    settings = file.model_dump(mode="json", exclude_none=True, exclude={"results"} if isinstance(file.results, str) else None)
+    settings = file.model_dump(
+        mode="json", exclude_none=True, exclude={"results"} if isinstance(file.results, str) else None
+    )
     for number, (member, written) in enumerate(zip(card.members, settings["members"], strict=True), 1):
         entry, checkpoint, folder = member.entry, member.description, Path(member.entry.model)
         written["name"] = entry.title

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from clinexplore.cohort.cohort import Coding, Cohort
 from clinexplore.cohort.evaluation import CohortEvaluation
@@ -24,6 +24,9 @@ from clinexplore.tables.reading import load_table, loaded
 from clinexplore.tables.table import Layout, Table
 from clinexplore.tables.workbook import AmbiguousSheet
 from clinexplore.ui.events import TabState
+
+if TYPE_CHECKING:
+    from clinexplore.cohort.fitting.encoding import EncodedRow
 
 # All that a note's score depends on: the ensemble, the sections, and the columns that make up its text
 ScoringSetup = tuple[int, str, tuple[str | None, ...]]
@@ -78,6 +81,7 @@ class OpenTable:
     scoring: bool | None = None  # True from Score until Stop: a change is then scored at once. None before Score
     choices: Any = None  # the form's, as they were last worked on
     scored: dict[ScoringSetup, list[ScoredRow]] = field(default_factory=dict)  # so that no change of mind loses work
+    encoded: dict[ScoringSetup, list["EncodedRow"]] = field(default_factory=dict)  # likewise, for training
     view: View = field(default_factory=View)
     tasks: Sequence[TaskDefinition] = ()  # of the ensemble that is chosen
     cohort: Cohort | None = None  # as the preview shows it

@@ -23,6 +23,7 @@ from clinexplore.ui.cohort.details import CohortDetails, CohortExport
 from clinexplore.ui.cohort.form import Choices, CohortForm, position
 from clinexplore.ui.cohort.results import CohortResults
 from clinexplore.ui.cohort.state import CohortResult, CohortState, OpenTable, in_memory, read_uploads
+from clinexplore.ui.cohort.training import CohortTraining
 from clinexplore.ui.events import Commit, Steps, Updates, listen, showing
 from clinexplore.ui.note.tab import NoteTab
 from clinexplore.views import messages
@@ -35,6 +36,7 @@ class CohortTab:
     ) -> None:
         self.page, self.pool, state = page, pool, gr.State(CohortState())
         self.form = form = CohortForm(pool.ensembles, exposure.privacy_notice)
+        training = CohortTraining(page, pool, note, exposure.is_local)
         self.results = results = CohortResults()
         CohortDetails(state, results, tabs, note, exposure.is_local)
         with results.export:
@@ -42,15 +44,16 @@ class CohortTab:
 
         on = partial(listen, state, [*form.outputs, *results.outputs, self.export.with_text, self.export.status])
         refused, failed = [results.status], [results.status, results.progress]  # a refusal leaves a job running
-        on(form.upload.upload, self.open_files, [form.upload], refused)
+        upload = on(form.upload.upload, self.open_files, [form.upload], refused)
         example = on(form.example.click, self.open_example, [], refused)
         start = on([form.score.click, results.resume.click], self.start, [], refused)
-        on(form.sheet.input, self.pick_sheet, [form.sheet], refused)
-        on(form.header_row.input, self.pick_header_row, [form.header_row], refused)
+        sheet = on(form.sheet.input, self.pick_sheet, [form.sheet], refused)
+        header = on(form.header_row.input, self.pick_header_row, [form.header_row], refused)
         answer = on(form.coding.select, self.answer, [], refused)
         for triggers in (example.then, start.then, answer.then, [choice.input for choice in form.choices]):
             on(triggers, self.work, form.choices, failed, **LONG_EVENT)  # only this can take long
         on(results.stop.click, self.stop, form.choices, failed)
+        training.wire(state, form, [upload, example, sheet, header])
 
     def open_files(self, state: CohortState, paths: list[str] | None) -> Iterator[Updates]:
         """A file that is refused leaves the earlier table and its results as they are."""

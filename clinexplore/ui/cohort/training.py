@@ -31,8 +31,8 @@ from clinexplore.views.markup import join, tag
 from clinexplore.views.models.cards import ensemble_card
 
 _ABOUT = (
-    f"Learns any column with at least {LEAST_PATIENTS} patients for each value, on top of the models and sections under "
-    "Settings. The model is yours alone, and goes when this page closes unless you download it."
+    f"Learns any column with at least {LEAST_PATIENTS} patients for each value, on top of the models and sections "
+    "under Settings. The model is yours alone, and goes when this page closes unless you download it."
 )
 _NO_COLUMN = ("Choose a column", NONE)
 
@@ -102,16 +102,22 @@ class CohortTraining:
 
     def work(self, state: TrainingState, note_state: NoteState, source: int, sections: str) -> Iterable[Updates]:
         asked, state.asked = state.asked, None
-        return state.run(self._work(state.opened, *asked, note_state, source, sections)) if asked and state.opened else []
+        return (
+            state.run(self._work(state.opened, *asked, note_state, source, sections)) if asked and state.opened else []
+        )
 
-    def _work(self, opened: OpenTable, cohort: Cohort, task: str, note_state: NoteState, at: int, sections: str) -> Steps:
+    def _work(
+        self, opened: OpenTable, cohort: Cohort, task: str, note_state: NoteState, at: int, sections: str
+    ) -> Steps:
         yield Commit(None, {self.results: ""})
         loaded = yield from showing(self.pool.ensemble(at), self._working)
         from clinexplore.cohort.fitting.encoding import Encoders
         from clinexplore.cohort.fitting.training import TrainingJob
 
         columns, encoders = cohort.columns, Encoders.of(self.pool.ensembles[at], loaded)
-        encoded = opened.encoded.setdefault((at, sections, (columns.text, columns.line, columns.line and columns.id)), [])
+        encoded = opened.encoded.setdefault(
+            (at, sections, (columns.text, columns.line, columns.line and columns.id)), []
+        )
         job = TrainingJob(cohort, [task], sections, encoders, f"{task} (your model)", encoded)
         for step in job.encode(LowPriorityLock(self.pool.lock), limits()):
             yield self._working(f"Read {step.done:,} of {step.rows:,}{time_left(step.seconds_left)}", step)
@@ -127,7 +133,9 @@ class CohortTraining:
     def _how_to_use(self, trained: Trained) -> str:
         folders = [] if self.is_local else own_folders(trained.ensemble.file)
         beside = f", beside the host's model folders: {', '.join(folders)}" if folders else ""
-        return tag("p", f"The Note tab now uses this model. Open its file with clinexplore serve --ensemble FILE{beside}.")
+        return tag(
+            "p", f"The Note tab now uses this model. Open its file with clinexplore serve --ensemble FILE{beside}."
+        )
 
     def download_model(self, state: TrainingState) -> Iterator[Updates]:
         yield {self.saver: download("model.toml", ensemble_text(state.shown().ensemble.file, with_paths=self.is_local))}

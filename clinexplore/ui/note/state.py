@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from clinexplore.assets import asset
 from clinexplore.documents.reading import Document
+from clinexplore.errors import InputError
 from clinexplore.explain import RELEVANCE, finish
 from clinexplore.files import read_text
 from clinexplore.notes.note import Note, read_note
@@ -19,6 +20,7 @@ from clinexplore.views import wording
 
 if TYPE_CHECKING:
     from clinexplore.explain.explainer import Explainer
+    from clinexplore.outcomes.ensemble import Ensemble
 
 _EXAMPLE_MEMORY = ChunkMemory()
 
@@ -71,6 +73,7 @@ class NoteState(TabState[NoteResult]):
     document: Document | None = None  # the last that was opened or pasted
     target: Target | None = None
     method: str = RELEVANCE
+    trained: tuple[int, "Ensemble"] | None = None  # the visitor's own latest model, at a position past the pool's
     has_asked: bool = False  # for a prediction; from then on, a change of the settings predicts again
 
     @cached_property
@@ -81,12 +84,19 @@ class NoteState(TabState[NoteResult]):
         self.result, self.pending = result, None
 
     def predict(self, pool: ModelPool, request: Request) -> NoteResult:
-        ensemble, settings = pool.start_ensemble(request.settings.ensemble).result(), request.settings
+        ensemble, settings = self._ensemble(pool, request.settings.ensemble), request.settings
         from clinexplore.explain.explainer import Explainer
 
         with pool.lock:
             prediction = ensemble.predict_note(request.note, settings.window, settings.overlap, self.memory)
         return NoteResult(request, Explainer(ensemble, prediction, self.method, self.memory))
+
+    def _ensemble(self, pool: ModelPool, position: int) -> "Ensemble":
+        if position < len(pool.ensembles):
+            return pool.start_ensemble(position).result()
+        if self.trained and self.trained[0] == position:
+            return self.trained[1]
+        raise InputError("That model is no longer on the server. Choose one under Settings, and press Predict.")
 
     def target_in(self, result: NoteResult) -> Target:
         """`target`, less any part that the result lacks. It may come from a browser, or from an earlier result."""

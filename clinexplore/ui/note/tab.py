@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 from time import monotonic
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import gradio as gr
 
@@ -17,12 +17,15 @@ from clinexplore.server.handlers import reported
 from clinexplore.server.model_pool import ModelPool
 from clinexplore.ui.events import Commit, Steps, Updates, listen, showing
 from clinexplore.ui.note.export import NoteExport
-from clinexplore.ui.note.form import NoteForm, read_settings, read_upload
+from clinexplore.ui.note.form import NoteForm, ensemble_choices, read_settings, read_upload
 from clinexplore.ui.note.results import NoteResults
 from clinexplore.ui.note.state import NoteResult, NoteState, Request, Settings
 from clinexplore.ui.note.whatif import WhatIfPanel
 from clinexplore.views import messages
 from clinexplore.views.note import checks
+
+if TYPE_CHECKING:
+    from clinexplore.outcomes.ensemble import Ensemble
 
 _WORK_TO_DRAWING = 10  # at least this much time goes to the models for each unit that goes to redrawing the note
 
@@ -88,6 +91,13 @@ class NoteTab:
         request = Request(text, Settings(ensemble, sections))
         return self._request(state, request, form | self.results.waiting("Reading the note…"))
 
+    def offer(self, state: NoteState, trained: "Ensemble") -> Updates:
+        """Choose a visitor's own model. It takes a new position, so that an earlier one's result shows as stale."""
+        position = state.trained[0] + 1 if state.trained else len(self.pool.ensembles)
+        state.trained = position, trained
+        choices = [*ensemble_choices(self.pool.ensembles), (trained.name, position)]
+        return {self.form.ensemble: gr.update(choices=choices, value=position)}
+
     def click(self, state: NoteState, event: gr.EventData) -> Iterator[Updates]:
         """On a chunk, a model or a section. What the browser sends is checked against the prediction."""
         shown = state.shown()
@@ -136,7 +146,8 @@ class NoteTab:
         result, request, updates = state.result, state.pending, {}
         if request:
             try:
-                yield from showing(self.pool.ensemble(request.settings.ensemble), self.results.waiting)
+                if request.settings.ensemble < len(self.pool.ensembles):
+                    yield from showing(self.pool.ensemble(request.settings.ensemble), self.results.waiting)
                 result = state.predict(self.pool, request)
                 updates = self.results.prediction(result)
             except Exception as error:

@@ -52,6 +52,12 @@ def account(evaluation: CohortEvaluation) -> Iterator[str]:
 
 
 def warnings(evaluation: CohortEvaluation) -> Iterator[tuple[str, str]]:
+    effect = (
+        "They are left out." if evaluation.excludes_seen else "That makes it look better than it is on new patients."
+    )
+    for file, seen in zip(evaluation.files, evaluation.seen, strict=False):
+        if seen and evaluation.tasks:
+            yield "Seen in training", f"{file.name} was trained or calibrated on {wording.count(seen, 'row')}. {effect}"
     for code, rows in evaluation.warnings.items():
         effect = " That can make the models look better than they are." if code == "outcome_stated" else ""
         yield wording.WARNING_TITLES[code], f"In {wording.count(rows, 'note')}.{effect}"

@@ -25,23 +25,23 @@ def _task_lines(evaluation: CohortEvaluation, result: TaskEvaluation, threshold:
     if caution := plain_text.caution(result):
         yield caution
     if result.ensembles:
-        yield from ("", *_aligned(plain_text.model_rows(result)), "")
+        yield from ("", *aligned(plain_text.model_rows(result)), "")
         yield from (f"{name}: {fact}" for name, fact in plain_text.calibration_facts(result))
     if point := evaluation.operating_point(threshold, task):
         yield from ("", f"{plain_text.threshold_title(point, calibrated)}:")
-        yield from _aligned(list(map(list, plain_text.threshold_facts(definition, point))))
+        yield from aligned(list(map(list, plain_text.threshold_facts(definition, point))))
     if result.confusion:
         yield from ("", f"The likeliest {definition.in_a_sentence(definition.short_title)} is across:")
-        yield from _aligned(plain_text.confusion_rows(definition, result.confusion))
+        yield from aligned(plain_text.confusion_rows(definition, result.confusion))
     for sliced in evaluation.slices:
-        yield from ("", *_aligned(plain_text.slice_rows(evaluation, sliced, task)))
+        yield from ("", *aligned(plain_text.slice_rows(evaluation, sliced, task)))
     if recalibration := evaluation.recalibration:
         if fit := recalibration.fits.get(task):
-            yield from ("", plain_text.refit_verdict(fit), *_aligned(plain_text.refit_rows(fit)))
+            yield from ("", plain_text.refit_verdict(fit), *aligned(plain_text.refit_rows(fit)))
         else:
             yield from ("", f"Not recalibrated: {recalibration.not_fitted[task]}.")
 
 
-def _aligned(rows: Rows) -> Iterator[str]:
+def aligned(rows: Rows) -> Iterator[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -40,7 +40,11 @@ def training_report(trained: Trained) -> Html:
 def training_text(trained: Trained) -> str:
     lines = []
     for task, own in trained.tasks.items():
-        lines += ["", f"{_CURVE} ({task})", *(f"  {line}" for line in (*aligned(_curve_rows(own)), _curve_verdict(own)))]
+        lines += [
+            "",
+            f"{_CURVE} ({task})",
+            *(f"  {line}" for line in (*aligned(_curve_rows(own)), _curve_verdict(own))),
+        ]
     lines += [line for caution in cautions(trained) for line in ("", f"Warning: {caution}")]
     return "\n".join([evaluation_text(trained.evaluation, None), *map(wording.printable, lines)])
 
