@@ -44,14 +44,12 @@ class Encoders:
 
     @classmethod
     def of(cls, source: EnsembleFile, loaded: Ensemble | None = None) -> "Encoders":
-        """They share the weights of `loaded`. A source that reads no measurements borrows `open`'s reader of them."""
-        found = [_frozen(entry, loaded) for entry in source.members]
-        texts = [pair for pair in found if not isinstance(pair[1], AdditiveMember)]
-        readers = [entry for entry, member in found if isinstance(member, AdditiveMember) and member.reader.terms]
-        if not readers:
-            shipped = read_card(find_ensemble(SHIPPED[0])).members
-            readers, loaded = [own.entry for own in shipped if isinstance(own.description, AdditiveDescription)], None
-        pairs = [*texts, _frozen(readers[0], loaded, MEASUREMENTS)]
+        """They share the weights of `loaded`. The measurements are always read as `open` reads them."""
+        found = (_frozen(entry, loaded) for entry in source.members)
+        pairs = [(entry, member) for entry, member in found if not isinstance(member, AdditiveMember)]
+        shipped = read_card(find_ensemble(SHIPPED[0])).members
+        reader = next(own.entry for own in shipped if isinstance(own.description, AdditiveDescription))
+        pairs.append(_frozen(reader.model_copy(update={"name": MEASUREMENTS}), None))
         return cls(source, [entry for entry, _ in pairs], [member for _, member in pairs])
 
     def encode(
@@ -95,10 +93,10 @@ class Encoders:
         ]
 
 
-def _frozen(own: MemberEntry, loaded: Ensemble | None, name: str | None = None) -> tuple[MemberEntry, Frozen]:
+def _frozen(own: MemberEntry, loaded: Ensemble | None) -> tuple[MemberEntry, Frozen]:
     """The member with no heads, and an entry that pins its weights."""
     revision, digest = commit_of(own.model, own.revision), weights_digest(fetch(own.model, own.revision))
     settings = own.model_dump(include={"model", "window", "overlap", "lowercase"})
-    entry = MemberEntry(**settings, name=name or own.title, revision=revision, heads_fit=digest)
+    entry = MemberEntry(**settings, name=own.title, revision=revision, heads_fit=digest)
     entry = entry.model_copy(update={"heads": {}})  # which no file may have
     return entry, with_heads(loaded.members[own.title] if loaded else load_member(entry, {}), entry, {})
