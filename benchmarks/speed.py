@@ -34,7 +34,7 @@ from clinexplore.outcomes.members.network import Function
 from clinexplore.outcomes.members.onednn import through_onednn
 from clinexplore.outcomes.members.transformer import TransformerMember
 from clinexplore.outcomes.prediction import Prediction
-from clinexplore.outcomes.tasks import BUILT_IN, LABELS, MORTALITY
+from clinexplore.outcomes.tasks import BUILT_IN, MORTALITY
 
 BERT_BASE = "google-bert/bert-base-uncased"
 _SECONDS_PER_NOTE = 60  # rounds are repeated, up to five, until this is spent
@@ -45,7 +45,7 @@ def bert_base_pair(folder: Path) -> ExplainableEnsemble:
     encoder, tokenizer = load_base(BERT_BASE, None, None)
     description = Description(
         base=BERT_BASE,
-        tasks={task: list(labels) for task, labels in LABELS.items()},
+        tasks={task: list(own.labels) for task, own in BUILT_IN.items()},
         window=PAPER_WINDOW,
         overlap=PAPER_OVERLAP,
         pooling="cls",

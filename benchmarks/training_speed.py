@@ -18,7 +18,7 @@ from torch import nn
 
 from clinexplore.errors import InputError
 from clinexplore.outcomes.ensemble_file import TaskEntry
-from clinexplore.outcomes.tasks import MORTALITY
+from clinexplore.outcomes.tasks import BUILT_IN, MORTALITY
 from training.data.cases import Case, certain
 from training.data.sources import LabelledNotes, Origin, read_source
 from training.grid.estimate import step_seconds
@@ -39,7 +39,8 @@ def synthetic(count: int = 1000) -> LabelledNotes:
     random = Random(0)
     texts = (" ".join(random.choices(WORDS, k=1 + int(600 * random.lognormvariate(0, 0.5)))) for _ in range(count))
     cases = [
-        Case(str(i), ".", str(i), "train", text, {MORTALITY: certain(MORTALITY, i % 2)}) for i, text in enumerate(texts)
+        Case(str(i), ".", str(i), "train", text, {MORTALITY: certain(BUILT_IN[MORTALITY], i % 2)})
+        for i, text in enumerate(texts)
     ]
     return LabelledNotes(cases, Origin(source="other", splits="given"))
 

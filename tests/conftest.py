@@ -9,6 +9,7 @@ from hypothesis import settings
 from transformers import BertModel
 
 from tests import tiny
+from tests.cohorts import write_table
 from training.__main__ import main as training
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
@@ -39,6 +40,17 @@ def run(tmp_path_factory, base, data):
     recipe = tiny.write_recipe(folder / "recipe.toml", base)
     assert training(["train", str(recipe), "--data", str(data), "--output", str(folder / "run")]) == 0
     assert training(["evaluate", str(folder / "run"), "--data", str(data), "--split", "test"]) == 0
+    return folder / "run"
+
+
+@pytest.fixture(scope="session")
+def own_run(tmp_path_factory, base):
+    """A tiny ensemble for two outcomes of a user's own, of three classes and of two."""
+    folder = tmp_path_factory.mktemp("own")
+    recipe = tiny.write_own_recipe(folder / "recipe.toml", base)
+    data = ["--data", str(write_table(folder / "transfers.csv", tiny.transfers()))]
+    assert training(["train", str(recipe), *data, "--output", str(folder / "run")]) == 0
+    assert training(["evaluate", str(folder / "run"), *data, "--split", "test"]) == 0
     return folder / "run"
 
 

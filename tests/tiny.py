@@ -80,6 +80,31 @@ def write_recipe(path, base, **optimisation):
     return path
 
 
+UNIT, UNITS = "unit <b>.=", {"sprain": "-1 home", "pneumonia": "<i>ward</i>", "burns": "ICU"}
+
+
+def transfers(count=240, seed=0):
+    """Rows with two outcomes of a user's own. `label` would otherwise be taken for a column of deaths."""
+    random, rows = Random(seed), []
+    for i in range(count):
+        word, shock = random.choice(list(UNITS)), random.random() < 0.3
+        text = f"{random.randint(30, 90)}-year-old man. {filler(8, i)} {word}. {PLANTED if shock else 'cough'}."
+        rows.append({"id": f"t{i}", "text": text, UNIT: UNITS[word], "label": "yes" if shock else "no"})
+    return rows
+
+
+def write_own_recipe(path, base):
+    recipe = {
+        "name": "transfers",
+        "description": "Made by the tests.",
+        "tasks": {UNIT: {}, "label": {}},
+        "members": [{"name": "frozen", "base": str(base), "window": 30, "overlap": 6}],
+        "optimisation": {"epochs": 8, "head_rate": 0.1},
+    }
+    path.write_text(tomli_w.dumps(recipe))
+    return path
+
+
 def write_paper_recipe(path, base, window=30, overlap=6, **optimisation):
     """The paper's, with `base` for both members."""
     recipe = {

@@ -65,8 +65,6 @@ BUILT_IN = {
         given_survival=True,
     ),
 }
-LABELS = {task: definition.labels for task, definition in BUILT_IN.items()}
-TITLES = {task: definition.title for task, definition in BUILT_IN.items()}
 
 
 def define_task(name: Task, labels: Sequence[str] | None = None) -> TaskDefinition:
@@ -97,6 +95,11 @@ def define_task(name: Task, labels: Sequence[str] | None = None) -> TaskDefiniti
         happened=tuple(f"had {outcome}" for outcome in outcomes),
         columns=(None, columns[1]) if len(labels) == 2 else columns,
     )
+
+
+def title_of(task: Task) -> str:
+    """For stored results, which hold a task's name alone."""
+    return BUILT_IN[task].title if task in BUILT_IN else task
 
 
 def users_own(tasks: Iterable[TaskDefinition]) -> tuple[TaskDefinition, ...]:

@@ -15,7 +15,7 @@ from clinexplore import cli, load_ensemble
 from tests import tiny
 from tests.mimic_files import Record, summary, write_mimic3
 from training.__main__ import main
-from training.data.cases import Case, certain
+from training.data.cases import Case
 from training.data.sources import LabelledNotes, Origin
 from training.grid.departures import data_departures, recipe_departures
 from training.grid.grid_file import Grid
@@ -172,7 +172,7 @@ def test_only_the_papers_own_setting_passes_without_a_notice():
     assert notice.endswith("differs in chunk_weights (weighted-both).")
 
     sizes = zip(("train", "val", "test"), PAPER["mortality"], strict=True)
-    cases = [case for s, n in sizes for case in [Case("", "", "", s, "", {"mortality": certain("mortality", 0)})] * n]
+    cases = [case for s, n in sizes for case in [Case("", "", "", s, "", {"mortality": (1.0, 0.0)})] * n]
     origin = Origin(source="mimic3", splits="published", sections="benchmark")
     assert not list(data_departures(LabelledNotes(cases, origin)))
     assert "numbers of notes differ" in next(data_departures(LabelledNotes(cases[1:], origin)))

@@ -3,6 +3,7 @@
 import gzip
 import json
 from collections import Counter
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -13,6 +14,9 @@ from tests.mimic_files import write_table
 from training.__main__ import main
 from training.data.labelled import ColumnNames
 from training.data.sources import read_source
+from training.outcomes.experiment import open_experiment
+from training.outcomes.recipe import Recipe
+from training.recipe import read_recipe
 
 SECRET = "Mrs Quimby has a cough"
 
@@ -188,3 +192,23 @@ def test_a_patient_typed_two_ways_is_still_in_two_splits(tmp_path):
 def test_a_table_from_mimic_iv_is_known_by_its_columns_and_placeholders(tmp_path):
     assert read(tmp_path, "hadm_id,text,died\n1,Ms ___ has a cough,0\n").origin.is_mimic
     assert not read(tmp_path, "id,text,died\n1,Ms ___ has a cough,0\n").origin.is_mimic
+
+
+def test_a_task_of_the_users_own_is_read_from_its_column_beside_death(tmp_path):
+    (table := tmp_path / "notes.csv").write_text("text,died,ICU stay\ncough,0,no\nfever,1,yes\npain,0,NA\n")
+
+    def opened(*overrides):
+        recipe = read_recipe(Path("paper"), Recipe, ["tasks.ICU stay={}", "tasks.mortality={}", *overrides])
+        return open_experiment(recipe, table)
+
+    experiment = opened()
+    assert experiment.recipe.tasks["ICU stay"].labels == ["no", "yes"]
+    assert [labels(experiment.first, task) for task in ("ICU stay", "mortality")] == [[0, 1, None], [0, 1, 0]]
+    assert open_experiment(experiment.recipe, table).recipe == experiment.recipe
+    for override, cause in [
+        ("tasks.ward={}", "ward"),
+        ('tasks.ICU stay.labels=["a", "b"]', "Row 2 .* none of a, b"),
+        ("additive.name=words", "only death and stay"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            opened(override)

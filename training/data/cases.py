@@ -9,7 +9,7 @@ from typing import Any
 
 from clinexplore.errors import InputError
 from clinexplore.notes.note import check_text
-from clinexplore.outcomes.tasks import LABELS, MORTALITY, STAY, Task
+from clinexplore.outcomes.tasks import BUILT_IN, MORTALITY, STAY, Task, TaskDefinition
 
 CASES_FILE = "cases.jsonl.gz"
 REPORTS_FILE = "reports.jsonl.gz"  # beside the case reports' cases: each report whole
@@ -35,8 +35,8 @@ class Case:
         return target.index(max(target))
 
 
-def certain(task: Task, label: int) -> tuple[float, ...]:
-    return tuple(float(label == k) for k in range(len(LABELS[task])))
+def certain(task: TaskDefinition, label: int) -> tuple[float, ...]:
+    return tuple(float(label == k) for k in range(len(task.labels)))
 
 
 def read_json_lines(path: Path, fields: set[str]) -> Iterator[dict[str, Any]]:
@@ -63,12 +63,12 @@ def read_cases(data: Path, source: str) -> list[Case]:
             raise InputError(f"Case {row['id']} of {path} has a split other than train, val or test.")
         targets = {}
         for task, label in labels.items():
-            classes = range(len(LABELS[task]))
+            classes = range(len(BUILT_IN[task].labels))
             if label is None:
                 continue
             if label not in classes:
                 raise InputError(f"Case {row['id']} of {path} has a label for {task} outside 0 to {classes[-1]}.")
-            targets[task] = certain(task, label)
+            targets[task] = certain(BUILT_IN[task], label)
         try:
             text = check_text(row["text"])
         except InputError as error:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -11,9 +11,9 @@ from pydantic import BaseModel, ValidationError
 
 from clinexplore.errors import InputError, invalid_fields, quoted
 from clinexplore.files import read_text
-from clinexplore.outcomes.tasks import LABELS, Task
+from clinexplore.outcomes.tasks import BUILT_IN, Task, TaskDefinition
 from training.data.cases import CASES_FILE, Case, read_cases
-from training.data.labelled import ColumnNames, read_labelled
+from training.data.labelled import ColumnNames, WantedTasks, read_labelled
 from training.data.mimic import whole_number
 from training.data.tables import plain_number, read_rows
 from training.prepare.benchmark import LABEL_COLUMNS, PATIENTS_FILE, PREPARATION_FILE, TASK_FILES
@@ -39,6 +39,7 @@ class LabelledNotes:
     origin: Origin
     has_patients: bool = True
     remarks: tuple[str, ...] = ()
+    definitions: dict[Task, TaskDefinition] = field(default_factory=BUILT_IN.copy)
 
     def split(self, split: str, *tasks: Task) -> list[Case]:
         """Its cases that have a label for any of `tasks`."""
@@ -46,14 +47,14 @@ class LabelledNotes:
 
     @property
     def tasks(self) -> list[Task]:
-        return [task for task in LABELS if any(task in case.targets for case in self.cases)]
+        return [task for task in self.definitions if any(task in case.targets for case in self.cases)]
 
     def counts(self, task: Task) -> tuple[int, ...]:
         return tuple(len(self.split(split, task)) for split in SPLITS)
 
     def lacking(self, split: str, task: Task) -> list[str]:
         found = {case.label(task) for case in self.split(split, task)}
-        return [label for k, label in enumerate(LABELS[task]) if k not in found]
+        return [label for k, label in enumerate(self.definitions[task].labels) if k not in found]
 
     @cached_property
     def digest(self) -> str:
@@ -65,17 +66,17 @@ class LabelledNotes:
         return digest.hexdigest()
 
 
-def read_source(data: Path, name: str, columns: ColumnNames) -> LabelledNotes:
+def read_source(data: Path, name: str, columns: ColumnNames, tasks: WantedTasks = ()) -> LabelledNotes:
     """`name` is a file or a folder under `data`, or "." for `data` itself."""
     path = data / name
     if path.is_file():
-        table = read_labelled(path, name, columns)
+        table = read_labelled(path, name, columns, tasks=tasks)
         origin = Origin(source="mimic" if table.from_mimic else "other", splits="seeded" if table.seeded else "given")
-        source = LabelledNotes(table.cases, origin, table.has_patients, tuple(table.remarks))
+        source = LabelledNotes(table.cases, origin, table.has_patients, tuple(table.remarks), table.definitions)
     elif (path / CASES_FILE).exists():
         source = LabelledNotes(read_cases(data, name), Origin(source="other", splits="given"))
-    elif tasks := [task for task in LABELS if any(_task_file(path, task, split).exists() for split in SPLITS)]:
-        source = _read_benchmark(path, name, tasks)
+    elif filed := [task for task in BUILT_IN if any(_task_file(path, task, split).exists() for split in SPLITS)]:
+        source = _read_benchmark(path, name, filed)
     elif path.is_dir():
         raise InputError(
             f"The folder {quoted(path)} has neither {CASES_FILE} nor the benchmark's files, such as "
@@ -97,7 +98,7 @@ def _read_benchmark(folder: Path, name: str, tasks: list[Task]) -> LabelledNotes
     """A note that both tasks use is two cases, since the mortality files have had words taken out."""
     cases, remarks = [], []
     for task in tasks:
-        label = {"died" if len(LABELS[task]) == 2 else "stay_class": LABEL_COLUMNS[task]}
+        label = {"died" if BUILT_IN[task].is_binary else "stay_class": LABEL_COLUMNS[task]}
         for split in SPLITS:
             path = _task_file(folder, task, split)
             table = read_labelled(path, name, ColumnNames(id="id", **label), split)

@@ -5,7 +5,7 @@ from pathlib import Path
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from clinexplore.outcomes.tasks import TITLES
+from clinexplore.outcomes.tasks import title_of
 from training.grid.measures import Measures, TaskMeasures
 from training.outcomes.experiment import SPLIT_NAMES
 
@@ -18,7 +18,8 @@ def draw_comparison(measures: Measures, path: Path) -> None:
     panels = figure.subplots(1, len(measures.tasks), sharey=True, squeeze=False)[0]
     for axes, (task, measured) in zip(panels, measures.tasks.items(), strict=True):
         _panel(axes, measured, list(titles))
-        axes.set_title(f"{TITLES[task]}, {measured.notes:,} {SPLIT_NAMES[measures.split]} notes", fontsize="medium")
+        title = f"{title_of(task)}, {measured.notes:,} {SPLIT_NAMES[measures.split]} notes"
+        axes.set_title(title, fontsize="medium", parse_math=False)
     panels[0].set_yticks(range(len(titles)), titles.values(), parse_math=False)
     panels[0].set_ylim(len(titles) - 0.5, -0.5)
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2, frameon=False)

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from scipy.special import softmax
 
 from clinexplore.errors import InputError
-from clinexplore.outcomes.tasks import LABELS, Task
+from clinexplore.outcomes.tasks import Task
 from clinexplore.stats.calibration import calibration_error, fit_calibration
 from clinexplore.stats.intervals import Interval
 from clinexplore.stats.metrics import auroc, base_rates, brier_score, interval, resampled_auprcs, resampled_aurocs
@@ -75,11 +75,11 @@ class Measures(BaseModel):
 def measure(
     grid: Grid, runs: Mapping[str, Sequence[Path]], source: LabelledNotes, split: str
 ) -> dict[Task, TaskMeasures]:
-    found: dict[Task, dict[str, list[list[NotePrediction]]]] = {task: {} for task in LABELS}
+    found: dict[Task, dict[str, list[list[NotePrediction]]]] = {task: {} for task in source.definitions}
     for row, folders in runs.items():
         for folder in folders:
             predictions = [p for p in read_predictions(folder, split) if p.source == source.cases[0].source]
-            for task in LABELS:
+            for task in source.definitions:
                 if own := for_task(predictions, task):
                     _check_same_notes(own, source, split, predictions_file(folder, split))
                     found[task].setdefault(row, []).append(own)
@@ -88,7 +88,8 @@ def measure(
 
 def _check_same_notes(rows: Sequence[NotePrediction], source: LabelledNotes, split: str, path: Path) -> None:
     task = rows[0].task
-    wanted = [(c.id, c.patient, LABELS[task][c.label(task)], len(c.text.split())) for c in source.split(split, task)]
+    labels = source.definitions[task].labels
+    wanted = [(c.id, c.patient, labels[c.label(task)], len(c.text.split())) for c in source.split(split, task)]
     if [(row.id, row.patient, row.label, row.words) for row in rows] != wanted:
         raise InputError(f"{path} is of other notes than the data holds now. Delete it, and they will be scored again.")
 
@@ -96,11 +97,11 @@ def _check_same_notes(rows: Sequence[NotePrediction], source: LabelledNotes, spl
 def _task(
     grid: Grid, task: Task, rows: Mapping[str, list[list[NotePrediction]]], source: LabelledNotes, split: str
 ) -> TaskMeasures:
-    notes = next(iter(rows.values()))[0]
-    first, words = Scored.of(notes), np.array([note.words for note in notes])
+    notes, labels = next(iter(rows.values()))[0], source.definitions[task].labels
+    first, words = Scored.of(notes, labels), np.array([note.words for note in notes])
     edges = np.unique([0, *np.quantile(words, [0.25, 0.5, 0.75, 1], method="lower") + 1])
     bands = [np.flatnonzero((low <= words) & (words < high)) for low, high in pairwise(edges)]
-    seeds = {row: list(map(Scored.of, own)) for row, own in rows.items()} | {
+    seeds = {row: [Scored.of(seed, labels) for seed in own] for row, own in rows.items()} | {
         TFIDF: [_tfidf(source, task, split, first)]
     }
     aurocs = {row: _mean_aurocs(own, np.arange(len(notes))) for row, own in seeds.items()}
@@ -121,7 +122,7 @@ def _task(
     }
     return TaskMeasures(
         notes=len(notes),
-        base_rates=base_rates(first.labels, len(LABELS[task])),
+        base_rates=base_rates(first.labels, len(labels)),
         bands=[Band(fewest_words=words[band].min(), most_words=words[band].max(), notes=len(band)) for band in bands],
         rows=measured,
         differences=[

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from statistics import stdev
 
 from clinexplore.files import write_whole
-from clinexplore.outcomes.tasks import TITLES
+from clinexplore.outcomes.tasks import title_of
 from clinexplore.stats.calibration import CALIBRATION_BINS
 from clinexplore.stats.metrics import RESAMPLES
 from clinexplore.views.markup import Rows
@@ -52,7 +52,7 @@ def write_report(plan: GridPlan, experiment: Experiment) -> str:
     ]
     for task, measured in measures.tasks.items():
         rates = " / ".join(f"{rate:.1%}" for rate in measured.base_rates[len(measured.base_rates) == 2 :])
-        blocks += [f"## {TITLES[task]}", f"{measured.notes:,} {SPLIT_NAMES[plan.split]} notes; base rate {rates}."]
+        blocks += [f"## {title_of(task)}", f"{measured.notes:,} {SPLIT_NAMES[plan.split]} notes; base rate {rates}."]
         blocks += [markdown_table(_main_rows(measured)), "### Paired differences in AUROC, in points"]
         blocks += [markdown_table(_difference_rows(plan.grid, measured)), "### AUROC by the note's length"]
         blocks += [markdown_table(_length_rows(measured))]

@@ -14,7 +14,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from clinexplore.notes.note import whole_note
 from clinexplore.outcomes.inputs.rewriting import Rewriter
 from clinexplore.outcomes.members.terms import TermMention, TermReader, find_mentions, is_ramp, is_value
-from clinexplore.outcomes.tasks import LABELS, MORTALITY, STAY, Task
+from clinexplore.outcomes.tasks import BUILT_IN, MORTALITY, STAY, Task
 from training.data.cases import Case
 from training.data.shorthand import read_grades
 from training.outcomes.augmentation.splice import incidental_words
@@ -56,7 +56,7 @@ def with_value_estimates(cases: Sequence[Case]) -> list[Case]:
     reader = TermReader(Rewriter(), _vocabulary(cases, mentions, fewest_notes=1))
     amounts, penalties = _amounts(reader, mentions), np.full(len(reader.terms), _TEACHER_PENALTY)
     scores = {}
-    for task in LABELS:
+    for task in BUILT_IN:
         weights, bias = _fit(amounts, reader.terms, penalties, cases, task)
         scores[task] = (amounts @ weights + bias).tolist()
     return [replace(case, estimates={task: scores[task][i] for task in scores}) for i, case in enumerate(cases)]
@@ -107,12 +107,12 @@ def _fit(
     No ramp's weight is below zero, and a word's has the sign that the word has by itself. Left free, "hypotensive"
     turns protective, to make up for the other grave words that come with it.
     """
-    estimates, targets = estimates_of(cases, task), targets_of(cases, task).double()
+    count, classes = len(terms), len(BUILT_IN[task].labels)
+    estimates, targets = estimates_of(cases, task), targets_of(cases, task, classes).double()
     _, source = np.unique([case.source for case in cases], return_inverse=True)
     has_estimates = not estimates.isnan().all()  # if not, the outcomes set the scale, and so they get no offsets
     ramps, words = np.array([is_ramp(t) for t in terms]), np.array([not is_value(t) for t in terms])
     leaning = amounts.T @ _severities(cases, task, source)
-    count, classes = len(terms), len(LABELS[task])
     # Terms differ in frequency a thousandfold. Searching in these units takes a tenth of the steps.
     units = np.append(
         (amounts.power(2).sum(0) + penalties) ** -0.5, [len(cases) ** -0.5] * (1 + (source.max() + 1) * classes)

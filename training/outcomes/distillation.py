@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from clinexplore.outcomes.tasks import LABELS, MORTALITY, STAY, Task
+from clinexplore.outcomes.tasks import MORTALITY, STAY, Task
 from training.data.cases import Case
 
 # Log days are taken to be normal about the estimate, which makes each class's logit linear in it.
@@ -34,9 +34,9 @@ def estimates_of(cases: Sequence[Case], task: Task) -> Tensor:
     return torch.tensor([case.estimates.get(task, torch.nan) for case in cases])
 
 
-def targets_of(cases: Sequence[Case], task: Task) -> Tensor:
+def targets_of(cases: Sequence[Case], task: Task, classes: int) -> Tensor:
     """(notes, classes), with zeros where a case has no outcome."""
-    return torch.tensor([case.targets.get(task, (0.0,) * len(LABELS[task])) for case in cases])
+    return torch.tensor([case.targets.get(task, (0.0,) * classes) for case in cases])
 
 
 def estimate_loss(task: Task, logits: Tensor, estimates: Tensor) -> Tensor:

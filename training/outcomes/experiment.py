@@ -10,10 +10,10 @@ from pathlib import Path
 from clinexplore.errors import InputError
 from clinexplore.files import write_whole
 from clinexplore.outcomes.ensemble_file import TaskEntry
-from clinexplore.outcomes.tasks import LABELS, MORTALITY, STAY, TITLES, Task
+from clinexplore.outcomes.tasks import MORTALITY, STAY, Task
 from training.data.cases import Case
 from training.data.judged import with_judgements
-from training.data.labelled import ColumnNames
+from training.data.labelled import ColumnNames, WantedTasks
 from training.data.open_sets.hindsight import hindsight_cases
 from training.data.sources import LabelledNotes, read_source
 from training.outcomes.additive import with_value_estimates
@@ -24,7 +24,7 @@ from training.runs import check_run
 DATA_FILE = "data.json"
 SPLIT_NAMES = {"train": "training", "val": "validation", "test": "test"}
 
-Reader = Callable[[Path, str, ColumnNames], LabelledNotes]
+Reader = Callable[[Path, str, ColumnNames, WantedTasks], LabelledNotes]
 ITSELF = "."
 PHYSIONET_TERMS = "It was trained on MIMIC, so PhysioNet's terms restrict sharing the weights, as they do the notes."
 
@@ -107,9 +107,10 @@ class Experiment:
         """What was read, and whatever was left out."""
         lines = []
         for entry, source in zip(self.recipe.sources, self.sources.values(), strict=True):
-            for task in LABELS:
+            for task, definition in source.definitions.items():
                 unused = "" if task in self.recipe.tasks else ", not trained"
-                lines.append(f"{entry.title}, {TITLES[task].lower()}: {_labels_of(entry, source, task)}{unused}.")
+                title = definition.in_a_sentence(definition.title)
+                lines.append(f"{entry.title}, {title}: {_labels_of(entry, source, task)}{unused}.")
             lines += source.remarks
             if not source.has_patients:
                 lines.append("The notes name no patient, so each is taken to be of a different one.")
@@ -133,8 +134,22 @@ def _taught(data: Path, name: str, source: LabelledNotes) -> list[Case]:
 
 def open_experiment(recipe: Recipe, data: Path, read: Reader = read_source) -> Experiment:
     names = [entry.name for entry in recipe.sources] or [ITSELF]
-    sources = {name: read(data, name, recipe.columns) for name in names}
+    sources: dict[str, LabelledNotes] = {}
+    for name in names:
+        tasks = tuple((task, tuple(entry.labels) if entry.labels else None) for task, entry in recipe.tasks.items())
+        sources[name] = read(data, name, recipe.columns, tasks if recipe.own_tasks else ())
+        recipe = _with_labels(recipe, sources[names[0]])
     return Experiment(completed(recipe, data, sources), data, sources)
+
+
+def _with_labels(recipe: Recipe, first: LabelledNotes) -> Recipe:
+    """The first source settles the labels of the user's own tasks, for the others and for the run."""
+    tasks = dict(recipe.tasks)
+    for task in recipe.own_tasks:
+        if task not in first.definitions:
+            raise InputError(f"The task {task!r} needs the first source to be a table with a column of that name.")
+        tasks[task] = tasks[task].model_copy(update={"labels": list(first.definitions[task].labels)})
+    return recipe.model_copy(update={"tasks": tasks})
 
 
 def completed(recipe: Recipe, data: Path, sources: Mapping[str, LabelledNotes]) -> Recipe:
@@ -143,6 +158,10 @@ def completed(recipe: Recipe, data: Path, sources: Mapping[str, LabelledNotes]) 
     entries = recipe.sources or [_described(data, first)]
     notes = entries[0].title if recipe.sources or first.origin.sections else f"notes of {entries[0].title}"
     tasks = recipe.tasks or {task: TaskEntry(population=f"{notes}, {_OUTCOMES[task]}") for task in first.tasks}
+    tasks = tasks | {
+        task: tasks[task].model_copy(update={"population": tasks[task].population or notes})
+        for task in recipe.own_tasks
+    }
     licence, limits = recipe.licence, recipe.limits
     if first.origin.sections:
         limits += _MIMIC_LIMITS

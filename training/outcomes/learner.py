@@ -58,7 +58,7 @@ class Learner(nn.Module):
         """Cross-entropy and the error against the estimates, per note, summed over the tasks that it has."""
         losses, cases = [], [item.case for item in examples]
         for task, logits in self.logits(examples).items():
-            loss = nn.functional.cross_entropy(logits, targets_of(cases, task).to(logits))
+            loss = nn.functional.cross_entropy(logits, targets_of(cases, task, logits.shape[1]).to(logits))
             if self.distils:
                 offsets = torch.stack([trainee.offsets_of(cases, task) for trainee in self.trainees]).mean(0)
                 loss = OUTCOME_WEIGHTS[task] * loss + estimate_loss(task, logits - offsets, estimates_of(cases, task))

@@ -10,7 +10,7 @@ from clinexplore.outcomes.description import Pooling
 from clinexplore.outcomes.ensemble_file import Average, ChunkWeights, TaskEntry, TomlTable
 from clinexplore.outcomes.inputs.rewriting import Rewriter
 from clinexplore.outcomes.inputs.windows import PAPER_OVERLAP, PAPER_WINDOW, Windows
-from clinexplore.outcomes.tasks import MORTALITY, STAY, Task
+from clinexplore.outcomes.tasks import BUILT_IN, MORTALITY, STAY, Task, TaskDefinition, define_task
 from training.data.labelled import ColumnNames
 from training.data.shorthand import read_grades, read_shorthand
 
@@ -165,7 +165,20 @@ class Recipe(TomlTable):
             raise ValueError('`pooling = "attention"` needs `chunk_weights = "attention"`')
         if any(entry.calibration for entry in self.tasks.values()):
             raise ValueError("a task's calibration is fitted by training, not given")
+        taught = any(source.estimates or source.hindsight for source in self.sources)
+        if self.own_tasks and (taught or self.additive or self.optimisation.splice):
+            raise ValueError(
+                f"`estimates`, `hindsight`, `additive` and `splice` know only death and stay, not {self.own_tasks[0]!r}"
+            )
         return self
+
+    @property
+    def own_tasks(self) -> list[Task]:
+        return [task for task in self.tasks if task not in BUILT_IN]
+
+    def definition(self, task: Task) -> TaskDefinition:
+        """Of a recipe that its data has completed."""
+        return define_task(task, self.tasks.get(task, TaskEntry()).labels)
 
     @property
     def distils(self) -> bool:
@@ -180,8 +193,9 @@ class Recipe(TomlTable):
         groups = [self.members] if self.joint else [[member] for member in self.members]
         if not self.separate_tasks:
             return [Stage(tuple(group), tuple(self.tasks)) for group in groups]
+        suffixes = {task: f"-task-{number}" for number, task in enumerate(self.own_tasks, 1)} | _SUFFIXES
         return [
-            Stage(tuple(member.model_copy(update={"name": member.name + _SUFFIXES[task]}) for member in group), (task,))
+            Stage(tuple(member.model_copy(update={"name": member.name + suffixes[task]}) for member in group), (task,))
             for task in self.tasks
             for group in groups
         ]

@@ -16,7 +16,6 @@ from clinexplore.outcomes.description import DESCRIPTION_FILE
 from clinexplore.outcomes.ensemble import Ensemble
 from clinexplore.outcomes.ensemble_file import ENSEMBLE_FILE, Calibration, EnsembleFile, MemberEntry
 from clinexplore.outcomes.inputs.windows import MAX_CHUNKS
-from clinexplore.outcomes.tasks import LABELS
 from clinexplore.stats.calibration import fit_calibration
 from clinexplore.stats.metrics import auroc, base_rates
 from training.outcomes.evaluation.cards import write_cards
@@ -85,12 +84,12 @@ def _assemble(accelerator: Accelerator, experiment: Experiment, run: Path) -> No
     if accelerator.is_main_process:
         calibrations = {}
         for task in recipe.tasks:
-            scored = Scored.of(for_task(rows, task))
+            scored = Scored.of(for_task(rows, task), ensemble.definitions[task].labels)
             print(f"{recipe.name}: validation AUROC for {task} {auroc(scored.labels, scored.raw):.4f}", file=sys.stderr)
             scale, offsets = fit_calibration(scored.labels, np.log(scored.raw))
             calibrations[task] = Calibration(
                 population=f"{len(scored.labels):,} held-out {recipe.calibrated_on}",
-                base_rates=base_rates(scored.labels, len(LABELS[task])),
+                base_rates=base_rates(scored.labels, scored.raw.shape[1]),
                 scale=scale,
                 offsets=offsets,
                 fitted_with=ensemble.setup(task),

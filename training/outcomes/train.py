@@ -19,7 +19,6 @@ from clinexplore.outcomes.description import AdditiveDescription, DataSource, De
 from clinexplore.outcomes.members.additive import save_additive
 from clinexplore.outcomes.members.checkpoint import save_checkpoint
 from clinexplore.outcomes.members.model import OutcomeModel
-from clinexplore.outcomes.tasks import LABELS
 from clinexplore.stats.calibration import fit_calibration
 from training.data.cases import Case
 from training.loop import Plan, Stopping, drop_states, fit, has_state
@@ -153,7 +152,7 @@ def _calibrate_heads(model: OutcomeModel, scored: Validated) -> None:
     """Undo the sampling's and the teacher's inflated death rate, so that members' scores share the ensemble's scale."""
     for task, (labels, logits) in scored.items():
         scale, offsets = fit_calibration(labels, logits)
-        head = model.heads[task]
+        head = model.head(task)
         assert isinstance(head, nn.Linear)
         head.weight *= scale
         head.bias.copy_(scale * head.bias + head.bias.new_tensor(offsets))
@@ -173,7 +172,7 @@ def _description(experiment: Experiment, stage: Stage, member: MemberRecipe) -> 
 def _provenance(experiment: Experiment, stage: Stage) -> dict[str, Any]:
     recipe, used = experiment.recipe, experiment.notes_used(stage)
     return recipe.model_dump(include={"shorthand", "grades", "trained_on", "licence"}) | {
-        "tasks": {task: list(LABELS[task]) for task in stage.tasks},
+        "tasks": {task: list(recipe.definition(task).labels) for task in stage.tasks},
         "data": [
             DataSource(**source.model_dump(), notes_used=used[source.name] // source.repeats)
             for source in recipe.sources

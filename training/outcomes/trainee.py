@@ -27,10 +27,10 @@ from clinexplore.outcomes.description import DESCRIPTION_FILE, Description, read
 from clinexplore.outcomes.inputs.chunking import Chunk, Chunker, batches_by_length
 from clinexplore.outcomes.members.architectures import find_network
 from clinexplore.outcomes.members.checkpoint import load_base, load_checkpoint
-from clinexplore.outcomes.members.model import OutcomeModel
+from clinexplore.outcomes.members.model import OutcomeModel, module_key
 from clinexplore.outcomes.members.network import PLAIN, Network, Pooled
 from clinexplore.outcomes.members.transformer import longest_window
-from clinexplore.outcomes.tasks import LABELS, Task, define_task
+from clinexplore.outcomes.tasks import Task
 from training.data.cases import Case
 from training.outcomes.distillation import as_logits, estimates_of
 from training.outcomes.recipe import MemberRecipe, Recipe
@@ -53,7 +53,10 @@ class Trainee(nn.Module):
         self.sources = [source.name for source in recipe.sources]
         self.dropout = nn.Dropout(recipe.optimisation.head_dropout)
         self.offsets = nn.ParameterDict(
-            {task: nn.Parameter(torch.zeros(len(self.sources), len(LABELS[task]))) for task in tasks}
+            {
+                module_key(task): torch.zeros(len(self.sources), len(own.labels))
+                for task, own in self.model.tasks.items()
+            }
         )
         self.register_buffer("mean", torch.zeros(self.model.encoder.config.hidden_size))
         self.register_buffer("spread", torch.ones(self.model.encoder.config.hidden_size))
@@ -94,11 +97,11 @@ class Trainee(nn.Module):
                 head.weight.zero_()
                 head.bias.zero_()
         for task in self.model.tasks:
-            counts = torch.ones(self.offsets[task].shape)
+            counts = torch.ones(self._offsets(task).shape)
             for case in cases:
                 if task in case.targets:
                     counts[self.sources.index(case.source)] += torch.tensor(case.targets[task])
-            self.offsets[task].copy_((counts / counts.sum(1, keepdim=True)).log())
+            self._offsets(task).copy_((counts / counts.sum(1, keepdim=True)).log())
             if self.recipe.distils:
                 self._start_from_estimates(cases, task)
 
@@ -106,13 +109,17 @@ class Trainee(nn.Module):
         """The heads begin at the mean estimate, and an offset at what its source's outcomes add to their estimates."""
         estimates, sources = estimates_of(cases, task), torch.tensor([self.sources.index(c.source) for c in cases])
         if not self.recipe.start_from:
-            self.model.heads[task].get_parameter("bias").copy_(as_logits(task, estimates.nanmean()[None])[0])
+            self.model.head(task).get_parameter("bias").copy_(as_logits(task, estimates.nanmean()[None])[0])
         expected = as_logits(task, estimates.nan_to_num(estimates.nanmean().item())).softmax(1)
         for source in sources.unique():
-            self.offsets[task][source] -= expected[sources == source].mean(0).log().to(self.mean.device)
+            self._offsets(task)[source] -= expected[sources == source].mean(0).log().to(self.mean.device)
+
+    def _offsets(self, task: Task) -> torch.Tensor:
+        """(sources, classes)"""
+        return self.offsets[module_key(task)]
 
     def offsets_of(self, cases: Sequence[Case], task: Task) -> torch.Tensor:
-        return self.offsets[task][[self.sources.index(case.source) for case in cases]]
+        return self._offsets(task)[[self.sources.index(case.source) for case in cases]]
 
     def logits(self, cases: Sequence[Case], notes: Notes, recompute: bool) -> dict[Task, torch.Tensor]:
         """Each task's logits for whole notes, (notes, classes), by the product's own aggregation."""
@@ -124,7 +131,7 @@ class Trainee(nn.Module):
         ]
         logits = {}
         for task in self.model.tasks:
-            scores = self.model.heads[task](vectors).float().split(sizes)
+            scores = self.model.head(task)(vectors).float().split(sizes)
             parts = zip(scores, self.offsets_of(cases, task), weights, strict=True)
             logits[task] = torch.stack(
                 [pool(own + offset, shares, self.recipe.average) for own, offset, shares in parts]
@@ -137,10 +144,11 @@ class Trainee(nn.Module):
 
         The trainee is spent afterwards.
         """
-        for task, head in self.model.heads.items():
+        for task in self.model.tasks:
+            head = self.model.head(task)
             assert isinstance(head, nn.Linear)
             head.weight /= self.spread
-            head.bias.add_((0 if self.recipe.distils else self.offsets[task][0]) - head.weight @ self.mean)
+            head.bias.add_((0 if self.recipe.distils else self._offsets(task)[0]) - head.weight @ self.mean)
         return self.model
 
     @cached_property
@@ -185,10 +193,8 @@ def _load(recipe: Recipe, member: MemberRecipe, tasks: Sequence[Task]) -> tuple[
             weights.requires_grad_(member.fine_tune and not (member.differences and name.startswith(_KEPT_AS_THEY_ARE)))
         if member.adapted_layers:
             encoder = add_adapter(encoder, member.adapted_layers, recipe.optimisation.adapter_rank)
-        model, chunker = (
-            OutcomeModel(encoder, map(define_task, tasks), member.pooling),
-            Chunker(tokenizer, recipe.rewriter),
-        )
+        model = OutcomeModel(encoder, map(recipe.definition, tasks), member.pooling)
+        chunker = Chunker(tokenizer, recipe.rewriter)
         if model.scorer:
             nn.init.zeros_(model.scorer.weight)  # it starts as the mean
         if recipe.start_from:

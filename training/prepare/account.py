@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from clinexplore.outcomes.tasks import LABELS, MORTALITY, STAY, TITLES, Task
+from clinexplore.outcomes.tasks import BUILT_IN, MORTALITY, STAY, Task
 from training.prepare.splits import SPLITS
 
 PAPER: dict[Task, tuple[int, ...]] = {MORTALITY: (33_954, 4_908, 9_822), STAY: (30_421, 4_391, 8_797)}
@@ -42,7 +42,7 @@ class Account:
     labels: Counter[tuple[Task, str, int]] = field(default_factory=Counter)
 
     def classes(self, task: Task, split: str) -> list[int]:
-        return [self.labels[task, split, label] for label in range(len(LABELS[task]))]
+        return [self.labels[task, split, label] for label in range(len(BUILT_IN[task].labels))]
 
     def to_dict(self) -> dict[str, Any]:
         counts = {"notes": _steps(self.notes, NOTE_STEPS), "admissions": _steps(self.admissions, ADMISSION_STEPS)}
@@ -58,10 +58,10 @@ class Account:
             *_step_lines("Admissions", self.admissions, ADMISSION_STEPS),
         ]
         for task, steps in TASK_STEPS.items():
-            lines += _step_lines(TITLES[task], self.tasks[task], steps)
+            lines += _step_lines(BUILT_IN[task].title, self.tasks[task], steps)
         lines.append(_line("Written", *SPLITS))
         for task, paper in PAPER.items():
-            lines.append(_line(TITLES[task], *(f"{sum(self.classes(task, split)):,}" for split in SPLITS)))
+            lines.append(_line(BUILT_IN[task].title, *(f"{sum(self.classes(task, split)):,}" for split in SPLITS)))
             lines.append(_line("  in the paper, on MIMIC-III", *(f"{count:,}" for count in paper)))
         return "\n".join(lines)
 

@@ -13,7 +13,7 @@ from clinexplore.files import write_whole
 from clinexplore.outcomes.card import CHECKS_FILE, Checks, read_checks
 from clinexplore.outcomes.description import RESULTS, OutcomeResult, read_description
 from clinexplore.outcomes.ensemble_file import ENSEMBLE_FILE
-from clinexplore.outcomes.tasks import LABELS, MORTALITY, Task
+from clinexplore.outcomes.tasks import BUILT_IN, MORTALITY, Task
 from clinexplore.stats.calibration import calibration_curve
 from clinexplore.stats.intervals import Interval
 from clinexplore.stats.metrics import Labels, Values, base_rates, interval, resampled_aurocs
@@ -98,9 +98,12 @@ def _results(
     if short := next((name for name in (split, "train") if source.lacking(name, task)), None):
         print(f"No AUROC for {task} on {title}: its {SPLIT_NAMES[short]} split lacks a class.", file=sys.stderr)
         return
-    scored = Scored.of(rows)
+    scored = Scored.of(rows, source.definitions[task].labels)
     tfidf = resampled_aurocs(scored.labels, tfidf_scores(source, task)[split], scored.patients)
-    beside = {f"{name}_auroc": _event_auroc(scored, scores) for name, scores in baselines.items()}
+    of_event: dict[str, Interval | None] = {}
+    if source.definitions[task].is_binary or task in BUILT_IN:  # the classes of any other have no order to halve
+        of_event |= {f"{name}_auroc": _event_auroc(scored, scores) for name, scores in baselines.items()}
+        of_event |= _event_figures(scored)
     members = {name: np.array([row.members[name] for row in rows]) for name in rows[0].members}
     for name, probabilities in [(None, scored.probabilities), *members.items()]:
         own = resampled_aurocs(scored.labels, probabilities, scored.patients)
@@ -111,17 +114,17 @@ def _results(
                 split=split,
                 task=task,
                 notes=len(rows),
-                base_rates=base_rates(scored.labels, len(LABELS[task])),
+                base_rates=base_rates(scored.labels, scored.raw.shape[1]),
                 auroc=interval(own),
                 tfidf_auroc=interval(tfidf),
                 gain=interval(own - tfidf),
-                **(beside | _event_figures(scored) if name is None else {}),
+                **(of_event if name is None else {}),
             ),
         )
 
 
 def _events(scored: Scored) -> Labels:
-    """Death, or a stay of over 7 days: the later half of the classes."""
+    """A binary task's event, or a stay of over 7 days: the later half of the classes."""
     return (scored.labels >= scored.probabilities.shape[1] // 2).astype(np.int64)
 
 

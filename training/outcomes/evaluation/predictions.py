@@ -17,7 +17,7 @@ from clinexplore.outcomes.aggregation import calibrate
 from clinexplore.outcomes.ensemble import Ensemble
 from clinexplore.outcomes.ensemble_file import Calibration
 from clinexplore.outcomes.prediction import TaskPrediction
-from clinexplore.outcomes.tasks import LABELS, Task
+from clinexplore.outcomes.tasks import Task
 from clinexplore.stats.metrics import Labels, Scores
 from training.data.cases import Case
 from training.loop import each_once
@@ -52,10 +52,10 @@ class Scored:
     raw: Scores
 
     @classmethod
-    def of(cls, rows: Sequence[NotePrediction]) -> "Scored":
+    def of(cls, rows: Sequence[NotePrediction], labels: Sequence[str]) -> "Scored":
         return cls(
             patients=[row.patient for row in rows],
-            labels=np.array([LABELS[row.task].index(row.label) for row in rows]),
+            labels=np.array([labels.index(row.label) for row in rows]),
             probabilities=np.array([row.probabilities for row in rows]),
             raw=np.array([row.raw_probabilities for row in rows]),
         )
