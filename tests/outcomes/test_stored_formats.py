@@ -12,7 +12,7 @@ from clinexplore.outcomes.ensemble_file import find_ensemble
 DATA = Path(__file__).parents[1] / "data"
 
 
-@pytest.mark.parametrize("stored", [DATA / f"format-{number}" for number in (1, 2, 3)], ids=lambda path: path.name)
+@pytest.mark.parametrize("stored", [DATA / f"format-{number}" for number in (1, 2, 3, 4)], ids=lambda path: path.name)
 def test_a_stored_run_gives_the_numbers_that_it_gave_when_saved(stored):
     saved = json.loads((stored / "expected.json").read_bytes())
     tasks = load_ensemble(stored).predict(saved["text"], "all").to_dict()["tasks"]
