@@ -56,6 +56,8 @@ class Cohort:
         """Each task of the user's own is read from the column of its name, which then holds no deaths or stays."""
         found = {named_column(self.table, task.name): task for task in users_own(tasks)}
         own = {column: task for column, task in found.items() if column and column != self.columns.text}
+        if own == self.own_tasks:
+            return self  # with all that it has read
         died, stay = (None if column in own else column for column in (self.columns.died, self.columns.stay))
         return replace(self, columns=replace(self.columns, died=died, stay=stay), own_tasks=own)
 

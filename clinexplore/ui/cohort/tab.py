@@ -142,8 +142,7 @@ class CohortTab:
     def _score(self, opened: OpenTable, choices: Choices, scoring: bool | None) -> Steps:
         """Only the rows that these choices have not yet scored."""
         results, pool = self.results, self.pool
-        loaded = pool.start_ensemble(choices.ensemble).result() if scoring else None
-        opened.tasks = list(loaded.definitions.values()) if loaded else known_tasks(pool.ensembles[choices.ensemble])
+        opened.tasks = known_tasks(pool.ensembles[choices.ensemble])
         cohort, understood = self.form.understood(opened, choices.roles)
         yield Commit(None, results.emptied() | understood)
         if cohort is None and scoring:
@@ -157,7 +156,8 @@ class CohortTab:
         if not (scoring or all(scored)):
             yield results.ended(Progress(0, cohort.table.count))
             return
-        job = ScoringJob(cohort, choices.sections, [pool.start_ensemble(at).result() for at in positions], scored)
+        ensembles = [pool.start_ensemble(at).result() for at in positions]
+        job = ScoringJob(cohort.with_tasks(ensembles[0].definitions.values()), choices.sections, ensembles, scored)
         if scoring:
             yield results.scoring(job.progress)
             yield from map(results.scoring, job.score(LowPriorityLock(pool.lock), limits()))
