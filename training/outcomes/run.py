@@ -19,7 +19,7 @@ from clinexplore.outcomes.ensemble import Ensemble
 from clinexplore.outcomes.ensemble_file import ENSEMBLE_FILE, Calibration, EnsembleFile, MemberEntry
 from clinexplore.outcomes.inputs.windows import MAX_CHUNKS
 from clinexplore.outcomes.seen import note_hash, write_seen
-from clinexplore.outcomes.tasks import LABELS, TaskDefinition
+from clinexplore.outcomes.tasks import TaskDefinition
 from clinexplore.stats.calibration import calibrated, fit_calibration
 from clinexplore.stats.guards import doubts
 from clinexplore.stats.metrics import auroc, base_rates
@@ -103,12 +103,12 @@ def _assemble(accelerator: Accelerator, experiment: Experiment, run: Path) -> No
     if accelerator.is_main_process:
         calibrations = {}
         for task in recipe.tasks:
-            scored = Scored.of(for_task(rows, task))
+            scored = Scored.of(for_task(rows, task), ensemble.definitions[task].labels)
             print(f"{recipe.name}: validation AUROC for {task} {auroc(scored.labels, scored.raw):.4f}", file=sys.stderr)
             scale, offsets = fit_calibration(scored.labels, np.log(scored.raw))
             calibrations[task] = Calibration(
                 population=f"{len(scored.labels):,} held-out {recipe.calibrated_on}",
-                base_rates=base_rates(scored.labels, len(LABELS[task])),
+                base_rates=base_rates(scored.labels, scored.raw.shape[1]),
                 scale=scale,
                 offsets=offsets,
                 fitted_with=ensemble.setup(task),
