@@ -19,7 +19,7 @@ from clinexplore.tables.reading import load_table
 
 if TYPE_CHECKING:
     from clinexplore.cohort.cohort import Cohort
-    from clinexplore.cohort.evaluation import CohortEvaluation
+    from clinexplore.cohort.job import ScoringJob
 
 
 def add_evaluate(commands: Commands) -> None:
@@ -34,6 +34,8 @@ def add_evaluate(commands: Commands) -> None:
     add("--survived-value", **values, help="an outcome that means survival; may be repeated")
     add("--stay-unit", choices=get_args(StayUnit), help="(default: told from the column)")
     add("--slice", action="append", default=[], metavar="C", help="also give results by this column; may be repeated")
+    add("--comparator", action="append", default=[], metavar="C", help="compare with this score; may be repeated")
+    add("--bedside-scores", action="store_true", help="compare with NEWS2, qSOFA and the shock index, from the notes")
     add("--threshold", type=float, metavar="T", help="flag death from this prediction up (default: the base rate)")
     add("--recalibrate", type=Path, metavar="OUT.toml", help="write an ensemble file calibrated to these outcomes")
     add("--report", type=Path, metavar="OUT.html", help="write a report with the plots; it holds no id or note text")
@@ -42,6 +44,7 @@ def add_evaluate(commands: Commands) -> None:
 
 
 def _evaluate(options: argparse.Namespace) -> None:
+    from clinexplore.cohort.comparators import pick_comparators
     from clinexplore.cohort.recalibration import recalibrated_file
     from clinexplore.views.cohort.report import cohort_json, cohort_report
     from clinexplore.views.cohort.terminal import evaluation_text
@@ -52,8 +55,10 @@ def _evaluate(options: argparse.Namespace) -> None:
     files, cohort = [find_ensemble(name) for name in options.ensemble or ["open"]], _cohort(options)
     picked = [find_column(cohort.table, "id", name) for name in options.slice]
     groups = [cohort.groups(column) for column in dict.fromkeys([*picked, None])]
+    comparators = pick_comparators(cohort, options.comparator, options.bedside_scores)
     _say_understood(cohort)
-    evaluation = _scored(cohort, files, options.sections)
+    job = _scored(cohort, files, options.sections)
+    evaluation = job.evaluate().compared(list(map(job.comparator, comparators)))
     evaluation = replace(evaluation, slices=tuple(evaluation.sliced(*grouping) for grouping in groups))
     if options.recalibrate:
         evaluation = evaluation.recalibrated()
@@ -99,7 +104,7 @@ def _say_understood(cohort: "Cohort") -> None:
         say(f"Stays are in {cohort.unit}.")
 
 
-def _scored(cohort: "Cohort", files: list[EnsembleFile], sections: str) -> "CohortEvaluation":
+def _scored(cohort: "Cohort", files: list[EnsembleFile], sections: str) -> "ScoringJob":
     from tqdm import tqdm
 
     from clinexplore.cohort.job import ScoringJob
@@ -111,7 +116,7 @@ def _scored(cohort: "Cohort", files: list[EnsembleFile], sections: str) -> "Coho
     with tqdm(desc="Scoring", total=cohort.table.count, unit="note", leave=False, disable=None) as bar:
         for progress in job.score(None, None):
             bar.update(progress.done - bar.n)
-    return job.evaluate()
+    return job
 
 
 def _check_outputs(options: argparse.Namespace) -> None:

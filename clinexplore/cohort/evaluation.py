@@ -1,11 +1,14 @@
 """The result of evaluating a cohort. It feeds the page, the report, the terminal and the JSON, and holds no note."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from clinexplore.cohort.comparators import Comparator, Comparison, compare
 from clinexplore.cohort.evaluation_set import EvaluationSet, PredictionArrays
+from clinexplore.cohort.pooling import PoolingComparison
 from clinexplore.cohort.recalibration import LEAST_PATIENTS, Recalibration, recalibrate_task
 from clinexplore.cohort.slices import Groups, Slices, slice_task
 from clinexplore.cohort.task_evaluation import TaskEvaluation
@@ -29,6 +32,8 @@ class CohortEvaluation:
     tasks: dict[Task, TaskEvaluation]
     slices: tuple[Slices, ...] = ()
     recalibration: Recalibration | None = None
+    pooling: dict[Task, PoolingComparison] = field(default_factory=dict)
+    comparisons: dict[Task, list[Comparison]] = field(default_factory=dict)
 
     @property
     def scored(self) -> int:
@@ -52,6 +57,20 @@ class CohortEvaluation:
         sets = self.evaluation_sets.items()
         return Slices(by, {task: slice_task(judged, self.predicted[task], groups) for task, judged in sets})
 
+    @property
+    def comparable(self) -> list[Task]:
+        """The tasks that one number can rank: the binary ones."""
+        return [task for task, own in self.tasks.items() if len(own.labels) == 2]
+
+    def compared(self, comparators: Sequence[Comparator]) -> "CohortEvaluation":
+        if comparators and not self.comparable:
+            return replace(self, remarks=[*self.remarks, "No comparator was judged: that takes a binary outcome."])
+        comparisons = {
+            task: [compare(self.evaluation_sets[task], self.predicted[task], own) for own in comparators]
+            for task in (self.comparable if comparators else ())
+        }
+        return replace(self, comparisons=comparisons)
+
     def recalibrated(self) -> "CohortEvaluation":
         fits, not_fitted = {}, {}
         whose = "synthetic notes with made-up outcomes" if self.synthetic else "notes of a local cohort"
@@ -67,4 +86,5 @@ class CohortEvaluation:
         own = ("sections", "columns", "synthetic", "rows", "scored", "not_scored", "warnings", "remarks")
         fields = {"format": 1, "ensembles": [file.name for file in self.files]} | {n: getattr(self, n) for n in own}
         results = {"tasks": self.tasks, "slices": self.slices, "recalibration": self.recalibration}
+        results |= {"comparisons": self.comparisons, "pooling": self.pooling}
         return to_jsonable_python(fields | results)

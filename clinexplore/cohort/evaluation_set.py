@@ -1,7 +1,7 @@
 """A cohort's outcomes and predictions as arrays, and the rows on which a task can be judged."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -34,6 +34,8 @@ class PredictionArrays:
     raw: Scores
     first_window: Scores  # raw
     members: dict[str, Scores]  # raw
+    pooled: dict[str, Scores] = field(default_factory=dict)  # raw, by each other way to combine the chunks
+    long_notes: Sequence[int] = ()  # the rows that have several chunks
 
     @property
     def scored(self) -> Mask:

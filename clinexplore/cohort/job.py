@@ -5,13 +5,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from clinexplore.cohort.cohort import Cohort
+from clinexplore.cohort.comparators import Comparator, ComparatorChoice, bedside_comparators, column_comparator
 from clinexplore.cohort.evaluation import CohortEvaluation
 from clinexplore.cohort.evaluation_set import PredictionArrays, select_rows
+from clinexplore.cohort.pooling import compare_pooling
 from clinexplore.cohort.ranking import Ranking
 from clinexplore.cohort.scoring import ScoredRow, score_rows
 from clinexplore.cohort.task_evaluation import evaluate_task
@@ -91,7 +94,16 @@ class ScoringJob:
             evaluation_sets=evaluation_sets,
             predicted=firsts,
             tasks=tasks,
+            pooling={task: own for task in tasks if (own := compare_pooling(evaluation_sets[task], firsts[task]))},
         )
+
+    def comparator(self, choice: ComparatorChoice) -> Comparator:
+        """Of a job that has every row."""
+        return self._bedside[choice.name] if choice.is_bedside else column_comparator(self.cohort, choice.name)
+
+    @cached_property
+    def _bedside(self) -> dict[str, Comparator]:
+        return bedside_comparators(self.cohort, self.scored[0], self.sections)
 
     def ranking(self) -> Ranking:
         """Of a job that has every row, by its first ensemble."""
@@ -131,4 +143,8 @@ class ScoringJob:
             raw=array([score.raw_probabilities for score in scores]),
             first_window=array([score.first_window for score in scores]),
             members={name: array([score.members[name] for score in scores]) for name in members},
+            pooled={
+                way: array([score.pooled[way] for score in scores]) for way in (scores[0].pooled if scores else ())
+            },
+            long_notes=[i for i, row in enumerate(rows) if row.ok and row.tasks[task].has_several_chunks],
         )

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from clinexplore.cohort.pooling import pool_otherwise
 from clinexplore.documents.formats import text_format
 from clinexplore.documents.reading import read_document
 from clinexplore.errors import InputError
@@ -45,6 +46,8 @@ class TaskScore:
     first_window: Probabilities  # raw, had each member stopped after its first chunk
     members: dict[str, Probabilities]  # raw, by name
     calibrated: bool
+    pooled: dict[str, Probabilities] = field(default_factory=dict)  # raw, by each other way to combine the chunks
+    has_several_chunks: bool = False
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -158,4 +161,5 @@ def _scored(row: NoteRow, result: Prediction | InputError) -> ScoredRow:
 def _task_score(result: TaskPrediction) -> TaskScore:
     members = {member.name: member.probabilities for member in result.members}
     calibrated = result.calibration is not None
-    return TaskScore(result.probabilities, result.raw_probabilities, result.first_window, members, calibrated)
+    pooling = pool_otherwise(result), result.has_several_chunks
+    return TaskScore(result.probabilities, result.raw_probabilities, result.first_window, members, calibrated, *pooling)

@@ -45,7 +45,7 @@ def group_rows(cells: Sequence[str], patients: Labels) -> Groups:
     for row, cell in enumerate(cells):
         values[" ".join(cell.split()).casefold()].append(row)
     empty, groups, rest = values.pop("", []), {}, []
-    numbers = _numbers(values)
+    numbers = read_numbers(values)
     if len(numbers) > _MOST_VALUES:
         groups = _bands({row: number for value, number in numbers.items() for row in values.pop(value)})
     commonest = set(sorted(values, key=lambda value: -len(values[value]))[:_MOST_VALUES])
@@ -77,7 +77,7 @@ def slice_task(judged: EvaluationSet, predicted: PredictionArrays, groups: Group
     return slices
 
 
-def _numbers(values: Iterable[str]) -> dict[str, float]:
+def read_numbers(values: Iterable[str]) -> dict[str, float]:
     """Commas part thousands only if all of them can. Otherwise they are decimal commas."""
     found = [value for value in values if _NUMBER.fullmatch(value) or _THOUSANDS.fullmatch(value)]
     if all(_THOUSANDS.fullmatch(value) for value in found if "," in value):

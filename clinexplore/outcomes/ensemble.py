@@ -13,7 +13,13 @@ from clinexplore.notes.note import Note, whole_note
 from clinexplore.notes.warnings import OUT_OF_SCOPE, NoteWarning, find_warnings
 from clinexplore.outcomes.aggregation import calibrate, chunk_shares, pool, shares
 from clinexplore.outcomes.description import DESCRIPTION_FILE, AdditiveDescription, read_description
-from clinexplore.outcomes.ensemble_file import Calibration, EnsembleFile, MemberEntry, TaskEntry, without_stale_calibrations
+from clinexplore.outcomes.ensemble_file import (
+    Calibration,
+    EnsembleFile,
+    MemberEntry,
+    TaskEntry,
+    without_stale_calibrations,
+)
 from clinexplore.outcomes.inputs.chunking import Chunk
 from clinexplore.outcomes.inputs.windows import Windows
 from clinexplore.outcomes.members.additive import load_additive
@@ -115,7 +121,7 @@ class Ensemble:
             chunk_weights = chunk_shares(output.chunks, self.file.chunk_weights, output.attention).tolist()
             logits = pool(output.logits[task], chunk_weights, average)
             chunks = tuple(
-                ChunkPrediction(chunk.spans, chunk.tokens, share, _probabilities(row))
+                ChunkPrediction(chunk.spans, chunk.tokens, share, _probabilities(row), chunk.new_tokens)
                 for chunk, share, row in zip(output.chunks, chunk_weights, output.logits[task], strict=True)
             )
             member = output.member

@@ -21,6 +21,7 @@ class ChunkPrediction:
     tokens: int
     weight: float
     probabilities: Probabilities
+    new_tokens: int  # those that the chunk before does not hold
 
     def to_dict(self) -> dict[str, Any]:
         return {

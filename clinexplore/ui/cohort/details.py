@@ -36,6 +36,8 @@ class CohortDetails:
         on = partial(listen, state, [*results.outputs, self.saver])
         on(results.threshold.input, self.cut, [results.threshold], [results.cut], trigger_mode="always_last")
         on(results.slice_by.input, self.slice, [results.slice_by], [results.slices])
+        folds = results.folds
+        on(folds.comparator.input, folds.compare, [folds.comparator], [folds.comparison], trigger_mode="always_last")
         on(results.recalibrate.click, self.recalibrate, [], [results.recalibration])
         on(results.save_ensemble.click, self.save_ensemble, [], [results.recalibration])
         on(results.notes.select, self.turn_page, [], [results.notes_status])

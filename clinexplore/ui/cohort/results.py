@@ -5,6 +5,7 @@ import gradio as gr
 from clinexplore.cohort.job import Progress
 from clinexplore.stats.curves import THRESHOLDS
 from clinexplore.ui.browser import script
+from clinexplore.ui.cohort.comparisons import ComparisonFolds
 from clinexplore.ui.cohort.form import NONE
 from clinexplore.ui.cohort.state import CohortResult
 from clinexplore.ui.events import Updates
@@ -36,6 +37,7 @@ class CohortResults:
                 gr.HTML(tag("h2", "Group by group"))
                 self.slice_by = gr.Dropdown([_BY_LENGTH], value=NONE, label="Slice by", filterable=False)
                 self.slices = gr.HTML()
+            self.folds = ComparisonFolds()
             with gr.Column(elem_id="cohort-refit", elem_classes="card"):
                 gr.HTML(join(tag("h2", "Recalibration"), messages.aside(_RECALIBRATION)))
                 self.recalibrate = gr.Button("Recalibrate to this cohort", size="md", elem_id="cohort-recalibrate")
@@ -47,9 +49,9 @@ class CohortResults:
                 self.notes_status = gr.HTML(elem_id="cohort-opening")
             self.export = gr.Column(elem_id="cohort-export", elem_classes="card")
             self.method = gr.HTML()
-        tables = [self.slices, self.recalibration, self.notes, self.notes_status]
+        tables = [self.slices, self.recalibration, self.notes, self.notes_status, *self.folds.views]
         self._views = [self.headline, self.mortality, self.cut, self.stay, *tables, self.method]
-        self.outputs = [self.status, self.progress, self.threshold, self.slice_by, *self._views]
+        self.outputs = [self.status, self.progress, self.threshold, self.slice_by, *self.folds.controls, *self._views]
 
     def emptied(self) -> Updates:
         """Earlier figures must not stand under new choices, nor earlier notes stay in the page."""
@@ -72,7 +74,7 @@ class CohortResults:
         cut, columns = evaluation.operating_point(view.threshold), cohort.sliceable()
         offered = [_BY_LENGTH, *((plain_text.shortened(own), cohort.table.columns.index(own)) for own in columns)]
         chosen = NONE if view.slice_by is None else cohort.table.columns.index(view.slice_by)
-        return {
+        return self.folds.show(shown) | {
             self.headline: results.headline(evaluation),
             self.mortality: results.mortality(evaluation),
             self.cut: results.threshold(evaluation, cut) if cut else "",

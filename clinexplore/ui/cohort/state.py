@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from clinexplore.cohort.cohort import Coding, Cohort
+from clinexplore.cohort.comparators import ComparatorChoice, comparator_choices
 from clinexplore.cohort.evaluation import CohortEvaluation
 from clinexplore.cohort.job import Progress, ScoringJob
 from clinexplore.cohort.ranking import Ranking
@@ -34,6 +35,7 @@ class View:
 
     threshold: float | None = None  # None is the base rate
     slice_by: str | None = None  # None is the note's length
+    comparator: ComparatorChoice | None = None
     order: str = "risk"
     ascending: bool = False
 
@@ -47,6 +49,7 @@ class CohortResult:
     ranking: Ranking
     view: View
     slices: Slices
+    comparators: list[ComparatorChoice]  # on offer
     recalibration: Recalibration | None = None
 
     @classmethod
@@ -58,7 +61,14 @@ class CohortResult:
         if view.order not in ranking.page().orders:
             view.order, view.ascending = View.order, View.ascending
         slices = evaluation.sliced(*job.cohort.groups(view.slice_by))
-        return cls(choices, progress, job, evaluation, ranking, view, slices)
+        offered = comparator_choices(job.cohort) if evaluation.comparable else []
+        result = cls(choices, progress, job, evaluation, ranking, view, slices, offered)
+        result.compare(view.comparator if view.comparator in offered else None)
+        return result
+
+    def compare(self, choice: ComparatorChoice | None) -> None:
+        self.evaluation = self.evaluation.compared([self.job.comparator(choice)] if choice else [])
+        self.view.comparator = choice
 
     @property
     def whole(self) -> CohortEvaluation:

@@ -6,7 +6,7 @@ from clinexplore.cohort.evaluation import CohortEvaluation
 from clinexplore.cohort.ranking import RankingPage
 from clinexplore.views import wording
 from clinexplore.views.charts import chart_scripts
-from clinexplore.views.cohort import plain_text, results
+from clinexplore.views.cohort import comparisons, plain_text, results
 from clinexplore.views.cohort.notes_table import notes_table
 from clinexplore.views.document import document, model_facts, versions
 from clinexplore.views.markup import Html, card, fact_list, join, tag
@@ -32,12 +32,18 @@ def cohort_report(
         tag("section.card", results.threshold(evaluation, point)) if point else None,
         results.stay(evaluation),
         (card(f"By {own.by}", results.slices(evaluation, own)) for own in evaluation.slices),
+        _section(comparisons.COMPARATORS, comparisons.ABOUT_COMPARATORS, comparisons.comparisons(evaluation)),
+        _section(comparisons.POOLING, comparisons.ABOUT_POOLING, comparisons.pooling(evaluation)),
         card("Recalibrated to this cohort", results.recalibration(evaluation)) if evaluation.recalibration else None,
         card(listed, notes_table(notes)) if notes and listed else None,
         card("Models and settings", fact_list(settings)),
     )
     holds = "This file holds ids and text from the notes." if notes else "This file holds no id and no note text."
     return document("Cohort report", contents, subtitle=holds, scripts=chart_scripts(contents))
+
+
+def _section(title: str, about: str, contents: Html) -> Html | None:
+    return card(title, tag("p.aside", about), contents) if contents else None
 
 
 def cohort_json(evaluation: CohortEvaluation) -> str:

@@ -6,7 +6,7 @@ from clinexplore.cohort.evaluation import CohortEvaluation
 from clinexplore.cohort.task_evaluation import TaskEvaluation
 from clinexplore.outcomes.tasks import MORTALITY, TITLES
 from clinexplore.views import wording
-from clinexplore.views.cohort import plain_text
+from clinexplore.views.cohort import comparisons, plain_text
 from clinexplore.views.markup import Rows
 
 
@@ -35,6 +35,12 @@ def _task_lines(evaluation: CohortEvaluation, result: TaskEvaluation, threshold:
         yield from ("", "The likeliest stay is across:", *_aligned(plain_text.confusion_rows(result.confusion)))
     for sliced in evaluation.slices:
         yield from ("", *_aligned(plain_text.slice_rows(evaluation, sliced, task)))
+    ensemble = evaluation.predicted[task].ensemble
+    for own in evaluation.comparisons.get(task, ()):
+        yield from ("", *comparisons.comparison_lines(own), *_aligned(comparisons.comparison_rows(own, ensemble)))
+    if pooling := evaluation.pooling.get(task):
+        yield from ("", f"{comparisons.ABOUT_POOLING} {comparisons.pooling_line(pooling)}")
+        yield from _aligned(comparisons.pooling_rows(pooling, ensemble))
     if recalibration := evaluation.recalibration:
         if fit := recalibration.fits.get(task):
             yield from ("", plain_text.refit_verdict(fit), *_aligned(plain_text.refit_rows(fit)))
