@@ -96,7 +96,8 @@ def column_comparator(cohort: Cohort, column: str) -> Comparator:
 
 
 def _other_columns(cohort: Cohort) -> list[str]:
-    return [name for name in cohort.sliceable() if name not in (cohort.columns.died, cohort.columns.stay)]
+    outcomes = (cohort.columns.died, cohort.columns.stay, *cohort.own_tasks)
+    return [name for name in cohort.sliceable() if name not in outcomes]
 
 
 def _values(cohort: Cohort, column: str) -> list[float | str]:

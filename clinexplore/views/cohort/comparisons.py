@@ -6,7 +6,6 @@ from clinexplore.cohort.comparators import AddedValue, Comparison
 from clinexplore.cohort.evaluation import CohortEvaluation
 from clinexplore.cohort.pooling import PoolingComparison
 from clinexplore.cohort.recalibration import FOLDS
-from clinexplore.outcomes.tasks import TITLES
 from clinexplore.stats.curves import THRESHOLDS
 from clinexplore.views import wording
 from clinexplore.views.charts import DASHED, DOTTED, chart, curve
@@ -77,7 +76,7 @@ def comparisons(evaluation: CohortEvaluation) -> Html:
         for own in compared:
             (verdict, account), rows = comparison_lines(own), comparison_rows(own, ensemble)
             table = text_table(rows) if rows else None
-            words = tag("div", tag("h3", TITLES[task]), tag("p", verdict), table, tag("p.aside", account))
+            words = tag("div", tag("h3", evaluation.tasks[task].definition.title), tag("p", verdict), table, tag("p.aside", account))
             plot = own.added and _decision_curves(own, own.added, ensemble, evaluation.synthetic)
             parts.append(tag("div.comparison", words, plot))
     return join(parts)
@@ -86,7 +85,7 @@ def comparisons(evaluation: CohortEvaluation) -> Html:
 def pooling(evaluation: CohortEvaluation) -> Html:
     return join(
         (
-            tag("h3", TITLES[task]),
+            tag("h3", evaluation.tasks[task].definition.title),
             text_table(pooling_rows(own, evaluation.predicted[task].ensemble)),
             tag("p.aside", pooling_line(own)),
         )

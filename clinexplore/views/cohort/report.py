@@ -28,9 +28,9 @@ def cohort_report(
     listed = notes and f"Notes: {len(notes.notes):,} of {wording.count(notes.rows, 'row')}"
     contents = join(
         results.headline(evaluation),
-        results.mortality(evaluation),
+        results.binary_tasks(evaluation),
         tag("section.card", results.threshold(evaluation, point)) if point else None,
-        results.stay(evaluation),
+        results.multiclass_tasks(evaluation),
         (card(f"By {own.by}", results.slices(evaluation, own)) for own in evaluation.slices),
         _section(comparisons.COMPARATORS, comparisons.ABOUT_COMPARATORS, comparisons.comparisons(evaluation)),
         _section(comparisons.POOLING, comparisons.ABOUT_POOLING, comparisons.pooling(evaluation)),
