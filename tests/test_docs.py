@@ -1,6 +1,7 @@
 """The examples of the docs and of the public docstrings run, with tiny models in place of the downloads."""
 
 import doctest
+import json
 import re
 from pathlib import Path
 
@@ -32,6 +33,8 @@ def tiny_models(run, base, monkeypatch):
     [
         clinexplore.load_ensemble,
         clinexplore.load_encoder,
+        clinexplore.score,
+        clinexplore.evaluate,
         ExplainableEnsemble.predict,
         Encoder.compare,
         Prediction.to_dict,
@@ -50,6 +53,18 @@ def test_the_python_example(tiny_models):
     exec(example("reference.md", "python"), names)
     assert 0 < names["died"] < 1
     assert len(names["matrix"]) == 3
+
+
+def test_the_notebook_runs_and_is_stored_without_output(tiny_models, monkeypatch):
+    monkeypatch.chdir(DOCS)
+    cells = json.loads((DOCS / "example.ipynb").read_bytes())["cells"]
+    names, code = {}, [cell for cell in cells if cell["cell_type"] == "code"]
+    with pytest.warns(UserWarning):
+        for cell in code:
+            exec("".join(cell["source"]), names)
+    assert not any(cell["outputs"] for cell in code)
+    assert names["scores"]["p_died"].between(0, 1).all()
+    assert "gain" in set(names["figures"]["metric"])
 
 
 def test_the_ensemble_example(tmp_path):

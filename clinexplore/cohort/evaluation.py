@@ -91,5 +91,5 @@ class CohortEvaluation:
         own = ("sections", "columns", "synthetic", "rows", "scored", "not_scored", "warnings", "remarks")
         fields = {"format": 1, "ensembles": [file.name for file in self.files]} | {n: getattr(self, n) for n in own}
         results = {"tasks": self.tasks, "slices": self.slices, "recalibration": self.recalibration}
-        results |= {"comparisons": self.comparisons, "pooling": self.pooling}
+        fields |= {"comparisons": self.comparisons, "pooling": self.pooling}
         return to_jsonable_python(fields | results, exclude={"tasks": {task: {"definition"} for task in self.tasks}})

@@ -14,7 +14,7 @@ from typing import BinaryIO
 
 from clinexplore.cohort.scoring import OK, ScoredRow
 from clinexplore.errors import InputError, quoted
-from clinexplore.outcomes.tasks import BUILT_IN, TaskDefinition, users_own
+from clinexplore.outcomes.tasks import BUILT_IN, Task, TaskDefinition, users_own
 from clinexplore.tables.writing import Cell, cell_pieces, csv_line, workbook_bytes
 
 _BUILT_IN_COLUMNS = [column for task in BUILT_IN.values() for column in task.columns if column]
@@ -46,13 +46,20 @@ def xlsx_bytes(rows: Sequence[ScoredRow], texts: Sequence[str] | None = None, ta
     return workbook_bytes("Scores", header, ([*_cells(row, tasks), *own] for row, own in zip(rows, notes, strict=True)))
 
 
+def probability_columns(tasks: Tasks) -> dict[str, tuple[Task, int]]:
+    """Each one's task and label: the built-in ones, then the user's own under names that no other column has."""
+    columns: dict[str, tuple[Task, int]] = {}
+    for task in (*BUILT_IN.values(), *users_own(tasks)):
+        for label, column in enumerate(task.columns):
+            if column:
+                while column in columns:
+                    column += "_"
+                columns[column] = task.name, label
+    return columns
+
+
 def _header(tasks: Tasks) -> list[str]:
-    header = list(HEADER)
-    for column in (column for task in users_own(tasks) for column in task.columns if column):
-        while column in header:
-            column += "_"
-        header.append(column)
-    return header
+    return list(dict.fromkeys([*HEADER, *probability_columns(tasks)]))
 
 
 def _cells(row: ScoredRow, tasks: Tasks) -> list[Cell]:

@@ -101,7 +101,7 @@ class ScoringJob:
             evaluation_sets=evaluation_sets,
             predicted=firsts,
             tasks=tasks,
-            pooling={task: own for task in tasks if (own := compare_pooling(evaluation_sets[task], firsts[task]))},
+            pooling={task: ways for task in tasks if (ways := compare_pooling(evaluation_sets[task], firsts[task]))},
         )
 
     def comparator(self, choice: ComparatorChoice) -> Comparator:

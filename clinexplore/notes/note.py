@@ -81,6 +81,11 @@ def check_text(text: object) -> str:
     return text
 
 
+def check_policy(policy: str) -> None:
+    if policy not in POLICIES:
+        raise InputError(f"The sections must be one of {', '.join(POLICIES)}.")
+
+
 def unescaped(text: str) -> str:
     r"""Where an export wrote its line ends as "\n", the text with real ones of the same length, so offsets hold."""
     escapes = text.count(r"\n")
@@ -92,8 +97,7 @@ def unescaped(text: str) -> str:
 
 def read_note(text: str, policy: str = "admission", chosen: Collection[int] | None = None) -> Note:
     """Parse a note. `chosen`, the positions of the sections to read, overrides the policy."""
-    if policy not in POLICIES:
-        raise InputError(f"The sections must be one of {', '.join(POLICIES)}.")
+    check_policy(policy)
     text = unescaped(check_text(text))
     sections = split_sections(text)
     reasons = [_why_left_out(section, policy) for section in sections]

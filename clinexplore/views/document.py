@@ -8,10 +8,10 @@ from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path, PureWindowsPath
 
-from clinexplore import __version__
 from clinexplore.outcomes.card import MemberCard, read_card
 from clinexplore.outcomes.description import Description
 from clinexplore.outcomes.ensemble_file import EnsembleFile, revision_of
+from clinexplore.version import __version__
 from clinexplore.views.markup import Content, Html, join, tag
 from clinexplore.views.models.card_tables import ADDITIVE, tuning
 from clinexplore.views.wording import NOTICE

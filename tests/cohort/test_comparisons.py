@@ -16,6 +16,7 @@ from clinexplore.cohort.pooling import pool_otherwise
 from clinexplore.cohort.recalibration import folds
 from clinexplore.outcomes.ensemble import Ensemble
 from clinexplore.outcomes.ensemble_file import find_ensemble
+from clinexplore.outcomes.tasks import define_task
 from clinexplore.views.cohort.comparisons import comparison_lines
 from tests import tiny
 from tests.cohorts import labelled_rows, predicted, write_table
@@ -38,7 +39,7 @@ def drawn(count=600):
     random = np.random.default_rng(0)
     first, second = random.normal(size=(2, count))
     labels = (random.random(count) < expit(first + second - 1)).astype(int)
-    return EvaluationSet("mortality", np.arange(count), labels, np.arange(count) // 2), first, second
+    return EvaluationSet(define_task("mortality"), np.arange(count), labels, np.arange(count) // 2), first, second
 
 
 def compared(judged, log_odds, values):

@@ -17,11 +17,15 @@ _UNCHOSEN = ("Choose a score", NONE)
 
 class ComparisonFolds:
     def __init__(self) -> None:
-        with gr.Accordion(views.COMPARATORS, open=False, elem_id="cohort-comparators") as self.comparators_fold:
+        with gr.Accordion(
+            views.COMPARATORS, open=False, elem_id="cohort-comparators", elem_classes="card"
+        ) as self.comparators_fold:
             gr.HTML(messages.aside(views.ABOUT_COMPARATORS))
             self.comparator = gr.Dropdown([_UNCHOSEN], value=NONE, label="Comparator", filterable=False)
             self.comparison = gr.HTML()
-        with gr.Accordion(views.POOLING, open=False, elem_id="cohort-pooling") as self.pooling_fold:
+        with gr.Accordion(
+            views.POOLING, open=False, elem_id="cohort-pooling", elem_classes="card"
+        ) as self.pooling_fold:
             gr.HTML(messages.aside(views.ABOUT_POOLING))
             self.pooling = gr.HTML()
         self.views = [self.comparison, self.pooling]

@@ -76,8 +76,14 @@ def comparisons(evaluation: CohortEvaluation) -> Html:
         for own in compared:
             (verdict, account), rows = comparison_lines(own), comparison_rows(own, ensemble)
             table = text_table(rows) if rows else None
-            words = tag("div", tag("h3", evaluation.tasks[task].definition.title), tag("p", verdict), table, tag("p.aside", account))
-            plot = own.added and _decision_curves(own, own.added, ensemble, evaluation.synthetic)
+            words = tag(
+                "div",
+                tag("h3", evaluation.tasks[task].definition.title),
+                tag("p", verdict),
+                table,
+                tag("p.aside", account),
+            )
+            plot = _decision_curves(own, own.added, ensemble, evaluation.synthetic) if own.added else None
             parts.append(tag("div.comparison", words, plot))
     return join(parts)
 

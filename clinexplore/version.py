@@ -1,0 +1,3 @@
+"""Apart from the public interface, so that any layer can import it."""
+
+__version__ = "0.1.0"
