@@ -3,20 +3,21 @@
 The names below are the public interface, as docs/reference.md describes it. Every submodule is internal.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from clinexplore.errors import InputError
+from clinexplore.version import __version__
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from clinexplore.explain.explainer import ExplainableEnsemble
     from clinexplore.similarity.encoder import Encoder
+    from clinexplore.tables.labels import StayUnit
 
-__version__ = "0.1.0"
-__all__ = ["InputError", "__version__", "load_encoder", "load_ensemble", "train"]
+__all__ = ["InputError", "__version__", "evaluate", "load_encoder", "load_ensemble", "score", "train"]
 
 
 def load_ensemble(name_or_path: str | Path = "open") -> "ExplainableEnsemble":
@@ -50,30 +51,64 @@ def load_encoder(name_or_path: str | Path | None = None) -> "Encoder":
     return Encoder(source)
 
 
+def score(
+    notes: "pd.DataFrame | Iterable[str] | str | Path",
+    ensemble: "str | Path | ExplainableEnsemble" = "open",
+    *,
+    sections: str = "admission",
+    columns: Mapping[str, str] | None = None,
+) -> "pd.DataFrame":
+    """Predict many notes: a row for each, under the index that it had, with each member's result too.
+
+    `notes` is a frame, a list or series of texts, or a table's path. `columns`, such as {"text": "story"}, names
+    those that have unusual titles.
+
+    >>> scores = score(["HPI: 79M with fever and confusion.", "HPI: 24F with a sore knee."], load_ensemble("open"))
+    >>> list(scores.columns[:3]), list(scores["status"])
+    (['id', 'status', 'p_died'], ['ok', 'ok'])
+    """
+    from clinexplore.frames import score_notes
+
+    return score_notes(notes, ensemble, sections, columns or {})
+
+
+def evaluate(
+    notes: "pd.DataFrame | str | Path",
+    ensemble: "str | Path | ExplainableEnsemble | list[str | Path | ExplainableEnsemble]" = "open",
+    *,
+    sections: str = "admission",
+    columns: Mapping[str, str] | None = None,
+    stay_unit: "StayUnit | None" = None,
+    comparators: Sequence[str] = (),
+    bedside_scores: bool = False,
+) -> "pd.DataFrame":
+    """Judge one ensemble or several against a table's outcomes: a row for each figure, with its 95% interval.
+
+    What was left out, and any doubt about the figures, comes as a warning.
+
+    >>> import pandas as pd
+    >>> notes = pd.DataFrame({"text": [f"HPI: {age}M with fever." for age in range(40, 80)], "died": [0, 1] * 20})
+    >>> list(evaluate(notes, load_ensemble("open"))["metric"][:3])
+    ['auroc', 'auprc', 'brier']
+    """
+    from clinexplore.frames import evaluate_notes
+
+    return evaluate_notes(notes, ensemble, sections, columns or {}, stay_unit, comparators, bedside_scores)
+
+
 def train(
-    table: "pd.DataFrame | str | Path",
+    notes: "pd.DataFrame | str | Path",
     outcome: str | Sequence[str],
     output: str | Path,
+    *,
     start_from: str | Path = "open",
     sections: str = "admission",
-    text_column: str | None = None,
-    patient_column: str | None = None,
+    columns: Mapping[str, str] | None = None,
 ) -> "pd.DataFrame":
-    """Train a model into the folder `output`, as `clinexplore train` does. `load_ensemble(output)` then opens it.
+    """Train a model for one column or several, into the folder `output`, which `load_ensemble` then opens.
 
-    Returns the out-of-fold figures, with a row for each outcome and each model, the baselines among them.
+    Returns the out-of-fold figures of the model and its baselines, as `evaluate` does. Any doubt comes as a warning.
     """
-    from clinexplore.cohort.fitting.run import check_output, find_source, train_model, write_run
-    from clinexplore.cohort.fitting.targets import training_cohort
-    from clinexplore.tables.frames import frame_table
-    from clinexplore.tables.reading import load_table
-    from clinexplore.views.cohort.training import training_report
+    from clinexplore.frames import train_on_notes
 
-    check_output(folder := Path(output))
-    source, names = find_source(start_from), [outcome] if isinstance(outcome, str) else list(outcome)
-    path = Path(table) if isinstance(table, str | Path) else None
-    read = load_table(path, [text_column, patient_column, *names]) if path else frame_table(table)
-    cohort, tasks = training_cohort(read, names, text_column, patient=patient_column, path=path)
-    trained = train_model(cohort, tasks, source, sections, folder)
-    write_run(folder, trained, training_report(trained))
-    return trained.to_frame()
+    return train_on_notes(notes, outcome, Path(output), start_from, sections, columns or {})

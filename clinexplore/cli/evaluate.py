@@ -36,6 +36,8 @@ def add_evaluate(commands: Commands) -> None:
     add("--survived-value", **values, help="an outcome that means survival; may be repeated")
     add("--stay-unit", choices=get_args(StayUnit), help="(default: told from the column)")
     add("--slice", action="append", default=[], metavar="C", help="also give results by this column; may be repeated")
+    add("--comparator", action="append", default=[], metavar="C", help="compare with this score; may be repeated")
+    add("--bedside-scores", action="store_true", help="compare with NEWS2, qSOFA and the shock index, from the notes")
     add("--threshold", type=float, metavar="T", help="flag the event from this prediction up (default: the base rate)")
     add("--exclude-seen", action="store_true", help="leave out the rows that a run was trained or calibrated on")
     add("--recalibrate", type=Path, metavar="OUT.toml", help="write an ensemble file calibrated to these outcomes")
@@ -45,6 +47,7 @@ def add_evaluate(commands: Commands) -> None:
 
 
 def _evaluate(options: argparse.Namespace) -> None:
+    from clinexplore.cohort.comparators import pick_comparators
     from clinexplore.cohort.recalibration import recalibrated_file
     from clinexplore.views.cohort.report import cohort_json, cohort_report
     from clinexplore.views.cohort.terminal import evaluation_text
@@ -56,8 +59,10 @@ def _evaluate(options: argparse.Namespace) -> None:
     cohort = _cohort(options, files[0])
     picked = [find_column(cohort.table, "id", name) for name in options.slice]
     groups = [cohort.groups(column) for column in dict.fromkeys([*picked, None])]
+    comparators = pick_comparators(cohort, options.comparator, options.bedside_scores)
     _say_understood(cohort)
-    evaluation = _scored(cohort, files, options.sections).evaluate(options.exclude_seen)
+    job = _scored(cohort, files, options.sections)
+    evaluation = job.evaluate(options.exclude_seen).compared(list(map(job.comparator, comparators)))
     evaluation = replace(evaluation, slices=tuple(evaluation.sliced(*grouping) for grouping in groups))
     if options.recalibrate:
         evaluation = evaluation.recalibrated()

@@ -7,7 +7,7 @@ from clinexplore.cli.console import Commands, print_result, say
 from clinexplore.cli.tables import add_table_options, asking, layout, say_understood
 from clinexplore.errors import quoted
 from clinexplore.notes.note import POLICIES
-from clinexplore.tables.columns import Role
+from clinexplore.tables.columns import Role, find_columns
 from clinexplore.tables.reading import load_table
 
 _ROLES: tuple[Role, ...] = ("text", "id", "line", "patient")
@@ -26,15 +26,18 @@ def add_train(commands: Commands) -> None:
 
 
 def _train(options: argparse.Namespace) -> None:
+    from clinexplore.cohort.cohort import EXAMPLE, read_cohort
     from clinexplore.cohort.fitting.run import check_output, find_source, train_model, write_run
     from clinexplore.cohort.fitting.targets import training_cohort
     from clinexplore.views.cohort.training import training_report, training_text
 
     check_output(options.output)
-    source, picked = find_source(options.source), [getattr(options, f"{role}_column") for role in _ROLES]
+    source, picked = find_source(options.source), {role: getattr(options, f"{role}_column") for role in _ROLES}
     with asking():
-        table = load_table(options.table, [*picked, *options.outcome], layout=layout(options))
-        cohort, tasks = training_cohort(table, options.outcome, *picked, path=options.table)
+        table = load_table(options.table, [*picked.values(), *options.outcome], layout=layout(options))
+        columns = find_columns(table, **picked, died="", stay="")
+    cohort = read_cohort(table, columns, synthetic=options.table.samefile(EXAMPLE))
+    cohort, tasks = training_cohort(cohort, options.outcome)
     say_understood(cohort.table, cohort.columns, cohort.table.count)
     try:
         trained = train_model(cohort, tasks, source, options.sections, options.output)

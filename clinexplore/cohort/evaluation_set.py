@@ -35,6 +35,8 @@ class PredictionArrays:
     raw: Scores
     first_window: Scores  # raw
     members: dict[str, Scores]  # raw
+    pooled: dict[str, Scores] = field(default_factory=dict)  # raw, by each other way to combine the chunks
+    long_notes: Sequence[int] = ()  # the rows that have several chunks
 
     @property
     def scored(self) -> Mask:

@@ -123,7 +123,7 @@ class Ensemble:
             chunk_weights = chunk_shares(output.chunks, self.file.chunk_weights, output.attention).tolist()
             logits = pool(output.logits[task], chunk_weights, average)
             chunks = tuple(
-                ChunkPrediction(chunk.spans, chunk.tokens, share, _probabilities(row))
+                ChunkPrediction(chunk.spans, chunk.tokens, share, _probabilities(row), chunk.new_tokens)
                 for chunk, share, row in zip(output.chunks, chunk_weights, output.logits[task], strict=True)
             )
             member = output.member

@@ -15,6 +15,7 @@ from sklearn.preprocessing import StandardScaler
 
 import clinexplore
 from clinexplore.cli import main
+from clinexplore.cohort.cohort import read_cohort
 from clinexplore.cohort.fitting.cross_validation import GRID
 from clinexplore.cohort.fitting.encoding import Encoders
 from clinexplore.cohort.fitting.targets import training_cohort
@@ -28,6 +29,7 @@ from clinexplore.outcomes.ensemble_file import find_ensemble
 from clinexplore.outcomes.seen import note_hash, read_seen
 from clinexplore.server.space.models import hosts_ensemble
 from clinexplore.stats.guards import doubts
+from clinexplore.tables.columns import find_columns
 from clinexplore.tables.reading import load_table
 from clinexplore.views.models.cards import ensemble_card
 from clinexplore.views.note.summary import summary
@@ -56,7 +58,8 @@ def mine(tmp_path_factory):
 
 
 def fitted(rows, outcome, source=SOURCE, loaded=None):
-    cohort, tasks = training_cohort(load_table(write_table(Path("notes.csv"), rows)), [outcome])
+    table = load_table(write_table(Path("notes.csv"), rows))
+    cohort, tasks = training_cohort(read_cohort(table, find_columns(table)), [outcome])
     job = TrainingJob(cohort, tasks, "admission", Encoders.of(find_ensemble(source), loaded), "mine")
     assert [*job.encode(None, None)] and [*job.fit()]
     return job
@@ -163,6 +166,18 @@ def test_shuffled_labels_are_no_better_than_chance_on_the_card_and_beside_the_nu
     beside = summary(clinexplore.load_ensemble("mine").predict(ROWS[0]["text"]))
     for shown in (capsys.readouterr().out, ensemble_card(read_card(find_ensemble("mine"))), beside):
         assert "no better than chance" in shown
+
+
+def test_python_trains_from_a_frame_as_the_command_does_and_warns(mine):
+    notes = pd.DataFrame(ROWS).rename(columns={"text": "story"})
+    notes["noise"] = [row["unit"] == "east" for row in shuffled(ROWS, "unit")]
+    with pytest.warns(UserWarning) as said:
+        figures = clinexplore.train(notes, ["unit", "noise"], "ours", start_from=SOURCE, columns={"text": "story"})
+    assert any(str(own.message).startswith("noise: This model is no better than chance") for own in said)
+    areas = figures.query("task == 'unit' and metric == 'auroc'").set_index("model")["value"]
+    assert list(areas.index) == ["ours", "TF-IDF", "Measurements alone"]
+    assert areas["ours"] == read_card(find_ensemble(mine)).results[1].auroc.value
+    assert clinexplore.load_ensemble("ours").predict("cough").tasks["noise"].labels == ("false", "true")
 
 
 def test_a_model_that_ranks_well_but_gives_one_number_says_so():

@@ -12,7 +12,6 @@ from clinexplore.cohort.fitting.result import Trained
 from clinexplore.cohort.recalibration import ensemble_text
 from clinexplore.errors import InputError, quoted
 from clinexplore.files import write_whole
-from clinexplore.notes.note import POLICIES
 from clinexplore.outcomes.ensemble_file import ENSEMBLE_FILE, EnsembleFile, find_ensemble
 from clinexplore.outcomes.seen import write_seen
 from clinexplore.outcomes.tasks import Task
@@ -37,8 +36,6 @@ def check_output(folder: Path) -> None:
 
 def train_model(cohort: Cohort, tasks: list[Task], source: EnsembleFile, sections: str, folder: Path) -> Trained:
     """The model is named after its folder. Progress goes to standard error."""
-    if sections not in POLICIES:
-        raise InputError(f"The sections must be one of {', '.join(POLICIES)}.")
     from clinexplore.cohort.fitting.encoding import Encoders
     from clinexplore.cohort.fitting.training import TrainingJob
 

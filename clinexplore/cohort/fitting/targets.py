@@ -3,35 +3,26 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
-from clinexplore.cohort.cohort import EXAMPLE, Cohort, read_cohort
+from clinexplore.cohort.cohort import Cohort
 from clinexplore.cohort.evaluation_set import EvaluationSet, PredictionArrays, number_patients, select_rows
 from clinexplore.cohort.recalibration import FOLDS, LEAST_PATIENTS, folds
 from clinexplore.errors import InputError, quoted
 from clinexplore.outcomes.seen import note_hash
 from clinexplore.outcomes.tasks import BUILT_IN, MORTALITY, STAY, Task, TaskDefinition, define_task
 from clinexplore.tables.classes import class_reader, column_labels
-from clinexplore.tables.columns import find_columns, named_column
-from clinexplore.tables.table import Table
+from clinexplore.tables.columns import death_column, find_column, named_column
 
 _RARE = 5  # rows. A rarer value may be a stray piece of a note, so no message quotes it
 
 
-def training_cohort(
-    table: Table,
-    names: Sequence[Task],
-    text: str | None = None,
-    id: str | None = None,
-    line: str | None = None,
-    patient: str | None = None,
-    path: Path | None = None,
-) -> tuple[Cohort, list[Task]]:
-    """A table's cohort with the outcomes that are named, each once. The other columns are as for `find_columns`."""
-    columns = find_columns(table, text, id, patient, None if STAY in names else "", "", line)
-    cohort, found = read_cohort(table, columns, synthetic=bool(path and path.samefile(EXAMPLE))), dict[Task, str]()
+def training_cohort(cohort: Cohort, names: Sequence[Task]) -> tuple[Cohort, list[Task]]:
+    """With the outcomes in the columns of these names, each once."""
+    if STAY in names and not cohort.columns.died and (died := find_column(cohort.table, "died")):
+        cohort = replace(cohort, columns=replace(cohort.columns, died=died, died_means=death_column(died)))
+    found: dict[Task, str] = {}
     for name in names:
         if (column := named_column(cohort.table, name)) is None:
             raise InputError(f"{cohort.table.name} has no single column named {quoted(name)}.")
@@ -49,6 +40,7 @@ def for_training(cohort: Cohort, outcomes: Mapping[Task, str]) -> Cohort:
         raise InputError("An outcome needs a column of its own, not that of the notes, their ids or their patients.")
     died = outcomes.get(MORTALITY, columns.died if STAY in outcomes else None)
     columns = replace(columns, died=died, stay=outcomes.get(STAY))
+    columns = replace(columns, died_means="died") if MORTALITY in outcomes else columns
     own = {column: _definition(cohort, task, column) for task, column in outcomes.items() if task not in BUILT_IN}
     trainable = replace(cohort, columns=columns, own_tasks=own)
     training_sets(trainable, list(outcomes), [not note.problem for note in cohort.notes])  # before any slow work
