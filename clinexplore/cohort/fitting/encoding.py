@@ -46,7 +46,7 @@ class Encoders:
     def of(cls, source: EnsembleFile, loaded: Ensemble | None = None) -> "Encoders":
         """They share the weights of `loaded`. The measurements are always read as `open` reads them."""
         found = (_frozen(entry, loaded) for entry in source.members)
-        pairs = [(entry, member) for entry, member in found if not isinstance(member, AdditiveMember)]
+        pairs = [pair for pair in found if not isinstance(pair[1], AdditiveMember)]
         shipped = read_card(find_ensemble(SHIPPED[0])).members
         reader = next(own.entry for own in shipped if isinstance(own.description, AdditiveDescription))
         pairs.append(_frozen(reader.model_copy(update={"name": MEASUREMENTS}), None))
