@@ -129,6 +129,8 @@ class EnsembleFile(TomlTable):
                 raise ValueError(f"the calibration of {task} needs {classes} `offsets` and {classes} `base_rates`")
             if calibration and abs(sum(calibration.base_rates) - 1) > 0.02:
                 raise ValueError(f"the `base_rates` of {task} must add up to 1")
+        if (self.format == 2) != any(member.heads for member in self.members):
+            raise ValueError("`format` must be 2 if a member has `heads`, and otherwise 1")
         for task, head in (pair for member in self.members for pair in (member.heads or {}).items()):
             if not len(head.weight) == len(head.bias) == len(definitions[task].labels):
                 raise ValueError(f"a head of {task} needs a `bias` and a row of `weight` for each label")

@@ -93,10 +93,10 @@ class TrainingJob:
         self, judged: EvaluationSet, left_out: dict[str, int], members: list[Regressions], words: Regressions
     ) -> _Fit:
         labels, patients, definition = judged.labels, judged.patients, judged.definition
-        compared = {self.name: members, TFIDF: [words]}
+        compared = [(self.name, members), (TFIDF, [words])]
         if members[-1].features.any():
-            compared[MEASUREMENTS_ALONE] = members[-1:]
-        scores = [out_of_fold(own) for own in compared.values()]
+            compared.append((MEASUREMENTS_ALONE, members[-1:]))
+        scores = [out_of_fold(own) for _, own in compared]
         shares = (1, 2, FOLDS - 1)  # how many folds each point of the learning curve is trained on
         areas = [
             resampled_aurocs(labels, own, patients)
@@ -110,8 +110,8 @@ class TrainingJob:
             )
         curve = [CurvePoint(len(labels) * n // FOLDS, interval(own)) for n, own in zip(shares, areas, strict=True)]
         predicted = [
-            self._predicted(name, judged, own, self._calibration(judged, Model.of(compared[name])))
-            for name, own in zip(compared, scores, strict=True)
+            self._predicted(name, judged, own, self._calibration(judged, Model.of(parts)))
+            for (name, parts), own in zip(compared, scores, strict=True)
         ]
         training = TaskTraining(curve, interval(areas[-1] - areas[-2]), cautions)
         return _Fit(judged, left_out, Model.of(members), predicted, training)
