@@ -131,7 +131,7 @@ def compare(task_rows: EvaluationSet, predicted: PredictionArrays, comparator: C
     incomplete = int(np.isin(judged.rows, comparator.incomplete).sum())
     account = comparator.name, len(judged.rows), judged.counts, left_out, incomplete
     if shortfall := judged.shortfall(LEAST_PATIENTS):
-        return Comparison(*account, not_judged=shortfall)
+        return Comparison(*account, not_judged=shortfall if len(judged.rows) else "no note has it")
     values = np.array([cell for cell in cells if not isinstance(cell, str)])
     is_reversed = auroc(judged.labels, _as_scores(values)) < 0.5
     log_odds = np.diff(logits_of(predicted.raw[judged.rows]))[:, 0]

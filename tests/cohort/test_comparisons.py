@@ -68,7 +68,7 @@ def test_text_that_only_repeats_the_score_adds_nothing_whichever_way_the_score_r
     assert "no clear change" in next(comparison_lines(result))
 
 
-@pytest.mark.parametrize(("count", "verdict"), [(0, "Too few to judge"), (40, "Too few to fit a combination")])
+@pytest.mark.parametrize(("count", "verdict"), [(0, "Too few to judge SOFA: no note has it"), (40, "Too few to fit a combination")])
 def test_too_few_values_give_a_reason_and_no_gain(count, verdict):
     judged, text, score = drawn()
     result = compared(judged, text, [*score[:count], *["without a value"] * (600 - count)])

@@ -33,7 +33,7 @@ def comparison_lines(own: Comparison) -> Iterator[str]:
     else:
         yield f"Too few to {'fit a combination with' if own.auroc else 'judge'} {own.comparator}: {own.not_judged}."
     left_out = ", ".join(f"{rows:,} {reason}" for reason, rows in own.left_out.items())
-    account = [f"All are judged on the same {wording.count(own.notes, 'note')}."]
+    account = [f"All are judged on the same {wording.count(own.notes, 'note')}."] if own.auroc else []
     account += [f"Left out: {left_out}."] if left_out else []
     account += [f"In {own.incomplete:,}, a missing input counts as normal."] if own.incomplete else []
     account += [f"Lower values of {own.comparator} are read as higher risk."] if own.reversed else []
