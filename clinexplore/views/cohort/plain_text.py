@@ -98,7 +98,7 @@ def method(by_patient: bool) -> str:
     unit = "patients" if by_patient else "notes, each taken to be of a different patient"
     return (
         f"Brackets hold 95% intervals, by {unit}: from {RESAMPLES:,} bootstrap resamples, or for slope and intercept "
-        "from robust standard errors. Differences are paired. Figures for several classes average each against the rest."
+        "from robust standard errors. Differences are paired. Multiclass figures average each class against the rest."
     )
 
 
