@@ -2,23 +2,27 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from clinexplore.cohort.cohort import Cohort
+from clinexplore.cohort.comparators import Comparator, ComparatorChoice, bedside_comparators, column_comparator
 from clinexplore.cohort.evaluation import CohortEvaluation
-from clinexplore.cohort.evaluation_set import PredictionArrays, select_rows
+from clinexplore.cohort.evaluation_set import Mask, PredictionArrays, select_rows
+from clinexplore.cohort.pooling import compare_pooling
 from clinexplore.cohort.ranking import Ranking
 from clinexplore.cohort.scoring import ScoredRow, score_rows
 from clinexplore.cohort.task_evaluation import evaluate_task
 from clinexplore.limits import Limits
 from clinexplore.outcomes.ensemble_file import EnsembleFile
 from clinexplore.outcomes.prediction import Probabilities
-from clinexplore.outcomes.tasks import LABELS, TITLES, Task
+from clinexplore.outcomes.seen import note_hash, read_seen
+from clinexplore.outcomes.tasks import Task, users_own
 from clinexplore.stats.metrics import Scores
 
 if TYPE_CHECKING:
@@ -32,6 +36,13 @@ class Progress(NamedTuple):
     done: int  # rows that every ensemble has been through
     rows: int
     seconds_left: float | None = None
+
+
+def commonest_reasons(refusals: Iterable[str]) -> dict[str, int]:
+    reasons = Counter(refusals)
+    commonest = dict(reasons.most_common(_MOST_REASONS))
+    others = reasons.total() - sum(commonest.values())
+    return commonest | ({"Other reasons, which each row's status gives.": others} if others else {})
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,17 +77,33 @@ class ScoringJob:
             scored.append(done + [ScoredRow(note.id, STOPPED, len(note.text)) for note in notes[len(done) :]])
         return replace(self, scored=scored)
 
-    def evaluate(self) -> CohortEvaluation:
-        """Of a job that has every row."""
+    def evaluate(self, exclude_seen: bool = False) -> CohortEvaluation:
+        """Of a job that has every row. `exclude_seen` leaves out those that any of the ensembles has learnt from."""
         files, observed, remarks = self._files(), self.cohort.observed, list(self.cohort.remarks)
+        remarks += [f"{file.name}: {remark}" for file in files for remark in file.sections_remarks(self.sections)]
+        seen, excluded = [self._seen(file) for file in files], np.zeros(self.cohort.table.count, dtype=bool)
+        for file, rows in zip(files, seen, strict=True) if exclude_seen else ():
+            if rows is None:
+                remarks.append(
+                    f"{file.name} keeps no record of the notes that it has seen, so none is left out for it."
+                )
+            else:
+                excluded |= rows
         evaluation_sets, firsts, tasks = {}, {}, {}
+        for own in users_own(self.ensembles[0].definitions.values()):
+            if own.name not in observed.labels:
+                remarks.append(f"No column is named {own.name}, so that outcome is not judged.")
         for task in observed.labels:
-            able = [i for i, ensemble in enumerate(self.ensembles) if task in ensemble.tasks]
-            unable = (file for i, file in enumerate(files) if i not in able)
-            remarks += [f"{file.name} does not predict {TITLES[task].lower()}." for file in unable]
+            definition = observed.definitions[task]
+            able = [i for i, ensemble in enumerate(self.ensembles) if ensemble.definitions.get(task) == definition]
+            title = definition.in_a_sentence(definition.title)
+            for i, file in enumerate(files):
+                if i not in able:
+                    labelled = " with the same labels" if task in self.ensembles[i].tasks else ""
+                    remarks.append(f"{file.name} does not predict {title}{labelled}.")
             if 0 in able:
                 predicted = [self._predicted(i, task, files[i]) for i in able]
-                evaluation_sets[task], left_out = select_rows(task, observed, predicted)
+                evaluation_sets[task], left_out = select_rows(task, observed, predicted, excluded)
                 firsts[task], tasks[task] = predicted[0], evaluate_task(evaluation_sets[task], left_out, predicted)
         return CohortEvaluation(
             files=files,
@@ -90,14 +117,26 @@ class ScoringJob:
             evaluation_sets=evaluation_sets,
             predicted=firsts,
             tasks=tasks,
+            seen=tuple(None if rows is None else int(rows.sum()) for rows in seen),
+            excludes_seen=exclude_seen,
+            pooling={task: ways for task in tasks if (ways := compare_pooling(evaluation_sets[task], firsts[task]))},
         )
+
+    def comparator(self, choice: ComparatorChoice) -> Comparator:
+        """Of a job that has every row."""
+        return self._bedside[choice.name] if choice.is_bedside else column_comparator(self.cohort, choice.name)
+
+    @cached_property
+    def _bedside(self) -> dict[str, Comparator]:
+        return bedside_comparators(self.cohort, self.scored[0], self.sections)
 
     def ranking(self) -> Ranking:
         """Of a job that has every row, by its first ensemble."""
         texts, numbers = [note.text for note in self.cohort.notes], [note.number for note in self.cohort.notes]
         task, file = self.ensembles[0].tasks[0], self.ensembles[0].file
         predicted, has_ids = self._predicted(0, task, file), bool(self.cohort.columns.id)
-        return Ranking(self.scored[0], texts, numbers, task, predicted, self.cohort.observed, has_ids)
+        definition = self.ensembles[0].definitions[task]
+        return Ranking(self.scored[0], texts, numbers, definition, predicted, self.cohort.observed, has_ids)
 
     def _files(self) -> list[EnsembleFile]:
         """Two runs of one recipe have the same name."""
@@ -105,29 +144,35 @@ class ScoringJob:
         names = [f"{name} ({i + 1})" if name in names[:i] else name for i, name in enumerate(names)]
         return [one.file.model_copy(update={"name": name}) for one, name in zip(self.ensembles, names, strict=True)]
 
+    def _seen(self, file: EnsembleFile) -> Mask | None:
+        hashes = read_seen(file)
+        return None if hashes is None else np.array([note_hash(note.text) in hashes for note in self.cohort.notes])
+
     def _not_scored(self) -> dict[str, int]:
         refusals = (next((row.status for row in rows if not row.ok), None) for rows in zip(*self.scored, strict=True))
-        reasons = Counter(filter(None, refusals))
-        commonest = dict(reasons.most_common(_MOST_REASONS))
-        others = reasons.total() - sum(commonest.values())
-        return commonest | ({"Other reasons, which each row's status gives.": others} if others else {})
+        return commonest_reasons(filter(None, refusals))
 
     def _predicted(self, position: int, task: Task, file: EnsembleFile) -> PredictionArrays:
         ensemble, rows = self.ensembles[position], self.scored[position]
         scores, ok = [row.tasks[task] for row in rows if row.ok], np.array([row.ok for row in rows])
+        classes = len(ensemble.definitions[task].labels)
 
         def array(values: list[Probabilities]) -> Scores:
-            filled = np.full((len(rows), len(LABELS[task])), np.nan)
-            filled[ok] = np.reshape(values, (-1, len(LABELS[task])))
+            filled = np.full((len(rows), classes), np.nan)
+            filled[ok] = np.reshape(values, (-1, classes))
             return filled
 
         members = [member.name for member in ensemble.members.values() if task in member.tasks]
         return PredictionArrays(
             ensemble=file.name or "",
-            setup=ensemble.setup(task),
+            setup={"fitted_with": ensemble.setup(task), "digests": ensemble.digests(task), "sections": self.sections},
             calibration=file.tasks[task].calibration if scores and scores[0].calibrated else None,
             probabilities=array([score.probabilities for score in scores]),
             raw=array([score.raw_probabilities for score in scores]),
             first_window=array([score.first_window for score in scores]),
             members={name: array([score.members[name] for score in scores]) for name in members},
+            pooled={
+                way: array([score.pooled[way] for score in scores]) for way in (scores[0].pooled if scores else ())
+            },
+            long_notes=[i for i, row in enumerate(rows) if row.ok and row.tasks[task].has_several_chunks],
         )

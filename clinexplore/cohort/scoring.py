@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from clinexplore.cohort.pooling import pool_otherwise
 from clinexplore.documents.formats import text_format
 from clinexplore.documents.reading import read_document
 from clinexplore.errors import InputError
@@ -21,6 +22,7 @@ from clinexplore.tables.writing import XLSX_CELL, fills_a_cell
 
 if TYPE_CHECKING:
     from clinexplore.outcomes.ensemble import Ensemble
+    from clinexplore.outcomes.members.interface import Member
 
 OK = "ok"
 _WORK_PER_STEP = 1e12  # characters times parameters: a second or two on two cores
@@ -45,6 +47,8 @@ class TaskScore:
     first_window: Probabilities  # raw, had each member stopped after its first chunk
     members: dict[str, Probabilities]  # raw, by name
     calibrated: bool
+    pooled: dict[str, Probabilities] = field(default_factory=dict)  # raw, by each other way to combine the chunks
+    has_several_chunks: bool = False
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -107,7 +111,7 @@ def score_rows(
     rows and the ensemble, so that the others get the very numbers that they would have had.
     """
     done = 0
-    for step in _steps(rows, _characters_per_step(ensemble)):
+    for step in _steps(rows, _characters_per_step(ensemble.members.values())):
         if done + len(step) > skip:
             notes = [_note(row, sections, limits) for row in step]
             with lock or nullcontext():
@@ -120,8 +124,15 @@ def score_rows(
         done += len(step)
 
 
-def _characters_per_step(ensemble: "Ensemble") -> float:
-    parameters = sum(member.describe().cpu_parameters for member in ensemble.members.values())
+def note_steps(
+    members: Iterable["Member"], rows: Iterable[NoteRow], sections: str, limits: Limits | None
+) -> Iterator[list[Note | InputError]]:
+    """The same steps, for other work on the notes. A row that holds none has its refusal in its place."""
+    return ([_note(row, sections, limits) for row in step] for step in _steps(rows, _characters_per_step(members)))
+
+
+def _characters_per_step(members: Iterable["Member"]) -> float:
+    parameters = sum(member.describe().cpu_parameters for member in members)
     return min(_WORK_PER_STEP / max(parameters, 1), _MOST_CHARACTERS)
 
 
@@ -158,4 +169,5 @@ def _scored(row: NoteRow, result: Prediction | InputError) -> ScoredRow:
 def _task_score(result: TaskPrediction) -> TaskScore:
     members = {member.name: member.probabilities for member in result.members}
     calibrated = result.calibration is not None
-    return TaskScore(result.probabilities, result.raw_probabilities, result.first_window, members, calibrated)
+    pooling = pool_otherwise(result), result.has_several_chunks
+    return TaskScore(result.probabilities, result.raw_probabilities, result.first_window, members, calibrated, *pooling)

@@ -1,6 +1,6 @@
 """An ensemble: every member scores every chunk, and the scores are averaged."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import torch
@@ -13,15 +13,23 @@ from clinexplore.notes.note import Note, whole_note
 from clinexplore.notes.warnings import OUT_OF_SCOPE, NoteWarning, find_warnings
 from clinexplore.outcomes.aggregation import calibrate, chunk_shares, pool, shares
 from clinexplore.outcomes.description import DESCRIPTION_FILE, AdditiveDescription, read_description
-from clinexplore.outcomes.ensemble_file import EnsembleFile, MemberEntry, TaskEntry
+from clinexplore.outcomes.ensemble_file import (
+    Calibration,
+    EnsembleFile,
+    MemberEntry,
+    TaskEntry,
+    without_stale_calibrations,
+)
 from clinexplore.outcomes.inputs.chunking import Chunk
 from clinexplore.outcomes.inputs.windows import Windows
 from clinexplore.outcomes.members.additive import load_additive
+from clinexplore.outcomes.members.heads import with_heads
 from clinexplore.outcomes.members.interface import Member
 from clinexplore.outcomes.members.transformer import load_transformer
 from clinexplore.outcomes.memory import ChunkMemory
 from clinexplore.outcomes.prediction import ChunkPrediction, MemberPrediction, Prediction, Probabilities, TaskPrediction
-from clinexplore.outcomes.tasks import LABELS, Task
+from clinexplore.outcomes.tasks import BUILT_IN, Task, TaskDefinition, in_order
+from clinexplore.outcomes.weights import weights_digest
 
 
 @dataclass(frozen=True)
@@ -42,11 +50,14 @@ class _MemberOutputs(_Plan):
 class Ensemble:
     """Predicts from notes that are parsed already. The public `predict`, which can explain, is added in `explain`."""
 
-    def __init__(self, file: EnsembleFile) -> None:
-        self.file = file
+    def __init__(self, file: EnsembleFile, members: Sequence[Member] = ()) -> None:
+        """`members` are the file's, if they are loaded already."""
         self.name = file.name or "ensemble"
-        self.members = {entry.title: load_member(entry) for entry in file.members}
-        self.tasks = [task for task in LABELS if any(task in member.tasks for member in self.members.values())]
+        self.members = {own.name: own for own in members or [load_member(e, file.definitions) for e in file.members]}
+        self.definitions = _definitions(self.members.values(), file.definitions)
+        self.tasks = list(self.definitions)
+        self._digests = {entry.title: weights_digest(fetch(entry.model, entry.revision)) for entry in file.members}
+        self.file = without_stale_calibrations(file, self._retrained)
 
     def predict_note(
         self, note: Note, window: int | None = None, overlap: int | None = None, memory: ChunkMemory | None = None
@@ -84,12 +95,19 @@ class Ensemble:
         )
         return f"{self.file.average}, {self.file.chunk_weights}: {', '.join(parts)}"
 
+    def digests(self, task: Task) -> dict[str, str]:
+        """Of the weights of the task's members, as they were loaded. A calibration saves these too."""
+        return {name: self._digests[name] for name, member in self.members.items() if task in member.tasks}
+
+    def _retrained(self, member: MemberEntry, calibration: Calibration) -> bool:
+        return (calibration.digests or {}).get(member.title) not in (None, self._digests[member.title])
+
     def _plan(self, note: Note, window: int | None, overlap: int | None) -> list[_Plan]:
         windows = [(member, member.windows_with(window, overlap)) for member in self.members.values()]
         return [_Plan(member, own, member.chunks(note, own)) for member, own in windows]
 
     def _prediction(self, note: Note, outputs: Sequence[_MemberOutputs]) -> Prediction:
-        tasks = {task: self._combine(task, outputs) for task in self.tasks}
+        tasks = {task: _remarked(self._combine(task, outputs), note) for task in self.tasks}
         return Prediction(self.name, note, (*find_warnings(note), *_unread(note, outputs)), tasks)
 
     def _combine(self, task: Task, outputs: Sequence[_MemberOutputs]) -> TaskPrediction:
@@ -105,7 +123,7 @@ class Ensemble:
             chunk_weights = chunk_shares(output.chunks, self.file.chunk_weights, output.attention).tolist()
             logits = pool(output.logits[task], chunk_weights, average)
             chunks = tuple(
-                ChunkPrediction(chunk.spans, chunk.tokens, share, _probabilities(row))
+                ChunkPrediction(chunk.spans, chunk.tokens, share, _probabilities(row), chunk.new_tokens)
                 for chunk, share, row in zip(output.chunks, chunk_weights, output.logits[task], strict=True)
             )
             member = output.member
@@ -128,7 +146,7 @@ class Ensemble:
             calibration = None
         raw = vote(member_logits)
         return TaskPrediction(
-            task=task,
+            definition=self.definitions[task],
             probabilities=_probabilities(calibrate(raw, calibration) if calibration else raw),
             raw_probabilities=_probabilities(raw),
             first_window=_probabilities(vote([output.logits[task][0] for output in outputs])),
@@ -140,6 +158,21 @@ class Ensemble:
             members=tuple(members),
             chunks=shared,
         )
+
+
+def _definitions(members: Iterable[Member], named: Mapping[Task, TaskDefinition]) -> dict[Task, TaskDefinition]:
+    """The members' tasks, on whose labels they and the file must agree."""
+    found: dict[Task, TaskDefinition] = {}
+    for member in members:
+        for task, own in member.tasks.items():
+            if own != (agreed := found.setdefault(task, named.get(task, own))):
+                raise ModelError(
+                    f"The labels of {member.name} for {task!r} are {list(own.labels)}, "
+                    f"but the ensemble's are {list(agreed.labels)}. They must be the same, in the same order."
+                )
+    if unused := [task for task in named if task not in found and task not in BUILT_IN]:
+        raise ModelError(f"No member predicts {unused[0]!r}. Name it in the `tasks` of those that do.")
+    return {task: found[task] for task in in_order(found)}
 
 
 def _read(notes: Sequence[Sequence[_Plan]], memory: ChunkMemory | None = None) -> list[list[_MemberOutputs]]:
@@ -158,6 +191,14 @@ def _read(notes: Sequence[Sequence[_Plan]], memory: ChunkMemory | None = None) -
     return outputs
 
 
+def _remarked(result: TaskPrediction, note: Note) -> TaskPrediction:
+    """With a remark, if the sections at the calibration's fit would have read this note otherwise."""
+    fit = result.calibration
+    if not (fit and fit.sections) or note.is_read_as(fit.sections):
+        return result
+    return replace(result, caveat=" ".join(filter(None, (result.caveat, fit.sections_remark))))
+
+
 def _unread(note: Note, outputs: Sequence[_MemberOutputs]) -> Iterator[NoteWarning]:
     if names := [o.member.name for o in outputs if o.chunks[-1].spans[-1].end < note.read[-1].end]:
         message = f"Only the first window of this note was read by {', '.join(names)}. The rest was passed over."
@@ -168,13 +209,19 @@ def _probabilities(logits: torch.Tensor) -> Probabilities:
     return tuple(logits.softmax(-1).tolist())
 
 
-def load_member(entry: MemberEntry) -> Member:
+def load_member(entry: MemberEntry, named: Mapping[Task, TaskDefinition]) -> Member:
     bf16 = use_bf16(best_device())
     folder = fetch(entry.model, entry.revision)
     with loading(entry.title):
         description = read_description(folder) if (folder / DESCRIPTION_FILE).is_file() else None
-        if description and (entry.died is not None or entry.stay is not None):
-            raise ModelError("this checkpoint names its own labels, so `died` and `stay` do not apply.")
+        if description and entry.label_keys:
+            raise ModelError("this checkpoint names its own labels, so `labels`, `died` and `stay` do not apply.")
+        if entry.heads_fit not in (None, weights_digest(folder)):
+            raise ModelError("its weights have changed since these heads were trained on them. Train the heads again.")
+        own = entry if entry.heads is None else entry.model_copy(update={"tasks": None})
+        member: Member
         if isinstance(description, AdditiveDescription):
-            return load_additive(folder, description, entry)
-        return load_transformer(folder, description, entry, bf16)
+            member = load_additive(folder, description, own)
+        else:
+            member = load_transformer(folder, description, own, named, bf16)
+        return member if entry.heads is None else with_heads(member, entry, named)

@@ -10,7 +10,7 @@ from clinexplore.notes.warnings import NoteWarning
 from clinexplore.outcomes.ensemble_file import Average, Calibration
 from clinexplore.outcomes.explanation import Explanation
 from clinexplore.outcomes.inputs.windows import Windows
-from clinexplore.outcomes.tasks import DIED, LABELS, MORTALITY, Task
+from clinexplore.outcomes.tasks import Task, TaskDefinition
 
 Probabilities = tuple[float, ...]
 
@@ -21,6 +21,7 @@ class ChunkPrediction:
     tokens: int
     weight: float
     probabilities: Probabilities
+    new_tokens: int  # those that the chunk before does not hold
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -51,7 +52,7 @@ class MemberPrediction:
 
 @dataclass(frozen=True)
 class TaskPrediction:
-    task: Task
+    definition: TaskDefinition
     probabilities: Probabilities
     raw_probabilities: Probabilities
     first_window: Probabilities  # raw, had each member stopped after its first chunk
@@ -65,13 +66,17 @@ class TaskPrediction:
     explanation: Explanation | None = None
 
     @property
+    def task(self) -> Task:
+        return self.definition.name
+
+    @property
     def labels(self) -> tuple[str, ...]:
-        return LABELS[self.task]
+        return self.definition.labels
 
     @property
     def headline(self) -> int:
-        """The class that a summary speaks of: death, or the likeliest stay."""
-        return self.labels.index(DIED) if self.task == MORTALITY else self.probabilities.index(max(self.probabilities))
+        """The class that a summary speaks of: the event, or the likeliest of several."""
+        return 1 if self.definition.is_binary else self.probabilities.index(max(self.probabilities))
 
     def member_range(self, label: int) -> tuple[float, float]:
         values = [member.probabilities[label] for member in self.members]
@@ -86,12 +91,13 @@ class TaskPrediction:
         return any(len(member.chunks) > 1 for member in self.members)
 
     def to_dict(self) -> dict[str, Any]:
+        shown = {"population", "base_rates", "sections"}
         fields = {
             "labels": list(self.labels),
             "probabilities": list(self.probabilities),
             "raw_probabilities": list(self.raw_probabilities),
             "average": self.average,
-            "calibration": self.calibration and self.calibration.model_dump(include={"population", "base_rates"}),
+            "calibration": self.calibration and self.calibration.model_dump(include=shown, exclude_none=True),
             "members": [member.to_dict() for member in self.members],
         }
         return fields | ({"explanation": self.explanation.to_dict()} if self.explanation else {})

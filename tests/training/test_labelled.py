@@ -3,6 +3,7 @@
 import gzip
 import json
 from collections import Counter
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -13,6 +14,9 @@ from tests.mimic_files import write_table
 from training.__main__ import main
 from training.data.labelled import ColumnNames
 from training.data.sources import read_source
+from training.outcomes.experiment import open_experiment
+from training.outcomes.recipe import Recipe
+from training.recipe import read_recipe
 
 SECRET = "Mrs Quimby has a cough"
 
@@ -139,7 +143,18 @@ def test_the_benchmarks_own_files_are_read_as_they_are(six_files):
     source = read_source(six_files, ".", ColumnNames())
     assert source.counts("mortality") == source.counts("length_of_stay") == (4, 4, 4)
     assert {(case.text, *case.targets) for case in source.cases} == {("a", "mortality"), ("b", "length_of_stay")}
-    assert source.origin.is_mimic
+
+
+def test_the_benchmarks_layout_alone_is_not_taken_for_mimic_iii(six_files, monkeypatch):
+    def origin():
+        return read_source(six_files, ".", ColumnNames()).origin.source
+
+    assert origin() == "other"
+    path = six_files / "MP_IN_adm_val.csv"
+    path.write_text(path.read_text().replace(",a,", ",[**Name**],"))
+    assert origin() == "mimic"
+    monkeypatch.setattr("training.data.sources.PAPER", dict.fromkeys(["mortality", "length_of_stay"], (4, 4, 4)))
+    assert origin() == "mimic3"
 
 
 @pytest.mark.parametrize(
@@ -188,3 +203,23 @@ def test_a_patient_typed_two_ways_is_still_in_two_splits(tmp_path):
 def test_a_table_from_mimic_iv_is_known_by_its_columns_and_placeholders(tmp_path):
     assert read(tmp_path, "hadm_id,text,died\n1,Ms ___ has a cough,0\n").origin.is_mimic
     assert not read(tmp_path, "id,text,died\n1,Ms ___ has a cough,0\n").origin.is_mimic
+
+
+def test_a_task_of_the_users_own_is_read_from_its_column_beside_death(tmp_path):
+    (table := tmp_path / "notes.csv").write_text("text,died,ICU stay\ncough,0,no\nfever,1,yes\npain,0,NA\n")
+
+    def opened(*overrides):
+        recipe = read_recipe(Path("paper"), Recipe, ["tasks.ICU stay={}", "tasks.mortality={}", *overrides])
+        return open_experiment(recipe, table)
+
+    experiment = opened()
+    assert experiment.recipe.tasks["ICU stay"].labels == ["no", "yes"]
+    assert [labels(experiment.first, task) for task in ("ICU stay", "mortality")] == [[0, 1, None], [0, 1, 0]]
+    assert open_experiment(experiment.recipe, table).recipe == experiment.recipe
+    for override, cause in [
+        ("tasks.ward={}", "ward"),
+        ('tasks.ICU stay.labels=["a", "b"]', "Row 2 .* none of a, b"),
+        ("additive.name=words", "only death and stay"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            opened(override)

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -11,11 +11,12 @@ from pydantic import BaseModel, ValidationError
 
 from clinexplore.errors import InputError, invalid_fields, quoted
 from clinexplore.files import read_text
-from clinexplore.outcomes.tasks import LABELS, Task
+from clinexplore.outcomes.tasks import BUILT_IN, Task, TaskDefinition
 from training.data.cases import CASES_FILE, Case, read_cases
-from training.data.labelled import ColumnNames, read_labelled
+from training.data.labelled import ColumnNames, WantedTasks, read_labelled
 from training.data.mimic import whole_number
 from training.data.tables import plain_number, read_rows
+from training.prepare.account import PAPER
 from training.prepare.benchmark import LABEL_COLUMNS, PATIENTS_FILE, PREPARATION_FILE, TASK_FILES
 from training.prepare.splits import SPLITS
 
@@ -39,6 +40,7 @@ class LabelledNotes:
     origin: Origin
     has_patients: bool = True
     remarks: tuple[str, ...] = ()
+    definitions: dict[Task, TaskDefinition] = field(default_factory=BUILT_IN.copy)
 
     def split(self, split: str, *tasks: Task) -> list[Case]:
         """Its cases that have a label for any of `tasks`."""
@@ -46,14 +48,14 @@ class LabelledNotes:
 
     @property
     def tasks(self) -> list[Task]:
-        return [task for task in LABELS if any(task in case.targets for case in self.cases)]
+        return [task for task in self.definitions if any(task in case.targets for case in self.cases)]
 
     def counts(self, task: Task) -> tuple[int, ...]:
         return tuple(len(self.split(split, task)) for split in SPLITS)
 
     def lacking(self, split: str, task: Task) -> list[str]:
         found = {case.label(task) for case in self.split(split, task)}
-        return [label for k, label in enumerate(LABELS[task]) if k not in found]
+        return [label for k, label in enumerate(self.definitions[task].labels) if k not in found]
 
     @cached_property
     def digest(self) -> str:
@@ -65,17 +67,17 @@ class LabelledNotes:
         return digest.hexdigest()
 
 
-def read_source(data: Path, name: str, columns: ColumnNames) -> LabelledNotes:
+def read_source(data: Path, name: str, columns: ColumnNames, tasks: WantedTasks = ()) -> LabelledNotes:
     """`name` is a file or a folder under `data`, or "." for `data` itself."""
     path = data / name
     if path.is_file():
-        table = read_labelled(path, name, columns)
+        table = read_labelled(path, name, columns, tasks=tasks)
         origin = Origin(source="mimic" if table.from_mimic else "other", splits="seeded" if table.seeded else "given")
-        source = LabelledNotes(table.cases, origin, table.has_patients, tuple(table.remarks))
+        source = LabelledNotes(table.cases, origin, table.has_patients, tuple(table.remarks), table.definitions)
     elif (path / CASES_FILE).exists():
         source = LabelledNotes(read_cases(data, name), Origin(source="other", splits="given"))
-    elif tasks := [task for task in LABELS if any(_task_file(path, task, split).exists() for split in SPLITS)]:
-        source = _read_benchmark(path, name, tasks)
+    elif filed := [task for task in BUILT_IN if any(_task_file(path, task, split).exists() for split in SPLITS)]:
+        source = _read_benchmark(path, name, filed)
     elif path.is_dir():
         raise InputError(
             f"The folder {quoted(path)} has neither {CASES_FILE} nor the benchmark's files, such as "
@@ -95,14 +97,15 @@ def _task_file(folder: Path, task: Task, split: str) -> Path:
 
 def _read_benchmark(folder: Path, name: str, tasks: list[Task]) -> LabelledNotes:
     """A note that both tasks use is two cases, since the mortality files have had words taken out."""
-    cases, remarks = [], []
+    cases, remarks, from_mimic = [], [], False
     for task in tasks:
-        label = {"died" if len(LABELS[task]) == 2 else "stay_class": LABEL_COLUMNS[task]}
+        label = {"died" if BUILT_IN[task].is_binary else "stay_class": LABEL_COLUMNS[task]}
         for split in SPLITS:
             path = _task_file(folder, task, split)
             table = read_labelled(path, name, ColumnNames(id="id", **label), split)
             cases += [replace(case, targets={task: case.targets[task]}) for case in table.cases if task in case.targets]
             remarks += [f"{path.name}: {remark}" for remark in table.remarks]
+            from_mimic |= table.from_mimic
     has_patients = (folder / PATIENTS_FILE).exists()
     if has_patients:
         columns = {"id": ["id"], "patient": ["patient"]}
@@ -111,12 +114,16 @@ def _read_benchmark(folder: Path, name: str, tasks: list[Task]) -> LabelledNotes
         if unlisted := sum(not patients.get(case.id) for case in cases):
             raise InputError(f"{quoted(folder / PATIENTS_FILE)} lacks the patient of {unlisted:,} of the notes.")
         cases = [replace(case, patient=patients[case.id]) for case in cases]
-    return LabelledNotes(cases, _preparation(folder / PREPARATION_FILE), has_patients, tuple(remarks))
+    origin = Origin(source="mimic" if from_mimic else "other", splits="given")
+    source = LabelledNotes(cases, origin, has_patients, tuple(remarks))
+    if (folder / PREPARATION_FILE).exists():
+        origin = _preparation(folder / PREPARATION_FILE)
+    elif from_mimic and all(source.counts(task) == PAPER[task] for task in tasks):  # by the benchmark's own scripts
+        origin = Origin(source="mimic3", splits="given", sections="benchmark")
+    return replace(source, origin=origin)
 
 
 def _preparation(path: Path) -> Origin:
-    if not path.exists():  # the benchmark's own scripts wrote the files
-        return Origin(source="mimic3", splits="given", sections="benchmark")
     try:
         return Origin.model_validate_json(read_text(path))
     except ValidationError as error:

@@ -16,9 +16,9 @@ from clinexplore.outcomes.inputs.chunking import Chunk
 from clinexplore.outcomes.inputs.windows import Windows
 from clinexplore.outcomes.members.checkpoint import HEADS_FILE, check_tasks, read_heads, read_rewriter, write_rewriter
 from clinexplore.outcomes.members.interface import Attributing, MemberFacts, Method, Objective, TokenScores
-from clinexplore.outcomes.members.network import Outputs
+from clinexplore.outcomes.members.network import Outputs, Pooled
 from clinexplore.outcomes.members.terms import TermChunk, TermReader
-from clinexplore.outcomes.tasks import Task
+from clinexplore.outcomes.tasks import Task, TaskDefinition
 
 TERMS_FILE = "terms.txt"
 _NODES = 16
@@ -28,7 +28,7 @@ _NODES = 16
 class AdditiveMember:
     name: str
     weight: float
-    tasks: tuple[Task, ...]
+    tasks: dict[Task, TaskDefinition]
     trained_on: str | None
     reader: TermReader
     heads: dict[str, torch.Tensor]  # for each task, "task.weight" (classes, terms) and "task.bias" (classes,)
@@ -45,6 +45,14 @@ class AdditiveMember:
         return Outputs(
             {task: torch.stack([p[task] for p in parts]) + self.heads[f"{task}.bias"] for task in self.tasks}
         )
+
+    def vectors(self, chunks: Sequence[Chunk]) -> Pooled:
+        """What the heads multiply: how much of each term a chunk has."""
+        amounts = torch.zeros(len(chunks), len(self.reader.terms), dtype=torch.float64)
+        for row, chunk in zip(amounts, chunks, strict=True):
+            assert isinstance(chunk, TermChunk)
+            row.index_add_(0, torch.tensor(chunk.ids, dtype=torch.long), torch.from_numpy(chunk.shares))
+        return Pooled(amounts)
 
     def attribute(self, chunk: Chunk, objectives: Sequence[Objective], method: Method) -> Attributing:
         parts = {task: self._parts(chunk, task) for task in self.tasks}
@@ -98,7 +106,7 @@ def load_additive(folder: Path, description: AdditiveDescription, entry: MemberE
     return AdditiveMember(
         name=entry.title,
         weight=entry.weight,
-        tasks=check_tasks(entry.tasks, tuple(description.tasks)),
+        tasks=check_tasks(entry.tasks, description.definitions),
         trained_on=entry.trained_on or description.trained_on,
         reader=TermReader(read_rewriter(folder, description), terms),
         heads=heads,

@@ -13,11 +13,10 @@ from clinexplore.loading.sources import locate
 from clinexplore.outcomes.card import CHECKS_FILE, Checks, read_card
 from clinexplore.outcomes.description import DESCRIPTION_FILE, read_description
 from clinexplore.outcomes.ensemble_file import ENSEMBLE_FILE, EnsembleFile
+from clinexplore.outcomes.weights import WEIGHTS, weight_files
 from clinexplore.similarity import description as encoder
 
 HOSTS_OWN = "ensemble"  # the folder, on the Space
-_WEIGHTS = [f"{name}.safetensors" for name in ("heads", "projection", "adapter_model", "differences", "model*")]
-_OLD_WEIGHTS = "pytorch_model*.bin"
 _SETTINGS = (
     "checkpoint.json encoder.json adapter_config.json shorthand.json grades.json terms.txt config.json *.index.json "
     "tokenizer.json tokenizer_config.json special_tokens_map.json added_tokens.json vocab.txt vocab.json merges.txt "
@@ -28,6 +27,7 @@ _SHIPPED_BESIDES = ("README.md", ENSEMBLE_FILE, "results.json", CHECKS_FILE, "*.
 _MIMIC = re.compile(r"(?<![a-z])mimic(?:iii|iv|cxr)?(?![a-z])|credentialed", re.I)
 _ON_MIMIC = "was trained on MIMIC, and PhysioNet's terms restrict sharing such weights"
 _UNSTATED = "does not say what it was trained on, or under what terms, and weights can give away their training notes"
+_ON_A_COHORT = "has heads that were trained on a cohort, and weights can give away their training notes"
 
 Files = dict[str, Path | str]  # by their path on the Space: a file to copy, or the text to write
 
@@ -42,7 +42,7 @@ def shipped_assets() -> Models:
     root, models = asset(), Models({}, [])
     for folder in (path for path in sorted(root.rglob("*")) if path.is_dir()):
         place = f"assets/{folder.relative_to(root).as_posix()}"
-        if any(_matching(folder, _WEIGHTS)):
+        if any(_matching(folder, WEIGHTS)):
             _add(models, folder, place, place)
         models.files.update({f"{place}/{path.name}": path for path in _matching(folder, _SHIPPED_BESIDES)})
     return models
@@ -52,10 +52,14 @@ def hosts_ensemble(file: EnsembleFile) -> Models:
     """Its local members and their local bases, with every path rewritten. Hub members stay on the hub."""
     models, card = Models({}, []), read_card(file)
     remarks = file.model_dump_json(include={"name", "description", "limits", "tasks"})
-    settings = file.model_dump(mode="json", exclude_none=True, exclude={"results"})
+    settings = file.model_dump(
+        mode="json", exclude_none=True, exclude={"results"} if isinstance(file.results, str) else None
+    )
     for number, (member, written) in enumerate(zip(card.members, settings["members"], strict=True), 1):
         entry, checkpoint, folder = member.entry, member.description, Path(member.entry.model)
         written["name"] = entry.title
+        if entry.heads:
+            models.held_back.append(f"{entry.title} {_ON_A_COHORT}")
         if not folder.is_dir():
             if reason := mimic_restriction(entry.trained_on or "", remarks):  # not copied, but visitors can query it
                 models.held_back.append(f"{entry.title} {reason}")
@@ -72,7 +76,7 @@ def hosts_ensemble(file: EnsembleFile) -> Models:
                 if (folder / name).is_file():
                     moved = json.loads((folder / name).read_bytes()) | {key: "base"}
                     models.files[f"{HOSTS_OWN}/{place}/{name}"] = json.dumps(moved, indent=1)
-    if card.results and file.results:
+    if card.results and isinstance(file.results, str):
         settings["results"] = "results.json"
         models.files[f"{HOSTS_OWN}/results.json"] = Path(file.results)
         if card.checks != Checks():
@@ -82,7 +86,7 @@ def hosts_ensemble(file: EnsembleFile) -> Models:
 
 
 def _add(models: Models, folder: Path, place: str, name: str, trained_on: str | None = None, remarks: str = "") -> None:
-    weights = list(_matching(folder, _WEIGHTS)) or list(folder.glob(_OLD_WEIGHTS))
+    weights = weight_files(folder)
     models.files.update({f"{place}/{path.name}": path for path in (*weights, *_matching(folder, _SETTINGS))})
     if reason := restriction(folder, trained_on, remarks):
         models.held_back.append(f"{name} {reason}")

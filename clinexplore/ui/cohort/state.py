@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from clinexplore.cohort.cohort import Coding, Cohort
+from clinexplore.cohort.comparators import ComparatorChoice, comparator_choices
 from clinexplore.cohort.evaluation import CohortEvaluation
 from clinexplore.cohort.job import Progress, ScoringJob
 from clinexplore.cohort.ranking import Ranking
@@ -16,6 +17,7 @@ from clinexplore.cohort.scoring import ScoredRow
 from clinexplore.cohort.slices import Slices
 from clinexplore.errors import InputError, quoted
 from clinexplore.limits import limits
+from clinexplore.outcomes.tasks import TaskDefinition
 from clinexplore.tables.columns import ROLES, ColumnError, Role, death_column, find_column
 from clinexplore.tables.deaths import Meaning, could_be_deaths, outcome_values
 from clinexplore.tables.labels import StayUnit
@@ -23,6 +25,9 @@ from clinexplore.tables.reading import load_table, loaded
 from clinexplore.tables.table import Layout, Table
 from clinexplore.tables.workbook import AmbiguousSheet
 from clinexplore.ui.events import TabState
+
+if TYPE_CHECKING:
+    from clinexplore.cohort.fitting.encoding import EncodedRow
 
 # All that a note's score depends on: the ensemble, the sections, and the columns that make up its text
 ScoringSetup = tuple[int, str, tuple[str | None, ...]]
@@ -34,6 +39,7 @@ class View:
 
     threshold: float | None = None  # None is the base rate
     slice_by: str | None = None  # None is the note's length
+    comparator: ComparatorChoice | None = None
     order: str = "risk"
     ascending: bool = False
 
@@ -47,6 +53,7 @@ class CohortResult:
     ranking: Ranking
     view: View
     slices: Slices
+    comparators: list[ComparatorChoice]  # on offer
     recalibration: Recalibration | None = None
 
     @classmethod
@@ -58,7 +65,14 @@ class CohortResult:
         if view.order not in ranking.page().orders:
             view.order, view.ascending = View.order, View.ascending
         slices = evaluation.sliced(*job.cohort.groups(view.slice_by))
-        return cls(choices, progress, job, evaluation, ranking, view, slices)
+        offered = comparator_choices(job.cohort) if evaluation.comparable else []
+        result = cls(choices, progress, job, evaluation, ranking, view, slices, offered)
+        result.compare(view.comparator if view.comparator in offered else None)
+        return result
+
+    def compare(self, choice: ComparatorChoice | None) -> None:
+        self.evaluation = self.evaluation.compared([self.job.comparator(choice)] if choice else [])
+        self.view.comparator = choice
 
     @property
     def whole(self) -> CohortEvaluation:
@@ -77,7 +91,9 @@ class OpenTable:
     scoring: bool | None = None  # True from Score until Stop: a change is then scored at once. None before Score
     choices: Any = None  # the form's, as they were last worked on
     scored: dict[ScoringSetup, list[ScoredRow]] = field(default_factory=dict)  # so that no change of mind loses work
+    encoded: dict[ScoringSetup, list["EncodedRow"]] = field(default_factory=dict)  # likewise, for training
     view: View = field(default_factory=View)
+    tasks: Sequence[TaskDefinition] = ()  # of the ensemble that is chosen
     cohort: Cohort | None = None  # as the preview shows it
     meanings: dict[str, dict[str, Meaning]] = field(default_factory=dict)  # the visitor's answers, by column
     units: dict[str, StayUnit] = field(default_factory=dict)
@@ -96,6 +112,7 @@ class CohortState(TabState[CohortResult]):
     GONE = "These results are no longer on the server. Score the table again."
 
     opened: OpenTable | None = None
+    chosen: int = 0  # the ensemble to judge, which may be picked before a table is open
     loaded: tuple[int, list[int]] = (0, [])  # the last choice of models that could be loaded
 
     def open_table(self) -> OpenTable:

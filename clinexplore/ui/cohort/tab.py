@@ -11,6 +11,7 @@ from clinexplore.cohort.cohort import EXAMPLE
 from clinexplore.cohort.job import Progress, ScoringJob
 from clinexplore.errors import InputError, ModelError
 from clinexplore.limits import limits
+from clinexplore.outcomes.card import known_tasks
 from clinexplore.server.exposure import Exposure
 from clinexplore.server.fair_lock import LowPriorityLock
 from clinexplore.server.gradio_internals import ForgetfulBlocks
@@ -22,6 +23,7 @@ from clinexplore.ui.cohort.details import CohortDetails, CohortExport
 from clinexplore.ui.cohort.form import Choices, CohortForm, position
 from clinexplore.ui.cohort.results import CohortResults
 from clinexplore.ui.cohort.state import CohortResult, CohortState, OpenTable, in_memory, read_uploads
+from clinexplore.ui.cohort.training import CohortTraining
 from clinexplore.ui.events import Commit, Steps, Updates, listen, showing
 from clinexplore.ui.note.tab import NoteTab
 from clinexplore.views import messages
@@ -34,6 +36,7 @@ class CohortTab:
     ) -> None:
         self.page, self.pool, state = page, pool, gr.State(CohortState())
         self.form = form = CohortForm(pool.ensembles, exposure.privacy_notice)
+        training = CohortTraining(page, pool, note, exposure.is_local)
         self.results = results = CohortResults()
         CohortDetails(state, results, tabs, note, exposure.is_local)
         with results.export:
@@ -41,15 +44,16 @@ class CohortTab:
 
         on = partial(listen, state, [*form.outputs, *results.outputs, self.export.with_text, self.export.status])
         refused, failed = [results.status], [results.status, results.progress]  # a refusal leaves a job running
-        on(form.upload.upload, self.open_files, [form.upload], refused)
+        upload = on(form.upload.upload, self.open_files, [form.upload], refused)
         example = on(form.example.click, self.open_example, [], refused)
         start = on([form.score.click, results.resume.click], self.start, [], refused)
-        on(form.sheet.input, self.pick_sheet, [form.sheet], refused)
-        on(form.header_row.input, self.pick_header_row, [form.header_row], refused)
+        sheet = on(form.sheet.input, self.pick_sheet, [form.sheet], refused)
+        header = on(form.header_row.input, self.pick_header_row, [form.header_row], refused)
         answer = on(form.coding.select, self.answer, [], refused)
         for triggers in (example.then, start.then, answer.then, [choice.input for choice in form.choices]):
             on(triggers, self.work, form.choices, failed, **LONG_EVENT)  # only this can take long
         on(results.stop.click, self.stop, form.choices, failed)
+        training.wire(state, form, [upload, example, sheet, header])
 
     def open_files(self, state: CohortState, paths: list[str] | None) -> Iterator[Updates]:
         """A file that is refused leaves the earlier table and its results as they are."""
@@ -99,6 +103,7 @@ class CohortTab:
 
     def work(self, state: CohortState, *sent: Any) -> Iterable[Updates]:
         """Bring the page into line with the form, if that has changed: a picker also reports a loss of focus."""
+        state.chosen = sent[0]
         if state.opened is None or state.opened.choices == (choices := Choices.of(state.opened, *sent)):
             return []
         state.opened.choices = choices
@@ -106,6 +111,7 @@ class CohortTab:
 
     def _open(self, state: CohortState, opened: OpenTable) -> Iterator[Updates]:
         cleared: Updates = dict.fromkeys([self.results.status, self.results.progress, self.export.status], "")
+        opened.tasks = known_tasks(self.pool.ensembles[state.chosen])
         state.opened, cleared = opened, self.results.emptied() | cleared | {self.export.with_text: False}
         return state.run([Commit(None, cleared | self.form.opened(opened))])
 
@@ -139,6 +145,7 @@ class CohortTab:
     def _score(self, opened: OpenTable, choices: Choices, scoring: bool | None) -> Steps:
         """Only the rows that these choices have not yet scored."""
         results, pool = self.results, self.pool
+        opened.tasks = known_tasks(pool.ensembles[choices.ensemble])
         cohort, understood = self.form.understood(opened, choices.roles)
         yield Commit(None, results.emptied() | understood)
         if cohort is None and scoring:
@@ -152,7 +159,8 @@ class CohortTab:
         if not (scoring or all(scored)):
             yield results.ended(Progress(0, cohort.table.count))
             return
-        job = ScoringJob(cohort, choices.sections, [pool.start_ensemble(at).result() for at in positions], scored)
+        ensembles = [pool.start_ensemble(at).result() for at in positions]
+        job = ScoringJob(cohort.with_tasks(ensembles[0].definitions.values()), choices.sections, ensembles, scored)
         if scoring:
             yield results.scoring(job.progress)
             yield from map(results.scoring, job.score(LowPriorityLock(pool.lock), limits()))
