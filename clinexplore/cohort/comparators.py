@@ -151,7 +151,10 @@ def compare(task_rows: EvaluationSet, predicted: PredictionArrays, comparator: C
 def _added_value(judged: EvaluationSet, values: Values, log_odds: Values) -> AddedValue:
     inputs, fold = {"comparator": [values], "ensemble": [log_odds], "both": [values, log_odds]}, folds(judged)
     risks = {name: _held_out_risks(np.column_stack(own), judged.labels, fold) for name, own in inputs.items()}
-    areas = _aurocs(judged, risks)
+    # Within folds: pooled, each fold's intercept would break a coarse score's ties against the outcome.
+    held_out = [fold == number for number in np.unique(fold)]
+    by_fold = [_aurocs(judged.subset(rows), {name: own[rows] for name, own in risks.items()}) for rows in held_out]
+    areas = {name: np.mean([own[name] for own in by_fold], axis=0) for name in risks}
     benefits = {
         name: [operating_point(judged.labels, own, threshold).net_benefit for threshold in THRESHOLDS]
         for name, own in (risks | {"everyone": np.ones(len(values))}).items()

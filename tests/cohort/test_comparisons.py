@@ -54,7 +54,7 @@ def test_the_gain_is_scikit_learns_on_the_same_folds():
         inputs, risks = StandardScaler().fit_transform(inputs), np.empty(len(fold))
         for own in (fold == number for number in set(fold)):
             risks[own] = LogisticRegression().fit(inputs[~own], judged.labels[~own]).predict_proba(inputs[own])[:, 1]
-        areas.append(roc_auc_score(judged.labels, risks))
+        areas.append(np.mean([roc_auc_score(judged.labels[fold == k], risks[fold == k]) for k in set(fold)]))
     assert result.added.gain.value == pytest.approx(areas[1] - areas[0], abs=1e-3)
     assert "raises the AUROC" in next(comparison_lines(result))
     benefit = np.mean((risks >= 0.5) * (2 * judged.labels - 1))
@@ -147,3 +147,10 @@ def test_pooling_is_judged_only_where_it_matters(run, capsys):
     assert pooling["mortality"]["long_notes"] == sum(own.has_several_chunks for own in results) > 0
     assert evaluate(run, [row | {"text": " ".join(row["text"].split()[-3:])} for row in ROWS], "--json") == 0
     assert json.loads(capsys.readouterr().out)["pooling"] == {}
+
+
+def test_fitting_costs_a_coarse_score_nothing_so_noise_cannot_seem_to_add_to_it():
+    judged, _, score = drawn()
+    result = compared(judged, np.random.default_rng(1).normal(size=600), (score > np.median(score)).astype(float))
+    assert result.added.gain.low < 0 < result.added.gain.high
+    assert result.added.aurocs["comparator"].value == pytest.approx(result.auroc.value, abs=2e-3)
