@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from accelerate import Accelerator
 
 from clinexplore.cohort.evaluation_set import EvaluationSet, number_patients
 from clinexplore.cohort.recalibration import LEAST_PATIENTS
+from clinexplore.documents.reading import read_document
 from clinexplore.errors import InputError
 from clinexplore.files import write_whole
 from clinexplore.notes.lexicon import PLACEHOLDER
@@ -74,7 +76,10 @@ def train(hardware: Hardware, experiment: Experiment, run: Path, stages: Iterabl
 def _seen(experiment: Experiment) -> Iterator[str]:
     for source in experiment.sources.values():
         used = ("train", "val") if source is experiment.first else ("train",)
-        yield from (note_hash(case.text) for case in source.cases if case.split in used)
+        for text in (case.text for case in source.cases if case.split in used):
+            with suppress(InputError):  # `evaluate` takes the text from a cell's markup before it looks a note up
+                text = read_document(text).text
+            yield note_hash(text)
 
 
 def _cautions(task: TaskDefinition, scored: Scored, fit: Calibration) -> list[str]:
