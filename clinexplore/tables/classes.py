@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from clinexplore.errors import InputError
 from clinexplore.tables.labels import DEATH_WORDS, NO, SURVIVAL_WORDS, YES, is_unknown, plain_cell
@@ -12,6 +12,7 @@ _LONGEST = 60  # characters in a name or a label
 _EVENTS = YES | DEATH_WORDS | {"positive", "pos", "present"}
 _NON_EVENTS = NO | SURVIVAL_WORDS | {"negative", "neg", "absent", "none"}
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+RARE = 5  # rows. A rarer value may be a stray piece of a note, so no message quotes it
 
 
 def is_short_text(text: str) -> bool:
@@ -74,3 +75,10 @@ def class_reader(labels: Sequence[str]) -> Callable[[str], int | None]:
 
 def _plain(typed: str) -> str:
     return " ".join(plain_cell(typed).split())
+
+
+def first_rare_row(cells: Mapping[int, str], labels: Sequence[str]) -> int | None:
+    """The number of the first row whose label is in too few rows to be trusted as one."""
+    classes = dict(zip(cells, map(class_reader(labels), cells.values()), strict=True))
+    counts = Counter(classes.values())
+    return next((row for row, own in classes.items() if own is not None and counts[own] < RARE), None)

@@ -12,7 +12,7 @@ from clinexplore import InputError, load_ensemble
 from tests import tiny
 from tests.mimic_files import write_table
 from training.__main__ import main
-from training.data.labelled import ColumnNames
+from training.data.labelled import ColumnNames, read_labelled
 from training.data.sources import read_source
 from training.outcomes.experiment import open_experiment
 from training.outcomes.recipe import Recipe
@@ -206,7 +206,7 @@ def test_a_table_from_mimic_iv_is_known_by_its_columns_and_placeholders(tmp_path
 
 
 def test_a_task_of_the_users_own_is_read_from_its_column_beside_death(tmp_path):
-    (table := tmp_path / "notes.csv").write_text("text,died,ICU stay\ncough,0,no\nfever,1,yes\npain,0,NA\n")
+    (table := tmp_path / "notes.csv").write_text("text,died,ICU stay\n" + "cough,0,no\nfever,1,yes\npain,0,NA\n" * 5)
 
     def opened(*overrides):
         recipe = read_recipe(Path("paper"), Recipe, ["tasks.ICU stay={}", "tasks.mortality={}", *overrides])
@@ -214,7 +214,7 @@ def test_a_task_of_the_users_own_is_read_from_its_column_beside_death(tmp_path):
 
     experiment = opened()
     assert experiment.recipe.tasks["ICU stay"].labels == ["no", "yes"]
-    assert [labels(experiment.first, task) for task in ("ICU stay", "mortality")] == [[0, 1, None], [0, 1, 0]]
+    assert [labels(experiment.first, task) for task in ("ICU stay", "mortality")] == [[0, 1, None] * 5, [0, 1, 0] * 5]
     assert open_experiment(experiment.recipe, table).recipe == experiment.recipe
     for override, cause in [
         ("tasks.ward={}", "ward"),
@@ -223,3 +223,11 @@ def test_a_task_of_the_users_own_is_read_from_its_column_beside_death(tmp_path):
     ]:
         with pytest.raises(InputError, match=cause):
             opened(override)
+
+
+def test_a_stray_value_in_an_outcome_of_ones_own_is_refused_by_its_row_alone(tmp_path):
+    path = tmp_path / "notes.csv"
+    path.write_text("text,ward\n" + "cough,east\nfever,west\n" * 5 + f"rash,{SECRET}\n")
+    with pytest.raises(InputError, match="row 12 is in under 5 rows") as refusal:
+        read_labelled(path, "notes", ColumnNames(), tasks=[("ward", None)])
+    assert "Quimby" not in str(refusal.value)

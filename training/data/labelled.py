@@ -9,7 +9,7 @@ from clinexplore.errors import InputError, quoted
 from clinexplore.notes.note import check_text
 from clinexplore.outcomes.ensemble_file import TomlTable
 from clinexplore.outcomes.tasks import BUILT_IN, MORTALITY, STAY, Task, TaskDefinition, define_task
-from clinexplore.tables.classes import class_reader, column_labels
+from clinexplore.tables.classes import RARE, class_reader, column_labels, first_rare_row
 from clinexplore.tables.columns import USUAL, DeathColumn, Names, bare_header, column_places
 from clinexplore.tables.labels import AmbiguousDeath, AmbiguousStay, StayUnit, is_unknown, read_died, stay_reader
 from clinexplore.tables.reading import file_table
@@ -125,8 +125,12 @@ def _field(task: Task) -> str:
 
 
 def _definition(path: Path, rows: _NumberedRows, task: Task, labels: Sequence[str] | None) -> TaskDefinition:
+    cells = {number: row[_field(task)] for number, row in rows}
     try:
-        return define_task(task, labels or column_labels(row[_field(task)] for _, row in rows))
+        definition = define_task(task, labels or column_labels(cells.values()))
+        if not labels and (rare := first_rare_row(cells, definition.labels)):
+            raise InputError(f"the value in row {rare:,} is in under {RARE} rows. Correct it, or list the labels.")
+        return definition
     except InputError as error:
         raise InputError(f"In {quoted(path)}, for {quoted(task)}: {error}") from None
 

@@ -1,6 +1,5 @@
 """What to train for: the outcomes that a cohort's columns hold, and the rows that can teach each. Needs no model."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -12,10 +11,8 @@ from clinexplore.cohort.recalibration import FOLDS, LEAST_PATIENTS, folds
 from clinexplore.errors import InputError, quoted
 from clinexplore.outcomes.seen import note_hash
 from clinexplore.outcomes.tasks import BUILT_IN, MORTALITY, STAY, Task, TaskDefinition, define_task
-from clinexplore.tables.classes import class_reader, column_labels
+from clinexplore.tables.classes import RARE, column_labels, first_rare_row
 from clinexplore.tables.columns import death_column, find_column, named_column
-
-_RARE = 5  # rows. A rarer value may be a stray piece of a note, so no message quotes it
 
 
 def training_cohort(cohort: Cohort, names: Sequence[Task]) -> tuple[Cohort, list[Task]]:
@@ -51,11 +48,9 @@ def _definition(cohort: Cohort, task: Task, column: str) -> TaskDefinition:
     rows = zip(cohort.notes, cohort.table.frame[column], strict=True)
     cells = {note.number: cell for note, cell in rows if not note.problem}
     definition = define_task(task, column_labels(cells.values()))
-    classes = dict(zip(cells, map(class_reader(definition.labels), cells.values()), strict=True))
-    counts = Counter(classes.values())
-    if rare := next((row for row, own in classes.items() if own is not None and counts[own] < _RARE), None):
+    if rare := first_rare_row(cells, definition.labels):
         raise InputError(
-            f"Too few to train for {task}: the value in row {rare:,} is in under {_RARE} rows, and it takes "
+            f"Too few to train for {task}: the value in row {rare:,} is in under {RARE} rows, and it takes "
             f"{LEAST_PATIENTS} patients for each value. Correct it, merge it with another, or leave its cells empty."
         )
     return definition
