@@ -4,6 +4,7 @@ None of it is promised by Gradio, so pyproject.toml pins the minor version, and 
 """
 
 import asyncio
+import gc
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -39,6 +40,7 @@ class ForgetfulBlocks(gr.Blocks):
         self.uploads = Uploads(Path(get_upload_folder()))
         self._connected: Counter[str] = Counter()
         self._left: set[str] = set()
+        self._has_garbage = False
 
     def open_queue(self, most_waiting: int) -> None:
         """The queue's idle loops hold on to the last event that they saw, so a finished one is emptied."""
@@ -136,6 +138,7 @@ class ForgetfulBlocks(gr.Blocks):
         for session in self._left.union(*stores) - active:
             if session in self._left or not self._may_return(session):
                 self._left.discard(session)
+                self._has_garbage = True
                 if state := holder.session_data.get(session):  # it lies in a cycle, which Python is slow to collect
                     state.config_values.clear()
                     state.state_data.clear()
@@ -143,6 +146,10 @@ class ForgetfulBlocks(gr.Blocks):
                     store.pop(session, None)
         queue.event_analytics.clear()  # nothing reads it, and Gradio goes through it after every event
         self.uploads.sweep(active.union(holder.session_data))
+        # A finished event's frames can lie in a cycle with its text. A busy process collects cycles; an idle one never.
+        if self._has_garbage and not queue.event_ids_to_events:
+            self._has_garbage = False
+            gc.collect()
 
     async def visit_and_leave(self) -> None:
         """Send a text through the queue, into a component and a state, then leave. Ends when nothing refers to it."""
@@ -159,6 +166,7 @@ class ForgetfulBlocks(gr.Blocks):
                 raise LookupError
         while sys.getrefcount(text) > unheld:
             await asyncio.sleep(0.01)
+            self._left.add(session)  # again, in case a worker thread had not yet let go
             self.sweep()
 
     def _may_return(self, session: str) -> bool:

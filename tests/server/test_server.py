@@ -1,6 +1,7 @@
 """The server's guards, as a script meets them."""
 
 import errno
+import gc
 import json
 import os
 import socket
@@ -288,3 +289,18 @@ def test_visitors_are_told_where_their_text_goes(monkeypatch):
     monkeypatch.setenv("SPACE_ID", "owner/demo")
     assert "public demo: do not paste real patient data" in Exposure.of(None).privacy_notice
     assert limits().characters < usual.characters
+
+
+def test_a_text_that_lies_in_a_cycle_is_forgotten_though_python_does_not_collect(pool, monkeypatch):
+    def preprocess(box, text, usual=gr.Textbox.preprocess):
+        cycle = [text]
+        cycle.append(cycle)
+        return usual(box, text)
+
+    monkeypatch.setattr(gr.Textbox, "preprocess", preprocess)
+    gc.disable()
+    try:
+        with running(pool) as app:
+            assert app.local_url
+    finally:
+        gc.enable()
