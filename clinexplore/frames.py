@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, get_args
 
 import pandas as pd
-from tqdm import tqdm
 
 from clinexplore.cohort.cohort import EXAMPLE, Coding, Cohort, read_cohort, without_a_stray_outcome
 from clinexplore.cohort.comparators import pick_comparators
@@ -107,9 +106,7 @@ def _loaded(ensemble: Any) -> Ensemble:
 
 def _scored(cohort: Cohort, ensembles: Sequence[Ensemble], sections: str) -> ScoringJob:
     job = ScoringJob(cohort, sections, ensembles, [[] for _ in ensembles])
-    with tqdm(desc="Scoring", total=cohort.table.count, unit="note", leave=False, disable=None) as bar:
-        for progress in job.score(None, None):
-            bar.update(progress.done - bar.n)
+    job.score_all()
     return job
 
 

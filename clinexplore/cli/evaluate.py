@@ -114,8 +114,6 @@ def _say_understood(cohort: "Cohort") -> None:
 
 
 def _scored(cohort: "Cohort", files: list[EnsembleFile], sections: str) -> "ScoringJob":
-    from tqdm import tqdm
-
     from clinexplore.cohort.job import ScoringJob
     from clinexplore.outcomes.ensemble import Ensemble
 
@@ -123,9 +121,7 @@ def _scored(cohort: "Cohort", files: list[EnsembleFile], sections: str) -> "Scor
     job = ScoringJob(cohort.with_tasks(ensembles[0].definitions.values()), sections, ensembles, [[] for _ in files])
     if job.cohort.observed.labels.keys().isdisjoint(tasks := ensembles[0].tasks):
         raise InputError(f"{files[0].name} predicts none of the outcomes that the table has, only {', '.join(tasks)}.")
-    with tqdm(desc="Scoring", total=cohort.table.count, unit="note", leave=False, disable=None) as bar:
-        for progress in job.score(None, None):
-            bar.update(progress.done - bar.n)
+    job.score_all()
     return job
 
 

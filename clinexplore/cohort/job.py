@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from tqdm import tqdm
 
 from clinexplore.cohort.cohort import Cohort
 from clinexplore.cohort.comparators import Comparator, ComparatorChoice, bedside_comparators, column_comparator
@@ -68,6 +69,12 @@ class ScoringJob:
             self.scored[behind][start : reached[behind]] = step
             pace = (time.monotonic() - began) / (sum(reached) - before)
             yield Progress(min(reached), len(notes), pace * (len(notes) * len(reached) - sum(reached)))
+
+    def score_all(self) -> None:
+        """With a progress bar, if there is a terminal."""
+        with tqdm(desc="Scoring", total=self.cohort.table.count, unit="note", leave=False, disable=None) as bar:
+            for progress in self.score(None, None):
+                bar.update(progress.done - bar.n)
 
     def as_it_stands(self) -> "ScoringJob":
         """With a row for each of the table's, under the ids of its present columns. Later scoring does not reach it."""
@@ -165,7 +172,7 @@ class ScoringJob:
         members = [member.name for member in ensemble.members.values() if task in member.tasks]
         return PredictionArrays(
             ensemble=file.name or "",
-            setup={"fitted_with": ensemble.setup(task), "digests": ensemble.digests(task), "sections": self.sections},
+            setup=ensemble.calibration_setup(task, self.sections),
             calibration=file.tasks[task].calibration if scores and scores[0].calibrated else None,
             probabilities=array([score.probabilities for score in scores]),
             raw=array([score.raw_probabilities for score in scores]),

@@ -99,6 +99,10 @@ class Ensemble:
         """Of the weights of the task's members, as they were loaded. A calibration saves these too."""
         return {name: self._digests[name] for name, member in self.members.items() if task in member.tasks}
 
+    def calibration_setup(self, task: Task, sections: str) -> dict[str, object]:
+        """All that a calibration depends on, as fields of `Calibration`."""
+        return {"fitted_with": self.setup(task), "digests": self.digests(task), "sections": sections}
+
     def _retrained(self, member: MemberEntry, calibration: Calibration) -> bool:
         return (calibration.digests or {}).get(member.title) not in (None, self._digests[member.title])
 

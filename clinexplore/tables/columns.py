@@ -70,6 +70,11 @@ class Columns:
     line: str | None = None  # numbers the rows that make up one note
 
     @property
+    def of_the_note(self) -> tuple[str | None, ...]:
+        """Those on which a note's text depends. The id matters only where lines are joined."""
+        return self.text, self.line, self.line and self.id
+
+    @property
     def have_titles(self) -> bool:
         """False if the row that was taken for the header looks like a note."""
         return len(self.text) <= _LONGEST_TITLE and len(self.text.split()) <= _MOST_TITLE_WORDS

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from clinexplore.errors import InputError
+from clinexplore.tables.classes import RARE
 from clinexplore.tables.columns import DeathColumn
 from clinexplore.tables.labels import is_unknown, plain_cell, read_died
 
@@ -19,7 +20,7 @@ _KEY = re.compile(  # 0=alive, alive=0 or alive (0)
     rf"\b(?P<code>{_CODE})\s*[=:]\s*(?P<word>(?:not? )?[a-z-]+)"
     rf"|(?P<word2>(?:not? )?[a-z-]+)\s*(?:=\s*(?P<code2>{_CODE})\b|\((?P<code3>\d)\))"
 )
-_LEAST_ROWS, _LONGEST_NAME, _MOST_WORDS = 5, 40, 3
+_LONGEST_NAME, _MOST_WORDS = 40, 3
 
 
 @dataclass(repr=False)
@@ -32,7 +33,7 @@ class OutcomeValue:
     @property
     def name(self) -> str:
         """Fit for a message. A value that is rare, or unlike a label, is withheld, as it may be a name or a note."""
-        common = self.rows >= _LEAST_ROWS and _like_a_label(self.typed)
+        common = self.rows >= RARE and _like_a_label(self.typed)
         if common or _is_code(plain_cell(self.typed)) or own_meaning(self.typed, "outcome"):
             return self.typed or "(empty)"
         return f"(as in row {self.first_row:,})"

@@ -1,4 +1,4 @@
-// For every tab: notice a result that is out of date, and save a file.
+// For every tab: notice a result that is out of date, save a file, and keep the keyboard's place.
 function staleNotice(inputs, now) {
   const plain = (value) => String(value ?? "").replace(/\r\n?/g, "\n").trim();
   const same = (typed, used) => (typeof used === "number" ? parseInt(typed) === used : plain(typed) === plain(used));
@@ -22,4 +22,11 @@ function fromBase64(base64) {
   const bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
   return bytes;
+}
+
+// After a redraw, unless the visitor has moved on meanwhile.
+function restoreFocus(element, selector) {
+  setTimeout(() => {
+    if (document.activeElement === document.body) element.querySelector(selector)?.focus({ preventScroll: true });
+  });
 }

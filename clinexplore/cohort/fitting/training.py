@@ -109,12 +109,13 @@ class TrainingJob:
                 "best predict it. Check that the notes were written before it was known."
             )
         curve = [CurvePoint(len(labels) * n // FOLDS, interval(own)) for n, own in zip(shares, areas, strict=True)]
+        models = [Model.of(parts) for _, parts in compared]
         predicted = [
-            self._predicted(name, judged, own, self._calibration(judged, Model.of(parts)))
-            for (name, parts), own in zip(compared, scores, strict=True)
+            self._predicted(name, judged, own, self._calibration(judged, model))
+            for (name, _), own, model in zip(compared, scores, models, strict=True)
         ]
         training = TaskTraining(curve, interval(areas[-1] - areas[-2]), cautions)
-        return _Fit(judged, left_out, Model.of(members), predicted, training)
+        return _Fit(judged, left_out, models[0], predicted, training)
 
     def _population(self, notes: int) -> str:
         whose = "synthetic notes with made-up outcomes" if self.cohort.synthetic else "notes of a local cohort"
@@ -192,7 +193,7 @@ class TrainingJob:
         pairs = zip(self.encoders.members, entries, strict=True)
         ensemble = Ensemble(file, [with_heads(member, entry, file.definitions) for member, entry in pairs])
         for task, fit in fits.items():
-            setup = {"fitted_with": ensemble.setup(task), "digests": ensemble.digests(task), "sections": self.sections}
+            setup = ensemble.calibration_setup(task, self.sections)
             calibration = self._calibration(fit.judged, fit.model).model_copy(update=setup)
             ensemble.file.tasks[task] = tasks[task].model_copy(update={"calibration": calibration})
         return ensemble

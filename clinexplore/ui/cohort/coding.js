@@ -10,8 +10,5 @@ element.addEventListener("click", ({ target }) => {
 watch("value", () => {
   const name = changed;
   changed = null;
-  setTimeout(() => {
-    const lost = document.activeElement === document.body; // and not moved on meanwhile
-    if (name && lost) element.querySelector(`[name="${name}"]`)?.focus({ preventScroll: true });
-  });
+  if (name) restoreFocus(element, `[name="${name}"]`);
 });

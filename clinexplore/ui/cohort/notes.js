@@ -26,8 +26,5 @@ new ResizeObserver(() => {
 watch("value", () => {
   const selector = pressed;
   pressed = null;
-  setTimeout(() => {
-    const lost = document.activeElement === document.body; // and not moved on meanwhile
-    if (selector && lost) element.querySelector(selector)?.focus({ preventScroll: true });
-  });
+  if (selector) restoreFocus(element, selector);
 });

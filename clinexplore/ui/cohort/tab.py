@@ -153,8 +153,7 @@ class CohortTab:
         if cohort is None or scoring is None:
             yield {results.progress: ""}
             return
-        positions, columns = choices.ensembles, cohort.columns
-        notes = (columns.text, columns.line, columns.line and columns.id)
+        positions, notes = choices.ensembles, cohort.columns.of_the_note
         scored = [opened.scored.setdefault((at, choices.sections, notes), []) for at in positions]
         if not (scoring or all(scored)):
             yield results.ended(Progress(0, cohort.table.count))

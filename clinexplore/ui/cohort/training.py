@@ -114,10 +114,8 @@ class CohortTraining:
         from clinexplore.cohort.fitting.encoding import Encoders
         from clinexplore.cohort.fitting.training import TrainingJob
 
-        columns, encoders = cohort.columns, Encoders.of(self.pool.ensembles[at], loaded)
-        encoded = opened.encoded.setdefault(
-            (at, sections, (columns.text, columns.line, columns.line and columns.id)), []
-        )
+        encoders = Encoders.of(self.pool.ensembles[at], loaded)
+        encoded = opened.encoded.setdefault((at, sections, cohort.columns.of_the_note), [])
         job = TrainingJob(cohort, [task], sections, encoders, f"{task} (your model)", encoded)
         for step in job.encode(LowPriorityLock(self.pool.lock), limits()):
             yield self._working(f"Read {step.done:,} of {step.rows:,}{time_left(step.seconds_left)}", step)
