@@ -3,14 +3,19 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clinexplore.notes.measurements import Measurement
+from clinexplore.notes.note import whole_note
 from clinexplore.notes.spans import Span
 from clinexplore.outcomes.inputs.grades import AGE, Grades
 from clinexplore.outcomes.inputs.shorthand import Shorthand
+
+SHORTHAND_FILE = "shorthand.json"
+GRADES_FILE = "grades.json"
 
 Piece = tuple[Span, str]  # a span of the note, and what is read there
 
@@ -19,6 +24,26 @@ Piece = tuple[Span, str]  # a span of the note, and what is read there
 class Rewriter:
     shorthand: Shorthand | None = None
     grades: Grades | None = None
+
+    @classmethod
+    def read(cls, folder: Path, shorthand: bool, grades: bool) -> "Rewriter":
+        return cls(
+            Shorthand.model_validate_json((folder / SHORTHAND_FILE).read_bytes()) if shorthand else None,
+            Grades.model_validate_json((folder / GRADES_FILE).read_bytes()) if grades else None,
+        )
+
+    def write(self, folder: Path) -> None:
+        if self.shorthand:
+            (folder / SHORTHAND_FILE).write_text(self.shorthand.model_dump_json(indent=0) + "\n", encoding="utf-8")
+        if self.grades:
+            (folder / GRADES_FILE).write_text(self.grades.model_dump_json() + "\n", encoding="utf-8")
+
+    def sentence(self, text: str) -> str:
+        """A sentence that is read by itself, as an encoder reads it."""
+        if not (self.shorthand or self.grades):
+            return text
+        measurements = whole_note(text).measurements.found if self.grades else ()
+        return "".join(piece for _, piece in self._pieces(text, [Span(0, len(text))], measurements))
 
     def rewrite(
         self, text: str, read: Sequence[Span], measurements: Sequence[Measurement] = ()

@@ -13,8 +13,9 @@ from clinexplore.notes.note import Note
 from clinexplore.outcomes.description import AdditiveDescription
 from clinexplore.outcomes.ensemble_file import MemberEntry
 from clinexplore.outcomes.inputs.chunking import Chunk
+from clinexplore.outcomes.inputs.rewriting import Rewriter
 from clinexplore.outcomes.inputs.windows import Windows
-from clinexplore.outcomes.members.checkpoint import HEADS_FILE, check_tasks, read_heads, read_rewriter, write_rewriter
+from clinexplore.outcomes.members.checkpoint import HEADS_FILE, check_tasks, read_heads
 from clinexplore.outcomes.members.interface import Attributing, MemberFacts, Method, Objective, TokenScores
 from clinexplore.outcomes.members.network import Outputs, Pooled
 from clinexplore.outcomes.members.terms import TermChunk, TermReader
@@ -90,7 +91,7 @@ def save_additive(
     folder.mkdir(parents=True, exist_ok=True)
     save_file({key: tensor.float().contiguous() for key, tensor in heads.items()}, folder / HEADS_FILE)
     (folder / TERMS_FILE).write_text("".join(f"{term}\n" for term in reader.terms), encoding="utf-8")
-    write_rewriter(folder, reader.rewriter)
+    reader.rewriter.write(folder)
     description.write(folder)
 
 
@@ -108,6 +109,6 @@ def load_additive(folder: Path, description: AdditiveDescription, entry: MemberE
         weight=entry.weight,
         tasks=check_tasks(entry.tasks, description.definitions),
         trained_on=entry.trained_on or description.trained_on,
-        reader=TermReader(read_rewriter(folder, description), terms),
+        reader=TermReader(Rewriter.read(folder, description.shorthand, description.grades), terms),
         heads=heads,
     )

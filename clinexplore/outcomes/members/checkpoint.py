@@ -17,15 +17,11 @@ from clinexplore.loading.pretrained import load_config, load_tokenizer, load_wei
 from clinexplore.loading.sources import locate
 from clinexplore.outcomes.description import Checkpoint, Description
 from clinexplore.outcomes.inputs.chunking import Chunker
-from clinexplore.outcomes.inputs.grades import Grades
 from clinexplore.outcomes.inputs.rewriting import Rewriter
-from clinexplore.outcomes.inputs.shorthand import Shorthand
 from clinexplore.outcomes.members.model import OutcomeModel
 from clinexplore.outcomes.tasks import Task, TaskDefinition
 
 HEADS_FILE = "heads.safetensors"
-SHORTHAND_FILE = "shorthand.json"
-GRADES_FILE = "grades.json"
 DIFFERENCES_FILE = "differences.safetensors"
 _STEP = ".step"
 _PRETRAINED = "encoder.json"  # of a pretraining run, which names the base of its adapter
@@ -75,7 +71,7 @@ def save_checkpoint(folder: Path, model: OutcomeModel, chunker: Chunker, descrip
     if description.fine_tuned:
         model.encoder.save_pretrained(folder)
         chunker.tokenizer.save_pretrained(folder)
-    write_rewriter(folder, chunker.rewriter)
+    chunker.rewriter.write(folder)
     description.write(folder)
 
 
@@ -98,7 +94,7 @@ def load_checkpoint(folder: Path, description: Description, lowercase: bool | No
         if _scorer_key(description) not in saved:
             raise ModelError("its files hold no trained attention, which would be freshly initialised.")
         model.scorer.load_state_dict({"weight": saved[_scorer_key(description)]})
-    return model, Chunker(tokenizer, read_rewriter(folder, description))
+    return model, Chunker(tokenizer, Rewriter.read(folder, description.shorthand, description.grades))
 
 
 def _scorer_key(description: Description) -> str:
@@ -123,20 +119,6 @@ def check_tasks(asked: Sequence[Task] | None, offered: Mapping[Task, TaskDefinit
     if lacking := set(asked or ()) - set(offered):
         raise ModelError(f"it does not predict {lacking.pop()}.")
     return {task: offered[task] for task in asked or offered}
-
-
-def write_rewriter(folder: Path, rewriter: Rewriter) -> None:
-    if rewriter.shorthand:
-        (folder / SHORTHAND_FILE).write_text(rewriter.shorthand.model_dump_json(indent=0) + "\n", encoding="utf-8")
-    if rewriter.grades:
-        (folder / GRADES_FILE).write_text(rewriter.grades.model_dump_json() + "\n", encoding="utf-8")
-
-
-def read_rewriter(folder: Path, description: Checkpoint) -> Rewriter:
-    return Rewriter(
-        Shorthand.model_validate_json((folder / SHORTHAND_FILE).read_bytes()) if description.shorthand else None,
-        Grades.model_validate_json((folder / GRADES_FILE).read_bytes()) if description.grades else None,
-    )
 
 
 @torch.no_grad()
