@@ -10,6 +10,7 @@ from transformers import BertModel
 
 from tests import tiny
 from tests.cohorts import write_table
+from tests.shortcut import shortcut  # noqa: F401
 from training.__main__ import main as training
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
