@@ -66,7 +66,7 @@ class Ensemble:
         plans = self._plan(note, window, overlap)
         return self._prediction(note, _read([plans], memory)[0])
 
-    def predict_notes(self, notes: Sequence[Note]) -> list[Prediction | InputError]:
+    def predict_notes(self, notes: Sequence[Note], memory: ChunkMemory | None = None) -> list[Prediction | InputError]:
         """The notes share batches. One that cannot be read has its refusal in its place."""
         plans: dict[int, list[_Plan]] = {}
         results: dict[int, Prediction | InputError] = {}
@@ -75,7 +75,7 @@ class Ensemble:
                 plans[i] = self._plan(note, None, None)
             except InputError as refusal:
                 results[i] = refusal
-        for i, outputs in zip(plans, _read(list(plans.values())), strict=True):
+        for i, outputs in zip(plans, _read(list(plans.values()), memory), strict=True):
             results[i] = self._prediction(notes[i], outputs)
         return [results[i] for i in range(len(notes))]
 
