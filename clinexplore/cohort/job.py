@@ -61,14 +61,16 @@ class ScoringJob:
         """Carries on from what `scored` holds, which an earlier job may still be adding the same rows to."""
         notes, reached = self.cohort.notes, list(map(len, self.scored))
         steps = [score_rows(e, notes, self.sections, lock, limits, reached[i]) for i, e in enumerate(self.ensembles)]
-        began, before = time.monotonic(), sum(reached)
+        began, before, progress = time.monotonic(), sum(reached), self.progress
         while (start := min(reached)) < len(notes):
             behind = reached.index(start)
             step = next(steps[behind])
             reached[behind] += len(step)
             self.scored[behind][start : reached[behind]] = step
-            pace = (time.monotonic() - began) / (sum(reached) - before)
-            yield Progress(min(reached), len(notes), pace * (len(notes) * len(reached) - sum(reached)))
+            done, left = sum(reached) - before, len(notes) * len(reached) - sum(reached)
+            if step:
+                progress = Progress(min(reached), len(notes), (time.monotonic() - began) / done * left)
+            yield progress
 
     def score_all(self) -> None:
         """With a progress bar, if there is a terminal."""

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,7 @@ from clinexplore.limits import Limits
 from clinexplore.notes.note import Note, read_note
 from clinexplore.outcomes.prediction import Prediction, Probabilities, TaskPrediction
 from clinexplore.outcomes.tasks import Task
+from clinexplore.outcomes.work import showing, stepwise
 from clinexplore.tables.columns import Columns
 from clinexplore.tables.labels import is_unknown
 from clinexplore.tables.table import Table, padded
@@ -106,16 +107,16 @@ def score_rows(
 ) -> Iterator[list[ScoredRow]]:
     """One scored row for each row, in order, a step at a time. A bad row has its reason as its status.
 
-    `lock` is held around each step's model calls and never across a yield. With `limits`, a note
-    past its `characters` is not scored. The first `skip` rows are left out. Where steps end depends only on the
-    rows and the ensemble, so that the others get the very numbers that they would have had.
+    `lock` is held for one batch at a time, and never across a yield. A slow step yields no rows until it is done.
+    With `limits`, a note past its `characters` is not scored. The first `skip` rows are left out. Where steps end
+    depends only on the rows and the ensemble, so that the others get the very numbers that they would have had.
     """
     done = 0
     for step in _steps(rows, _characters_per_step(ensemble.members.values())):
         if done + len(step) > skip:
             notes = [_note(row, sections, limits) for row in step]
-            with lock or nullcontext():
-                predictions = iter(ensemble.predict_notes([note for note in notes if isinstance(note, Note)]))
+            work = ensemble.predicting_notes([note for note in notes if isinstance(note, Note)])
+            predictions = iter((yield from showing(stepwise(work, lock), lambda _: [])))
             scored = [
                 _scored(row, next(predictions) if isinstance(note, Note) else note)
                 for row, note in zip(step, notes, strict=True)

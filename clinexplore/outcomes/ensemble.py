@@ -20,16 +20,20 @@ from clinexplore.outcomes.ensemble_file import (
     TaskEntry,
     without_stale_calibrations,
 )
-from clinexplore.outcomes.inputs.chunking import Chunk
+from clinexplore.outcomes.inputs.chunking import Chunk, batches_by_length
 from clinexplore.outcomes.inputs.windows import Windows
 from clinexplore.outcomes.members.additive import load_additive
 from clinexplore.outcomes.members.heads import with_heads
 from clinexplore.outcomes.members.interface import Member
+from clinexplore.outcomes.members.network import Outputs
 from clinexplore.outcomes.members.transformer import load_transformer
 from clinexplore.outcomes.memory import ChunkMemory
 from clinexplore.outcomes.prediction import ChunkPrediction, MemberPrediction, Prediction, Probabilities, TaskPrediction
 from clinexplore.outcomes.tasks import BUILT_IN, Task, TaskDefinition, in_order
 from clinexplore.outcomes.weights import weights_digest
+from clinexplore.outcomes.work import Work, finish
+
+_CPU_STEP_TOKENS, _GPU_STEP_TOKENS = 1024, 16_384  # a fraction of a second for each
 
 
 @dataclass(frozen=True)
@@ -62,12 +66,30 @@ class Ensemble:
     def predict_note(
         self, note: Note, window: int | None = None, overlap: int | None = None, memory: ChunkMemory | None = None
     ) -> Prediction:
-        """`window` and `overlap` replace every member's own. A chunk that `memory` holds is not run again."""
-        plans = self._plan(note, window, overlap)
-        return self._prediction(note, _read([plans], memory)[0])
+        return finish(self.predicting(note, window, overlap, memory))
+
+    def predicting(
+        self, note: Note, window: int | None = None, overlap: int | None = None, memory: ChunkMemory | None = None
+    ) -> Work[Prediction]:
+        """The note is parsed and cut by this call, so the steps are left with the models' work. They count chunks.
+
+        `window` and `overlap` replace every member's own. A chunk that `memory` holds is not run again.
+        """
+        plans, warnings = self._plan(note, window, overlap), find_warnings(note)
+
+        def steps() -> Work[Prediction]:
+            (outputs,) = yield from _read([plans], memory)
+            return self._prediction(note, warnings, outputs)
+
+        return steps()
 
     def predict_notes(self, notes: Sequence[Note], memory: ChunkMemory | None = None) -> list[Prediction | InputError]:
-        """The notes share batches. One that cannot be read has its refusal in its place."""
+        return finish(self.predicting_notes(notes, memory))
+
+    def predicting_notes(
+        self, notes: Sequence[Note], memory: ChunkMemory | None = None
+    ) -> Work[list[Prediction | InputError]]:
+        """As `predicting`. The notes share batches, and one that cannot be read has its refusal in its place."""
         plans: dict[int, list[_Plan]] = {}
         results: dict[int, Prediction | InputError] = {}
         for i, note in enumerate(notes):
@@ -75,15 +97,20 @@ class Ensemble:
                 plans[i] = self._plan(note, None, None)
             except InputError as refusal:
                 results[i] = refusal
-        for i, outputs in zip(plans, _read(list(plans.values()), memory), strict=True):
-            results[i] = self._prediction(notes[i], outputs)
-        return [results[i] for i in range(len(notes))]
+        warnings = {i: find_warnings(notes[i]) for i in plans}
+
+        def steps() -> Work[list[Prediction | InputError]]:
+            for i, outputs in zip(plans, (yield from _read(list(plans.values()), memory)), strict=True):
+                results[i] = self._prediction(notes[i], warnings[i], outputs)
+            return [results[i] for i in range(len(notes))]
+
+        return steps()
 
     def predict_texts(self, texts: Sequence[str], tasks: Sequence[Task]) -> list[dict[Task, TaskPrediction]]:
         """For scoring a split: every section is read, the texts share batches, and no warning is sought."""
         members = [member for member in self.members.values() if not set(member.tasks).isdisjoint(tasks)]
         plans = [[_Plan(m, m.windows, m.chunks(note, m.windows)) for m in members] for note in map(whole_note, texts)]
-        return [{task: self._combine(task, outputs) for task in tasks} for outputs in _read(plans)]
+        return [{task: self._combine(task, outputs) for task in tasks} for outputs in finish(_read(plans))]
 
     def setup(self, task: Task) -> str:
         """All that a calibration depends on, in words. A calibration saves this, and lapses if it changes."""
@@ -110,9 +137,9 @@ class Ensemble:
         windows = [(member, member.windows_with(window, overlap)) for member in self.members.values()]
         return [_Plan(member, own, member.chunks(note, own)) for member, own in windows]
 
-    def _prediction(self, note: Note, outputs: Sequence[_MemberOutputs]) -> Prediction:
+    def _prediction(self, note: Note, warnings: Iterable[NoteWarning], outputs: Sequence[_MemberOutputs]) -> Prediction:
         tasks = {task: _remarked(self._combine(task, outputs), note) for task in self.tasks}
-        return Prediction(self.name, note, (*find_warnings(note), *_unread(note, outputs)), tasks)
+        return Prediction(self.name, note, (*warnings, *_unread(note, outputs)), tasks)
 
     def _combine(self, task: Task, outputs: Sequence[_MemberOutputs]) -> TaskPrediction:
         average, entry = self.file.average, self.file.tasks.get(task, TaskEntry())
@@ -179,12 +206,33 @@ def _definitions(members: Iterable[Member], named: Mapping[Task, TaskDefinition]
     return {task: found[task] for task in in_order(found)}
 
 
-def _read(notes: Sequence[Sequence[_Plan]], memory: ChunkMemory | None = None) -> list[list[_MemberOutputs]]:
-    """Run each member once, over the chunks of all the notes."""
+def step_batches(member: Member, chunks: Sequence[Chunk]) -> list[list[int]]:
+    """The positions of the chunks that a member runs in each short step."""
+    tokens = _CPU_STEP_TOKENS if member.describe().cpu_parameters else _GPU_STEP_TOKENS
+    return list(batches_by_length(chunks, tokens, fill=0))
+
+
+def _joined(parts: Sequence[Outputs], batches: Sequence[Sequence[int]]) -> Outputs:
+    """In the order that the chunks had before they were put in batches."""
+    order = torch.tensor([i for batch in batches for i in batch]).argsort()
+    attention = [part.attention for part in parts if part.attention is not None]
+    logits = {task: torch.cat([part.logits[task] for part in parts])[order] for task in parts[0].logits}
+    return Outputs(logits, torch.cat(attention)[order] if attention else None)
+
+
+def _read(notes: Sequence[Sequence[_Plan]], memory: ChunkMemory | None = None) -> Work[list[list[_MemberOutputs]]]:
+    """Run each member over the chunks of all the notes, a batch at a time."""
     outputs: list[list[_MemberOutputs]] = [[] for _ in notes]
+    done, total = 0, sum(len(plan.chunks) for plans in notes for plan in plans)
     for plans in zip(*notes, strict=True):
         member, chunks = plans[0].member, [chunk for plan in plans for chunk in plan.chunks]
-        logits, attention = member.predict(chunks) if memory is None else memory.predict(member, chunks)
+        batches, found = step_batches(member, chunks), []
+        for batch in batches:
+            some = [chunks[i] for i in batch]
+            found.append(member.predict(some) if memory is None else memory.predict(member, some))
+            if (done := done + len(batch)) < total:
+                yield done, total
+        logits, attention = _joined(found, batches)
         start = 0
         for own, plan in zip(outputs, plans, strict=True):
             rows = slice(start, start := start + len(plan.chunks))

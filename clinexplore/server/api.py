@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from clinexplore.documents.reading import read_pasted
 from clinexplore.errors import InputError
-from clinexplore.explain import METHODS, check_method, finish
+from clinexplore.explain import METHODS, check_method
 from clinexplore.notes.note import read_note
 from clinexplore.outcomes.prediction import Prediction
 from clinexplore.server.gradio_internals import ForgetfulBlocks
@@ -31,9 +31,8 @@ def add_api(page: ForgetfulBlocks, pool: ModelPool) -> None:
     def read(text: str, ensemble: str, sections: str) -> tuple["Ensemble", Prediction]:
         position, document = _position("ensemble", ensemble, ensembles), read_pasted(text)
         note = read_note(document.text, sections)
-        models = pool.start_ensemble(position).result()
-        with pool.lock:
-            return models, models.predict_note(note).taken_from(document)
+        models = page.attended(pool.ensemble(position))
+        return models, page.attended(pool.stepwise(models.predicting(note))).taken_from(document)
 
     def predict(text: str, ensemble: str = ensembles[0], sections: str = "admission") -> JsonObject:
         """In-hospital mortality and length of stay from a note. `sections` is admission, benchmark or all."""
@@ -48,14 +47,15 @@ def add_api(page: ForgetfulBlocks, pool: ModelPool) -> None:
         from clinexplore.explain.explainer import Explainer
 
         explainer = Explainer(models, prediction, method)
-        finish(pool.stepwise(explainer.work(explainer.headlines)))
+        page.attended(pool.stepwise(explainer.work(explainer.headlines)))
         return explainer.explained().to_dict()
 
     def similarity(text: str | list[str], encoder: str = encoders[0]) -> JsonObject:
         """The cosine of every pair of sentences, in a note or in a list."""
         position, sentences = _position("encoder", encoder, encoders), find_sentences(text)
-        steps: Any = EmbeddingMemory().embed(sentences.texts, partial(pool.embed, position))
-        return Similarity(pool.start_encoder(position).result().name, sentences, finish(steps)).to_dict()
+        name = page.attended(pool.encoder(position)).name
+        embedding = page.attended(EmbeddingMemory().embed(sentences.texts, partial(pool.embed, position)))
+        return Similarity(name, sentences, embedding).to_dict()
 
     routes: dict[Callable[..., JsonObject], str] = {
         predict: f"Ensembles: {', '.join(ensembles)}.",

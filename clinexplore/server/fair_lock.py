@@ -37,8 +37,9 @@ class FairLock:
 class LowPriorityLock:
     """For a long job. If others waited through a step, it pauses for as long, so that their steps run back to back."""
 
-    def __init__(self, lock: FairLock) -> None:
-        self._lock, self._began, self._owed = lock, 0.0, 0.0
+    def __init__(self, lock: FairLock, after_seconds: float = 0) -> None:
+        """A job is taken for a long one once it has held the lock for `after_seconds` in all."""
+        self._lock, self._allowed, self._began, self._owed = lock, after_seconds, 0.0, 0.0
 
     def __enter__(self) -> None:
         self._lock.wait_until_idle(self._owed)
@@ -46,5 +47,7 @@ class LowPriorityLock:
         self._began = monotonic()
 
     def __exit__(self, *_: object) -> None:
-        self._owed = monotonic() - self._began if self._lock.is_awaited() else 0
+        held = monotonic() - self._began
+        self._allowed -= held
+        self._owed = held if self._allowed < 0 and self._lock.is_awaited() else 0
         self._lock.__exit__()

@@ -7,7 +7,7 @@ import asyncio
 import gc
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -15,6 +15,7 @@ from secrets import token_hex
 from typing import Any
 
 import gradio as gr
+from gradio.context import LocalContext
 from gradio.data_classes import PredictBodyInternal
 from gradio.route_utils import upload_fn
 from gradio.utils import get_upload_folder
@@ -22,6 +23,7 @@ from gradio_client.utils import is_file_obj, traverse
 from starlette.requests import Request
 
 from clinexplore.errors import InputError
+from clinexplore.outcomes.work import Returned
 from clinexplore.server.handlers import EVENT, LONG_EVENT, reported
 from clinexplore.server.uploads import Uploads
 
@@ -80,6 +82,16 @@ class ForgetfulBlocks(gr.Blocks):
         if len(inputs) > len(defaults):
             raise InputError(f"/{block_fn.api_name} takes at most {len(defaults)} arguments.")
         return [*inputs, *defaults[len(inputs) :]]
+
+    def attended(self, work: Generator[Any, None, Returned]) -> Returned:
+        """Take a route's steps while its caller is there. Gradio does the like only for a handler that yields."""
+        event = self._queue.event_ids_to_events.get(LocalContext.event_id.get() or "")
+        while event and event.alive:
+            try:
+                next(work)
+            except StopIteration as finished:
+                return finished.value
+        raise InputError("The call was cancelled.")
 
     async def is_logged_in(self, request: Request) -> bool:
         return await request.app.is_authenticated(request)

@@ -3,14 +3,13 @@
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, wait
 from threading import Lock, Thread
-from time import monotonic
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from clinexplore import load_encoder
-from clinexplore.explain import Returned, Work
 from clinexplore.loading.hub import reporting_downloads
 from clinexplore.outcomes.ensemble_file import EnsembleFile
-from clinexplore.server.fair_lock import FairLock
+from clinexplore.outcomes.work import Returned, Work, stepwise
+from clinexplore.server.fair_lock import FairLock, LowPriorityLock
 from clinexplore.similarity.embedding import Embedding
 from clinexplore.similarity.names import CRPT, CRPT_BASE, PLAIN_BERT
 
@@ -19,7 +18,7 @@ if TYPE_CHECKING:
     from clinexplore.similarity.encoder import Encoder
 
 _POLL_SECONDS = 0.4
-_SECONDS_BETWEEN_UPDATES = 0.2
+_LONG_WORK_SECONDS = 1.0
 
 
 class EncoderOffer(NamedTuple):
@@ -38,7 +37,7 @@ class ModelPool:
     def __init__(self, ensembles: Sequence[EnsembleFile], encoders: Sequence[EncoderOffer] = ENCODERS) -> None:
         """The first ensemble and the first two encoders are the defaults. A browser can only ever pick by position."""
         self.ensembles, self.encoders = list(ensembles), list(encoders)
-        # Held for one prediction or one chunk's attribution, so that a long explanation blocks nobody.
+        # Held for one batch or one chunk's attribution, so that a long note blocks nobody.
         self.lock = FairLock()
         self._loads: dict[int | str, Future[Any]] = {}
         self._one_load, self._bookkeeping = Lock(), Lock()
@@ -68,18 +67,12 @@ class ModelPool:
         with self.lock:
             return encoder.embed(sentences)
 
-    def stepwise(self, work: Work[Returned]) -> Work[Returned]:
-        """Hold the lock for one step at a time. The first step's progress is passed on, and then a few a second."""
-        due = 0.0
-        while True:
-            try:
-                with self.lock:
-                    progress = next(work)
-            except StopIteration as finished:
-                return finished.value
-            if monotonic() >= due:
-                yield progress
-                due = monotonic() + _SECONDS_BETWEEN_UPDATES
+    def stepwise(self, work: Work[Returned], report_first: bool = True) -> Work[Returned]:
+        """Hold the lock for one step at a time. Work that turns out to be long gives way to the rest.
+
+        The first step's progress is passed on if `report_first`, and then a few a second.
+        """
+        return stepwise(work, LowPriorityLock(self.lock, _LONG_WORK_SECONDS), report_first)
 
     def _start(self, key: int | str, load: Callable[[], Any]) -> Future[Any]:
         with self._bookkeeping:

@@ -8,12 +8,12 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 import gradio as gr
 
 from clinexplore.errors import InputError
+from clinexplore.outcomes.work import showing as showing
 from clinexplore.server.handlers import EVENT, reported
 from clinexplore.views import messages
 
 Updates = dict[Any, Any]  # by component
 Result = TypeVar("Result")
-Step = TypeVar("Step")
 
 
 class Commit(NamedTuple):
@@ -114,12 +114,3 @@ def listen(
 
     bind = partial(gr.on, triggers) if isinstance(triggers, list) else triggers
     return bind(handle, [state, *inputs], outputs, **EVENT | {"trigger_mode": "multiple"} | options)
-
-
-def showing(work: Generator[Step, None, Result], show: Callable[[Step], Updates]) -> Generator[Updates, None, Result]:
-    """Put each step of some work's progress on the page, then return what the work returns."""
-    while True:
-        try:
-            yield show(next(work))
-        except StopIteration as finished:
-            return finished.value

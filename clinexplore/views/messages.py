@@ -24,6 +24,10 @@ def working(message: str, done: int | None = None, total: int | None = None) -> 
     return tag("p.working", tag("progress", value=done, max=total, aria_label=message), message, role="status")
 
 
+def reading(done: int, total: int) -> Html:
+    return working(f"Reading the note: {done} of {count(total, 'chunk')} done, over all models", done, total)
+
+
 def progress(done: int, total: int, stopped: bool = False) -> Html:
     chunks = f"{done} of {count(total, 'chunk')}"
     if stopped:

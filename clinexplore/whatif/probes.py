@@ -13,11 +13,12 @@ from clinexplore.notes.spans import Span
 from clinexplore.notes.warnings import ADULT
 from clinexplore.outcomes.prediction import Prediction, TaskPrediction
 from clinexplore.outcomes.tasks import Task
+from clinexplore.outcomes.work import Work, showing
 from clinexplore.whatif.comparison import Comparison
 
 AGES = tuple(range(20, 100, 10))
 
-Predict = Callable[[Note], Prediction]
+Predict = Callable[[Note], Work[Prediction]]
 
 
 @dataclass(frozen=True, repr=False)
@@ -59,8 +60,8 @@ class SexPair:
     clashes: tuple[Span, ...]
 
 
-def age_curve(written: Prediction, predict: Predict) -> Iterator[AgeCurve]:
-    """The curve as it grows, one prediction per step. Nothing where the note gives no age."""
+def age_curve(written: Prediction, predict: Predict) -> Iterator[AgeCurve | None]:
+    """The curve as it grows, and None between a slow prediction's steps. Nothing where the note gives no age."""
     note, passages = written.note, all_passages(written.note)
     age = find_age(note.text, passages)
     if not age.own:
@@ -70,7 +71,7 @@ def age_curve(written: Prediction, predict: Predict) -> Iterator[AgeCurve]:
     yield curve
     for years in curve.ages:
         changes = () if years == age.years else with_age(note.text, age, years)
-        prediction = predict(rewritten(note, changes)) if changes else written
+        prediction = (yield from showing(predict(rewritten(note, changes)), lambda _: None)) if changes else written
         at_odds = any(years not in clash.fits for clash in clashes) or (curve.is_for_child and bool(changes))
         point = AgePoint(
             years, changes, prediction.tasks, at_odds, bool(Comparison(written, prediction, changes).recut)
@@ -79,11 +80,11 @@ def age_curve(written: Prediction, predict: Predict) -> Iterator[AgeCurve]:
         yield curve
 
 
-def sex_pair(written: Prediction, predict: Predict) -> SexPair | None:
+def sex_pair(written: Prediction, predict: Predict) -> Work[SexPair | None]:
     """None where the note does not give the patient's sex."""
     note, passages = written.note, all_passages(written.note)
     swap = find_swap(note.text, passages, find_age(note.text, passages))
     if swap is None:
         return None
-    comparison = Comparison(written, predict(rewritten(note, swap.changes)), swap.changes)
+    comparison = Comparison(written, (yield from predict(rewritten(note, swap.changes))), swap.changes)
     return SexPair(swap, comparison, sex_clashes(note.text, passages, swap.sex))

@@ -85,14 +85,14 @@ def test_a_table_is_validated_recalibrated_opened_and_taken_away(tab, browser, r
 
 
 def test_stop_keeps_what_is_done_and_continue_does_the_rest(tab, tmp_path, monkeypatch):
-    go_on, steps, usual = threading.Event(), [], Ensemble.predict_notes
+    go_on, steps, usual = threading.Event(), [], Ensemble.predicting_notes
 
     def held_after_a_step(self, notes):
         steps.append(len(notes))
         assert len(steps) == 1 or go_on.wait(60)
         return usual(self, notes)
 
-    monkeypatch.setattr(Ensemble, "predict_notes", held_after_a_step)
+    monkeypatch.setattr(Ensemble, "predicting_notes", held_after_a_step)
     open_table(tab, tmp_path, ROWS)
     press(tab, "Score")
     expect(tab.locator("#cohort-progress")).to_contain_text(re.compile("Scored 64 of 150, about .* left"))
@@ -238,7 +238,7 @@ def test_only_a_real_change_discards_the_recalibration_and_none_the_threshold_sl
 
 def test_a_refused_upload_leaves_stop_and_a_stop_before_any_row_leaves_continue(tab, tmp_path, monkeypatch):
     open_table(tab, tmp_path, ROWS[:20])
-    with held(monkeypatch, Ensemble, "predict_notes") as calls:
+    with held(monkeypatch, Ensemble, "predicting_notes") as calls:
         press(tab, "Score")
         wait_until(tab, lambda: calls)
         upload(tab, "Open a table", {"name": "b.csv", "mimeType": "text/plain", "buffer": b"text\n"})

@@ -76,7 +76,7 @@ def test_a_section_can_be_put_in_and_out(page):
 def test_two_quick_ticks_both_count(page, monkeypatch):
     predict(page, LONG)
     explained(page)
-    with held(monkeypatch, Ensemble, "predict_note") as calls:
+    with held(monkeypatch, Ensemble, "predicting") as calls:
         page.get_by_role("checkbox", name="PMH").click()
         wait_until(page, lambda: calls)
         with page.expect_response("**/queue/join*"):

@@ -68,9 +68,9 @@ def test_strike_edit_probe_and_start_afresh(page, run):
 
 def test_an_age_curve_shows_its_progress_and_can_be_superseded(page, monkeypatch):
     panel = opened(page, NOTE)
-    predict, permits, calls = Ensemble.predict_note, Semaphore(2), []
+    predict, permits, calls = Ensemble.predicting, Semaphore(2), []
     monkeypatch.setattr(
-        Ensemble, "predict_note", lambda *args: calls.append(1) or (permits.acquire(timeout=60) and predict(*args))
+        Ensemble, "predicting", lambda *args: calls.append(1) or (permits.acquire(timeout=60) and predict(*args))
     )
     panel.get_by_role("button", name="Another age").click()
     expect(panel.get_by_role("status")).to_contain_text("2 of 9")

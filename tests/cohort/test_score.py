@@ -12,6 +12,7 @@ from clinexplore.cli import main
 from clinexplore.cohort import scoring
 from clinexplore.limits import Limits
 from clinexplore.outcomes.ensemble import Ensemble
+from clinexplore.outcomes.members.transformer import TransformerMember
 from clinexplore.tables.columns import find_columns
 from clinexplore.tables.reading import open_table
 from tests import tiny
@@ -48,8 +49,8 @@ def files():
 
 
 def watch(monkeypatch, before):
-    predict = Ensemble.predict_notes
-    monkeypatch.setattr(Ensemble, "predict_notes", lambda self, notes: (before(notes), predict(self, notes))[1])
+    predict = Ensemble.predicting_notes
+    monkeypatch.setattr(Ensemble, "predicting_notes", lambda self, notes: (before(notes), predict(self, notes))[1])
 
 
 def stop_after_two_steps(ensemble, *options):
@@ -170,11 +171,15 @@ def test_bad_input_is_refused_before_a_model_loads_or_a_file_changes(arguments, 
 
 def test_the_models_are_held_only_within_a_step_and_rows_are_read_as_they_are_needed(run, monkeypatch):
     ensemble, table, lock, held = load_ensemble(run), open_table(Path("notes.csv")), threading.Lock(), []
-    watch(monkeypatch, lambda notes: held.append(lock.locked()))
+    watch(monkeypatch, lambda notes: held.append(("cutting", lock.locked())))
+    run_chunks = TransformerMember.predict
+    monkeypatch.setattr(
+        TransformerMember, "predict", lambda *a: held.append(("running", lock.locked())) or run_chunks(*a)
+    )
     rows, limits = scoring.note_rows(table, find_columns(table)), Limits(characters=len(NOTES[0]))
     steps = scoring.score_rows(ensemble, rows, lock=lock, limits=limits)
-    first, long, empty = next(steps)
-    assert (held, lock.locked(), len(list(rows))) == ([True], False, 7)
+    first, long, empty = next(filter(None, steps))
+    assert (set(held), lock.locked(), len(list(rows))) == ({("cutting", False), ("running", True)}, False, 7)
     assert "the limit is" in long.status and not empty.ok and not empty.tasks
     kept, whole = first.tasks["mortality"], ensemble.predict(NOTES[0]).tasks["mortality"]
     assert first.characters == len(NOTES[0])

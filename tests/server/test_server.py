@@ -203,7 +203,7 @@ def test_precomputed_examples_need_no_model_and_a_visitors_note_is_not_shared(po
     monkeypatch.setattr(TransformerMember, "predict", lambda *arguments: calls.append(1) or usual(*arguments))
     monkeypatch.setattr("clinexplore.explain.relevance.Relevance.attribute", None)
     state = NoteState()
-    result = state.predict(pool, Request(example, Settings()))
+    result = finish(state.predict(pool, Request(example, Settings())))
     finish(result.explainer.work([state.target_in(result)]))
     assert not calls
     for visitors in (1, 2):

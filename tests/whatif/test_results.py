@@ -4,6 +4,7 @@ import pytest
 
 from clinexplore import load_ensemble
 from clinexplore.notes.note import read_note
+from clinexplore.outcomes.work import finish
 from clinexplore.views.whatif.panel import edit_answer
 from clinexplore.views.whatif.probes import age_answer, sex_answer
 from clinexplore.views.whatif.text import strikable_note
@@ -73,7 +74,7 @@ def test_a_lifted_warning_is_named(ensemble):
 
 def test_each_point_of_the_curve_is_the_prediction_for_that_note(ensemble):
     text = "HPI: A {}-year-old woman with fever, who is pregnant."
-    *growing, curve = age_curve(ensemble.predict(text.format(28)), ensemble.predict_note)
+    *growing, curve = filter(None, age_curve(ensemble.predict(text.format(28)), ensemble.predicting))
     assert [len(step.points) for step in growing] == list(range(len(AGES) + 1))
     assert [point.years for point in curve.points] == sorted([28, *AGES])
     for point in curve.points:
@@ -86,36 +87,36 @@ def test_each_point_of_the_curve_is_the_prediction_for_that_note(ensemble):
 
 
 def test_a_childs_note_is_said_to_be_one(ensemble):
-    *_, curve = age_curve(ensemble.predict("A 6-month-old boy with fever."), ensemble.predict_note)
+    *_, curve = age_curve(ensemble.predict("A 6-month-old boy with fever."), ensemble.predicting)
     assert [point.at_odds for point in curve.points] == [False] + [True] * len(AGES)
     headline = age_answer(curve, edited=False).headline
     assert "<q>6-month-old</q>" in headline and "<q>boy</q>" in headline
 
 
 def test_the_pair_is_the_prediction_for_the_swapped_note(ensemble):
-    pair = sex_pair(ensemble.predict("78M with fever. He has prostate cancer."), ensemble.predict_note)
+    pair = finish(sex_pair(ensemble.predict("78M with fever. He has prostate cancer."), ensemble.predicting))
     assert pair.comparison.after.to_dict() == ensemble.predict("78F with fever. She has prostate cancer.").to_dict()
     assert "<q>prostate</q>" in sex_answer(pair, edited=False).headline
 
 
 def test_without_a_mention_nothing_is_run(ensemble):
     written = ensemble.predict("Fever and cough.")
-    assert list(age_curve(written, pytest.fail)) == [] and sex_pair(written, pytest.fail) is None
+    assert list(age_curve(written, pytest.fail)) == [] and finish(sex_pair(written, pytest.fail)) is None
 
 
 def test_a_score_has_no_percent_sign_and_a_note_stays_text(ensemble):
     def predict(note):
-        return ensemble.predict_note(note, 40, 4)
+        return ensemble.predicting(note, 40, 4)
 
     note = read_note("78M with <img src=x> ${6*7} fever. His <script> son says he found him.")
-    draft, written = Draft(note, "admission", note).striking([1], []), predict(note)
+    draft, written = Draft(note, "admission", note).striking([1], []), finish(predict(note))
     *_, curve = age_curve(written, predict)
     html = "".join(
         [
             strikable_note(draft, 1),
-            *edit_answer(Comparison(written, predict(draft.note), draft.changes)),
+            *edit_answer(Comparison(written, finish(predict(draft.note)), draft.changes)),
             *age_answer(curve, edited=False),
-            *sex_answer(sex_pair(written, predict), edited=False),
+            *sex_answer(finish(sex_pair(written, predict)), edited=False),
         ]
     )
     assert "&lt;img" in html and not re.search(r"<img|<script|\$\{|%|\d points", html)

@@ -36,7 +36,9 @@ _CHECKS: dict[str, OcclusionUnit | None] = {
 class NoteResults:
     def __init__(self, form: NoteForm) -> None:
         self.form, clicks, small = form, script("note/actions.js"), partial(gr.Button, size="sm", scale=0)
-        self.status = gr.HTML(elem_id="status", js_on_load=script("note/reveal.js"))
+        with gr.Row(elem_id="predicting"):
+            self.status = gr.HTML(elem_id="status", js_on_load=script("note/reveal.js"))
+            self.stop_predicting = small("Stop", min_width=96, elem_id="stop-predicting")
         with gr.Column(elem_id="results"):
             self.stale = StaleNotice("Predict", [form.text], form.settings)
             self.summary = gr.HTML(js_on_load=script("note/bedside.js"))
@@ -66,6 +68,9 @@ class NoteResults:
     def waiting(self, message: str) -> Updates:
         """The style sheet fades an earlier result meanwhile."""
         return {self.status: messages.working(message)}
+
+    def predicting(self, chunks: tuple[int, int]) -> Updates:
+        return {self.status: messages.reading(*chunks)}
 
     def prediction(self, result: NoteResult) -> Updates:
         inputs = dict(zip(self.form.inputs, (result.request.text, *result.request.settings), strict=True))

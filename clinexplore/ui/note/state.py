@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from clinexplore.assets import asset
 from clinexplore.documents.reading import Document
 from clinexplore.errors import InputError
-from clinexplore.explain import RELEVANCE, finish
+from clinexplore.explain import RELEVANCE
 from clinexplore.files import read_text
 from clinexplore.notes.note import Note, read_note
 from clinexplore.outcomes.explanation import Target
 from clinexplore.outcomes.memory import ChunkMemory
 from clinexplore.outcomes.prediction import Prediction
+from clinexplore.outcomes.work import Work, finish
 from clinexplore.server.model_pool import ModelPool
 from clinexplore.ui.events import TabState
 from clinexplore.views import wording
@@ -83,12 +84,12 @@ class NoteState(TabState[NoteResult]):
     def _commit(self, result: NoteResult | None) -> None:
         self.result, self.pending = result, None
 
-    def predict(self, pool: ModelPool, request: Request) -> NoteResult:
+    def predict(self, pool: ModelPool, request: Request) -> Work[NoteResult]:
         ensemble, settings = self._ensemble(pool, request.settings.ensemble), request.settings
         from clinexplore.explain.explainer import Explainer
 
-        with pool.lock:
-            prediction = ensemble.predict_note(request.note, settings.window, settings.overlap, self.memory)
+        work = ensemble.predicting(request.note, settings.window, settings.overlap, self.memory)
+        prediction = yield from pool.stepwise(work, report_first=False)
         return NoteResult(request, Explainer(ensemble, prediction, self.method, self.memory))
 
     def _ensemble(self, pool: ModelPool, position: int) -> "Ensemble":
@@ -123,5 +124,5 @@ def precompute_examples(pool: ModelPool) -> None:
     state.memory = _EXAMPLE_MEMORY
     with suppress(Exception):  # the first visitor meets the same fault, and is told of it
         for _, text in examples():
-            result = state.predict(pool, Request(text, Settings()))
+            result = finish(state.predict(pool, Request(text, Settings())))
             finish(pool.stepwise(result.explainer.work([state.target_in(result)])))

@@ -54,6 +54,7 @@ class NoteTab:
         on(results.method.input, self.pick_method, [results.method], within)
         for button, unit in results.checks.items():
             on(button.click, partial(self.check, unit), [], [results.found])
+        on(results.stop_predicting.click, self.stop_predicting, [], above)
         on([results.stop.click, results.stop_check.click], self.stop, [], within)
         on(results.resume.click, self.resume, [], within)
 
@@ -128,6 +129,13 @@ class NoteTab:
         shown = state.shown()
         return state.stop(self.results.show(shown, state.target_in(shown), stopped=True) | {self.results.status: ""})
 
+    def stop_predicting(self, state: NoteState) -> Iterator[Updates]:
+        if not state.pending:  # it has just finished
+            return self.stop(state)
+        shown, stopped = state.result, messages.aside("Stopped before the note was read. Press Predict to carry on.")
+        earlier = self.results.show(shown, state.target_in(shown), stopped=True) if shown else {}
+        return state.stop(earlier | {self.results.status: stopped})
+
     def resume(self, state: NoteState) -> Iterator[Updates]:
         state.shown()
         return state.run(self._explain(state))
@@ -148,7 +156,7 @@ class NoteTab:
             try:
                 if request.settings.ensemble < len(self.pool.ensembles):
                     yield from showing(self.pool.ensemble(request.settings.ensemble), self.results.waiting)
-                result = state.predict(self.pool, request)
+                result = yield from showing(state.predict(self.pool, request), self.results.predicting)
                 updates = self.results.prediction(result)
             except Exception as error:
                 updates = {self.results.status: messages.problem(reported(error))}

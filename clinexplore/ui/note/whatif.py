@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from clinexplore.errors import InputError
 from clinexplore.notes.note import Note
 from clinexplore.outcomes.prediction import Prediction
+from clinexplore.outcomes.work import Work, showing
 from clinexplore.server.handlers import reported
 from clinexplore.server.model_pool import ModelPool
 from clinexplore.ui.browser import PRIVATE_TEXT, script
@@ -117,8 +118,7 @@ class WhatIfPanel:
             if first or (question.mode in ("strike", "values") and question.edition != whatif.edition):
                 first[self.note] = join(strikable_note(whatif.draft, whatif.edition), value_form(whatif.draft))
             yield Commit(whatif, first)
-            for progress, answer in self._answers(question.mode, whatif.draft, base, note):
-                yield self._answered(question, progress, answer)
+            yield from self._answers(question, whatif.draft, base, note)
         except Exception as error:  # no number stands beside a text that it is not for
             yield self._answered(question, None, Answer(messages.problem(reported(error))))
 
@@ -126,26 +126,31 @@ class WhatIfPanel:
         status = receipt(question.serial, progress)
         return {self.status: status, self.headline: answer.headline, self.details: answer.details}
 
-    def _answers(
-        self, mode: str, draft: Draft, shown: NoteResult, note_state: NoteState
-    ) -> Iterator[tuple[str | None, Answer]]:
-        def predict(note: Note) -> Prediction:
+    def _answers(self, question: Question, draft: Draft, shown: NoteResult, note_state: NoteState) -> Steps:
+        def predict(note: Note) -> Work[Prediction]:
             settings = shown.request.settings
-            with self.pool.lock:
-                return shown.explainer.ensemble.predict_note(note, settings.window, settings.overlap, note_state.memory)
+            work = shown.explainer.ensemble.predicting(note, settings.window, settings.overlap, note_state.memory)
+            return self.pool.stepwise(work, report_first=False)
+
+        def reading(chunks: tuple[int, int]) -> Updates:
+            return self._answered(question, messages.reading(*chunks), Answer(""))
 
         edited = bool(draft.changes)
-        written = predict(draft.note) if edited else shown.prediction
-        if mode == "sex":
-            pair = sex_pair(written, predict)
-            yield None, sex_answer(pair, edited) if pair else no_mention("sex")
-        elif mode == "age":
-            curve = None
+        written = (yield from showing(predict(draft.note), reading)) if edited else shown.prediction
+        if question.mode == "sex":
+            pair = yield from showing(sex_pair(written, predict), reading)
+            yield self._answered(question, None, sex_answer(pair, edited) if pair else no_mention("sex"))
+        elif question.mode == "age":
+            updates = None
             for curve in age_curve(written, predict):
-                done, ages = len(curve.points), len(curve.ages)
-                progress = messages.working(f"Reading the note at each age: {done} of {ages}", done, ages)
-                yield None if curve.is_complete else progress, age_answer(curve, edited)
-            if curve is None:
-                yield None, no_mention("age")
+                if curve:
+                    done, ages = len(curve.points), len(curve.ages)
+                    progress = messages.working(f"Reading the note at each age: {done} of {ages}", done, ages)
+                    updates = self._answered(
+                        question, None if curve.is_complete else progress, age_answer(curve, edited)
+                    )
+                yield updates if curve and updates else {self.status: gr.skip()}
+            if updates is None:
+                yield self._answered(question, None, no_mention("age"))
         else:
-            yield None, edit_answer(Comparison(shown.prediction, written, draft.changes))
+            yield self._answered(question, None, edit_answer(Comparison(shown.prediction, written, draft.changes)))
