@@ -53,8 +53,9 @@ def by_loop(ensemble: Any, texts: Sequence[str]) -> list[float]:
 def with_pipelines(name: str, batch_size: int) -> Any:
     """The ensemble, with each member's encoder run by a transformers pipeline. Chunks and averaging stay the same."""
     import torch
-    from transformers import FeatureExtractionPipeline
+    from transformers import BertTokenizer, FeatureExtractionPipeline
 
+    from benchmarks.stock import stock_model
     from clinexplore.outcomes.members.network import Outputs
     from clinexplore.outcomes.members.transformer import TransformerMember
 
@@ -72,7 +73,7 @@ def with_pipelines(name: str, batch_size: int) -> Any:
 
     ensemble: Any = load_ensemble(name)
     pipelines = {
-        title: ChunkPipeline(member.model.encoder, member.chunker.tokenizer, device=-1)
+        title: ChunkPipeline(stock_model(member).encoder, BertTokenizer(), device=-1)  # the tokenizer only pads
         for title, member in ensemble.members.items()
     }
     ensemble.members = {title: PipelineMember(**vars(member)) for title, member in ensemble.members.items()}

@@ -1,6 +1,8 @@
 """The `clinexplore` command. Results go to standard output; bad input exits with 2 and one line."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -30,6 +32,9 @@ class Parser(argparse.ArgumentParser):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     switch_off_telemetry()
+    # The libraries make half a million lasting objects. Searching those for garbage takes a quarter of a short run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         options = _parser().parse_args(arguments)
         options.run(options)

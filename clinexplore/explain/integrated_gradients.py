@@ -41,7 +41,7 @@ class IntegratedGradients:
             for objective in objectives:
                 found.append((yield from self._integrate(member, chunk, objective)))
         except (NotImplementedError, TypeError):
-            raise ModelError(f"{member.name} cannot be explained: it does not take embeddings as input.") from None
+            raise ModelError(f"{member.name} cannot be explained: it fails on embeddings in place of tokens.") from None
         yield found
 
     def _integrate(

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+import torch
 from safetensors.torch import load_file, save_file
 from torch import nn
 
@@ -33,16 +34,17 @@ def save_adapter(adapted: Any, base: str, folder: Path) -> None:
     (folder / ADAPTER_SETTINGS_FILE).write_text(json.dumps(kept, indent=1) + "\n", encoding="utf-8")
 
 
+@torch.no_grad()
 def merge_adapter(encoder: Any, folder: Path) -> Any:
-    """Add the folder's adapter into the encoder's own weights."""
-    from peft import LoraConfig, get_peft_model, get_peft_model_state_dict, set_peft_model_state_dict
-
-    settings = json.loads((folder / ADAPTER_SETTINGS_FILE).read_bytes())
-    adapted = get_peft_model(
-        encoder, LoraConfig(**{key: settings[key] for key in ("r", "lora_alpha", "target_modules")})
-    )
-    weights = load_file(folder / ADAPTER_FILE)
-    if weights.keys() != get_peft_model_state_dict(adapted, save_embedding_layers=False).keys():
+    """Add the folder's adapter into the encoder's own weights, as PEFT does, but without the wait for its import."""
+    settings, saved = json.loads((folder / ADAPTER_SETTINGS_FILE).read_bytes()), load_file(folder / ADAPTER_FILE)
+    endings = tuple(f".{target}" for target in settings["target_modules"])
+    layers = {name: own for name, own in encoder.named_modules(prefix="base_model.model") if name.endswith(endings)}
+    if not layers or saved.keys() != {f"{name}.lora_{half}.weight" for name in layers for half in "AB"}:
         raise ModelError("its adapter does not fit its base model.")
-    set_peft_model_state_dict(adapted, weights)
-    return adapted.merge_and_unload()
+    for name, layer in layers.items():
+        change = saved[f"{name}.lora_B.weight"].float() @ saved[f"{name}.lora_A.weight"].float()
+        if change.shape != layer.weight.shape:
+            raise ModelError("its adapter does not fit its base model.")
+        layer.weight += change.to(layer.weight.device) * (settings["lora_alpha"] / settings["r"])
+    return encoder.requires_grad_(False)

@@ -1,4 +1,7 @@
-"""Load transformers files safely and quietly: no remote code, weights only, no randomly filled gaps."""
+"""Load transformers files safely and quietly: no remote code, weights only, no randomly filled gaps.
+
+transformers is slow to import, so only the functions that need it do so.
+"""
 
 import re
 from collections.abc import Iterator
@@ -6,30 +9,46 @@ from contextlib import contextmanager
 from json import JSONDecodeError
 from pathlib import Path
 from pickle import UnpicklingError
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from safetensors import SafetensorError
-from transformers import AutoConfig, AutoTokenizer, BertConfig, PreTrainedConfig, PreTrainedTokenizerBase
-from transformers.utils import logging
 
 from clinexplore.errors import InputError, ModelError, first_line, shortage
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedConfig, PreTrainedTokenizerBase
 
 _DAMAGED = re.compile(r"PytorchStreamReader|\[Errno 22\]|Unrecognized processing class")  # weights, twice; a tokenizer
 
 
 @contextmanager
 def loading(name: str) -> Iterator[None]:
-    """Keep the library's load reports off the terminal, and turn whatever a damaged file raises into one line."""
-    verbosity = logging.get_verbosity()
-    logging.set_verbosity_error()
-    hook = logging.set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **{**kwargs, "disable": True}))
+    with naming_faults(name), _quietly():
+        yield
+
+
+@contextmanager
+def naming_faults(name: str) -> Iterator[None]:
+    """Turn whatever a damaged file raises into one line."""
     try:
         yield
     except InputError as error:
         raise ModelError(f"{name}: {error}") from None
     except Exception as error:
         raise ModelError(f"{name} could not be loaded: {_cause(error)}") from None
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Keep the library's load reports off the terminal."""
+    from transformers.utils import logging
+
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    hook = logging.set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **{**kwargs, "disable": True}))
+    try:
+        yield
     finally:
         logging.set_verbosity(verbosity)
         logging.set_tqdm_hook(hook)
@@ -48,7 +67,10 @@ def _cause(error: Exception) -> str:
     return first_line(error)
 
 
-def load_config(folder: Path) -> PreTrainedConfig:
+@_quietly()
+def load_config(folder: Path) -> "PreTrainedConfig":
+    from transformers import AutoConfig, BertConfig, PreTrainedConfig
+
     if not (folder / "config.json").is_file():
         raise ModelError("it has no config.json, so it is not a transformers model.")
     settings, _ = PreTrainedConfig.get_config_dict(folder)
@@ -63,8 +85,14 @@ def load_config(folder: Path) -> PreTrainedConfig:
     return config
 
 
-def load_weights(auto_class: Any, folder: Path, config: PreTrainedConfig, optional: tuple[str, ...] = ()) -> Any:
+@_quietly()
+def load_weights(
+    folder: Path, config: "PreTrainedConfig", classifier: bool = False, optional: tuple[str, ...] = ()
+) -> Any:
     """The model in fp32. Refused if any weight, but for those under the `optional` prefixes, would be random."""
+    from transformers import AutoModel, AutoModelForSequenceClassification
+
+    auto_class: Any = AutoModelForSequenceClassification if classifier else AutoModel
     model, report = auto_class.from_pretrained(
         folder, config=config, dtype=torch.float32, output_loading_info=True, trust_remote_code=False, weights_only=True
     )
@@ -76,7 +104,10 @@ def load_weights(auto_class: Any, folder: Path, config: PreTrainedConfig, option
     return model
 
 
-def load_tokenizer(folder: Path, config: PreTrainedConfig, lowercase: bool | None) -> PreTrainedTokenizerBase:
+@_quietly()
+def load_tokenizer(folder: Path, config: "PreTrainedConfig", lowercase: bool | None) -> "PreTrainedTokenizerBase":
+    from transformers import AutoTokenizer
+
     casing = {} if lowercase is None else {"do_lower_case": lowercase}
     tokenizer = AutoTokenizer.from_pretrained(folder, config=config, trust_remote_code=False, **casing)
     if not config.vocab_size / 2 < len(tokenizer) <= config.vocab_size or len(tokenizer) <= len(

@@ -8,7 +8,7 @@ import torch
 from clinexplore.errors import InputError, ModelError
 from clinexplore.loading.devices import best_device, use_bf16
 from clinexplore.loading.hub import fetch
-from clinexplore.loading.pretrained import loading
+from clinexplore.loading.pretrained import naming_faults
 from clinexplore.notes.note import Note, whole_note
 from clinexplore.notes.warnings import OUT_OF_SCOPE, NoteWarning, find_warnings
 from clinexplore.outcomes.aggregation import calibrate, chunk_shares, pool, shares
@@ -264,7 +264,7 @@ def _probabilities(logits: torch.Tensor) -> Probabilities:
 def load_member(entry: MemberEntry, named: Mapping[Task, TaskDefinition]) -> Member:
     bf16 = use_bf16(best_device())
     folder = fetch(entry.model, entry.revision)
-    with loading(entry.title):
+    with naming_faults(entry.title):
         description = read_description(folder) if (folder / DESCRIPTION_FILE).is_file() else None
         if description and entry.label_keys:
             raise ModelError("this checkpoint names its own labels, so `labels`, `died` and `stay` do not apply.")

@@ -3,6 +3,7 @@ import pytest
 import torch
 from scipy.special import softmax
 
+from benchmarks.stock import stock_model
 from clinexplore import load_ensemble
 from clinexplore.explain import finish
 from clinexplore.explain.checks import deletion_curves, occlude
@@ -23,7 +24,7 @@ def ensemble(distilled):
 def test_the_chunks_votes_are_one_softmax_over_all_their_tokens(ensemble):
     member = ensemble.members["attending"]
     chunks = member.chunks(read_note(LONG), member.windows)
-    states = [member.model.encoder(torch.tensor([chunk.ids])).last_hidden_state[0] for chunk in chunks]
+    states = [stock_model(member).encoder(torch.tensor([chunk.ids])).last_hidden_state[0] for chunk in chunks]
     attention = member.model.scorer(torch.cat(states)).softmax(0)
     expected = member.model.heads["mortality"]((attention * torch.cat(states)).sum(0)).softmax(0)
     found = ensemble.predict(LONG).tasks["mortality"].members[0]
@@ -37,7 +38,7 @@ def test_padded_batches_attend_as_unpadded_ones_do(ensemble):
     member = ensemble.members["attending"]
     chunks = member.chunks(read_note(LONG), member.windows)
     ids, mask = member.chunker.pad(chunks)
-    padded = member.model.pooled(member.model.embed(ids), mask)
+    padded = stock_model(member).pooled(member.model.embed(ids), mask)
     assert not mask.all()
     torch.testing.assert_close(padded.attention.double(), member.predict(chunks).attention, atol=1e-4, rtol=0)
 

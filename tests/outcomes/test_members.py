@@ -10,7 +10,11 @@ from safetensors.torch import load_file, save_file
 
 from clinexplore import InputError, load_ensemble
 from clinexplore.explain.explainer import ExplainableEnsemble
+from clinexplore.notes.note import read_note
+from clinexplore.notes.spans import Span
 from clinexplore.outcomes.ensemble_file import MemberEntry, find_ensemble
+from clinexplore.outcomes.inputs.chunking import Chunker
+from clinexplore.outcomes.inputs.windows import Windows
 from clinexplore.outcomes.members.classifier import match_labels
 from tests import tiny
 
@@ -151,3 +155,35 @@ def test_the_clinical_ensemble_loads_checkpoints_in_the_real_layouts(tmp_path, r
     long = ensemble.predict(tiny.filler(520), explain=True).tasks["mortality"]
     assert long.members[0].chunks[0].spans != long.members[1].chunks[0].spans
     assert len(long.explanation.scores) == 520
+
+
+def test_white_space_that_a_tokenizer_does_not_know_is_read_as_a_space(tmp_path):
+    bigbird_layout(tmp_path / "BigBird")
+    (member,) = load_ensemble(tiny.ensemble_file(tmp_path, {"model": tmp_path / "BigBird", "died": 1})).members.values()
+    text = "mild cough\nknee\tpain\r\n\r\nno\u2003fever"
+    assert member.chunker.tokenizer.unk_token_id in member.chunker.tokenizer(text)["input_ids"]
+    broken, spaced = (
+        member.chunker.chunks(t, [Span(0, len(t))], member.windows)[0] for t in (text, " ".join(text.split()))
+    )
+    assert broken.ids == spaced.ids
+    assert text[broken.offsets[-1, 0] :].strip() in "fever" and broken.offsets[-1, 1] == len(text)
+
+
+def test_a_tokenizer_that_knows_line_breaks_is_given_them():
+    tokenizer = transformers.GPT2Tokenizer(vocab={"a": 0, "Ġ": 1, "Ċ": 2, "<|endoftext|>": 3}, merges=[])
+    assert Chunker(tokenizer).chunks("a\na a", [Span(0, 5)], Windows(10, 0))[0].ids == [0, 2, 0, 1, 0]
+
+
+def test_a_longformer_is_explained_with_the_global_attention_that_it_predicts_with(tmp_path):
+    torch.manual_seed(0)
+    settings = {"attention_window": 4, "initializer_range": 0.3, "pad_token_id": 1, "id2label": {0: "alive", 1: "dead"}}
+    config = transformers.LongformerConfig(vocab_size=len(tiny.VOCABULARY), **tiny.SIZES, **settings)
+    transformers.LongformerForSequenceClassification(config).save_pretrained(tmp_path)
+    tiny.tokenizer().save_pretrained(tmp_path)
+    ensemble, text = load_ensemble(tmp_path), tiny.filler(21)
+    (member,) = ensemble.members.values()
+    (chunk,) = member.chunks(read_note(text), None)
+    logits = member.from_embeddings(member.model.embed(torch.tensor([chunk.ids])))["mortality"]
+    torch.testing.assert_close(logits, member.predict([chunk]).logits["mortality"].float())
+    explanation = ensemble.predict(text, explain=True).tasks["mortality"].explanation
+    assert all(explanation.scores) and explanation.relative_error < 0.05

@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,8 +16,7 @@ from clinexplore.notes.spans import Span, clip
 from clinexplore.outcomes.inputs.rewriting import Rewriter
 from clinexplore.outcomes.inputs.windows import Windows
 
-if TYPE_CHECKING:
-    from transformers import PreTrainedTokenizerBase
+_WHITE_SPACE = [character for character in map(chr, range(0x3001)) if character.isspace()]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +54,8 @@ class Chunk:
 
 
 class Chunker:
-    def __init__(self, tokenizer: "PreTrainedTokenizerBase", rewriter: Rewriter | None = None) -> None:
+    def __init__(self, tokenizer: Any, rewriter: Rewriter | None = None) -> None:
+        """The tokenizer is one of transformers', or `WordPieces`."""
         self.tokenizer = tokenizer
         self.rewriter = rewriter or Rewriter()
         self.pad_id: int = tokenizer.pad_token_id or 0
@@ -63,6 +63,8 @@ class Chunker:
         ids, special = probe["input_ids"], probe["special_tokens_mask"]
         self._prefix: list[int] = ids[: special.index(0)]
         self._suffix: list[int] = ids[len(ids) - special[::-1].index(0) :]
+        # A vocabulary that lacks a kind of white space, as BigBird's lacks line breaks, was made from text with spaces.
+        self._spaces = {ord(space): " " for space in _WHITE_SPACE if self._unknowns(f" {space} ") > self._unknowns(" ")}
 
     @property
     def special_tokens(self) -> int:
@@ -103,9 +105,12 @@ class Chunker:
         lengths = torch.tensor([len(chunk.ids) for chunk in chunks])
         return torch.from_numpy(ids), (torch.arange(longest) < lengths[:, None]).long()
 
+    def _unknowns(self, gap: str) -> int:
+        return self.tokenizer(f"a{gap}a")["input_ids"].count(self.tokenizer.unk_token_id)
+
     def _tokenize(self, text: str, origins: NDArray[np.int64]) -> tuple[list[int], NDArray[np.int64]]:
         encoded = self.tokenizer(
-            text,
+            text.translate(self._spaces),
             add_special_tokens=False,
             split_special_tokens=True,  # "[SEP]" typed in a note is text
             return_offsets_mapping=True,

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from clinexplore.loading.bert import Bert
 from clinexplore.outcomes.members.classifier import Classifier
 from clinexplore.outcomes.members.model import OutcomeModel
 from clinexplore.outcomes.members.network import Function, Layer, Network
@@ -45,7 +46,7 @@ def find_network(model: OutcomeModel | Classifier) -> Network | None:
         heads=heads,
         scorer=model.scorer if isinstance(model, OutcomeModel) else None,
     )
-    return network if _agrees(network, model) else None
+    return network if isinstance(base, Bert) or _agrees(network, model) else None
 
 
 def _layer(layer: Any, names: list[str]) -> Layer:

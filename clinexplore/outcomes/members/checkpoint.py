@@ -3,15 +3,15 @@
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from safetensors.torch import load_file, save_file
 from torch import nn
-from transformers import AutoModel, PreTrainedTokenizerBase
 
 from clinexplore.errors import ModelError
 from clinexplore.loading.adapters import ADAPTER_FILE, merge_adapter, save_adapter
+from clinexplore.loading.bert import read_bert
 from clinexplore.loading.hub import fetch
 from clinexplore.loading.pretrained import load_config, load_tokenizer, load_weights, loading
 from clinexplore.loading.sources import locate
@@ -21,6 +21,9 @@ from clinexplore.outcomes.inputs.rewriting import Rewriter
 from clinexplore.outcomes.members.model import OutcomeModel
 from clinexplore.outcomes.tasks import Task, TaskDefinition
 
+if TYPE_CHECKING:
+    from transformers import PreTrainedTokenizerBase
+
 HEADS_FILE = "heads.safetensors"
 DIFFERENCES_FILE = "differences.safetensors"
 _STEP = ".step"
@@ -29,18 +32,18 @@ _PRETRAINED = "encoder.json"  # of a pretraining run, which names the base of it
 
 def load_base(
     base: str, revision: str | None, lowercase: bool | None, layers: int | None = None
-) -> tuple[Any, PreTrainedTokenizerBase]:
+) -> tuple[Any, "PreTrainedTokenizerBase"]:
     folder = fetch(base, revision)
     config = load_config(folder)
     if layers:
         config.num_hidden_layers = layers
-    encoder = load_weights(AutoModel, folder, config, optional=("pooler.",))  # mean pooling leaves it unused
+    encoder = load_weights(folder, config, optional=("pooler.",))  # mean pooling leaves it unused
     return encoder, load_tokenizer(folder, config, lowercase)
 
 
-def _load_fine_tuned(folder: Path, lowercase: bool | None) -> tuple[Any, PreTrainedTokenizerBase]:
+def _load_fine_tuned(folder: Path, lowercase: bool | None) -> tuple[Any, "PreTrainedTokenizerBase"]:
     config = load_config(folder)
-    return load_weights(AutoModel, folder, config), load_tokenizer(folder, config, lowercase)
+    return load_weights(folder, config), load_tokenizer(folder, config, lowercase)
 
 
 def load_plain_encoder(folder: Path, lowercase: bool | None) -> tuple[OutcomeModel, Chunker]:
@@ -52,7 +55,7 @@ def load_plain_encoder(folder: Path, lowercase: bool | None) -> tuple[OutcomeMod
     config = load_config(base)
     if config.model_type == "big_bird":  # as for a classifier
         config.attention_type = "original_full"
-    encoder = load_weights(AutoModel, base, config, optional=("pooler.",))
+    encoder = load_weights(base, config, optional=("pooler.",))
     model = OutcomeModel(merge_adapter(encoder, folder) if is_adapter else encoder, ())
     return model, Chunker(load_tokenizer(base, config, lowercase))
 
@@ -77,10 +80,10 @@ def save_checkpoint(folder: Path, model: OutcomeModel, chunker: Chunker, descrip
 
 def load_checkpoint(folder: Path, description: Description, lowercase: bool | None) -> tuple[OutcomeModel, Chunker]:
     if description.fine_tuned:
-        encoder, tokenizer = _load_fine_tuned(folder, lowercase)
+        encoder, tokenizer = read_bert(folder, lowercase) or _load_fine_tuned(folder, lowercase)
     else:
-        base = locate(description.base, folder)
-        encoder, tokenizer = load_base(base, description.revision, lowercase, description.layers)
+        base, layers = fetch(locate(description.base, folder), description.revision), description.layers
+        encoder, tokenizer = read_bert(base, lowercase, layers) or load_base(str(base), None, lowercase, layers)
     if description.differences:
         add_differences(encoder, folder)
     if description.adapter:

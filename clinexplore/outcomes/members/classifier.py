@@ -1,12 +1,12 @@
 """Any transformers sequence classifier as a member, with its labels matched to an outcome's by name."""
 
 from collections.abc import Mapping, Sequence
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
 import torch
 from torch import nn
-from transformers import AutoModelForSequenceClassification
 
 from clinexplore.errors import ModelError
 from clinexplore.loading.pretrained import load_config, load_tokenizer, load_weights
@@ -30,7 +30,11 @@ class Classifier(nn.Module):
         return self.by_task(self.encoder(input_ids=ids, attention_mask=mask).logits)
 
     def from_embeddings(self, embeddings: torch.Tensor, mask: torch.Tensor) -> dict[Task, torch.Tensor]:
-        return self.by_task(self.encoder(inputs_embeds=embeddings, attention_mask=mask).logits)
+        inputs = {"inputs_embeds": embeddings, "attention_mask": mask}
+        if "global_attention_mask" in signature(self.encoder.forward).parameters:
+            # Longformer gives its first token global attention by itself, but only when it is given token ids.
+            inputs["global_attention_mask"] = mask * (mask.cumsum(1) == 1)
+        return self.by_task(self.encoder(**inputs).logits)
 
     def by_task(self, logits: torch.Tensor) -> dict[Task, torch.Tensor]:
         if logits.shape[1] == 1:  # a lone logit is a log-odds against an implied zero
@@ -45,7 +49,7 @@ def load_classifier(
     if config.model_type == "big_bird":
         # On short input BigBird would switch to this by itself, by rebuilding its layers in the middle of a call.
         config.attention_type = "original_full"
-    network = load_weights(AutoModelForSequenceClassification, folder, config)
+    network = load_weights(folder, config, classifier=True)
     task, columns = match_labels([str(name) for _, name in sorted((config.id2label or {}).items())], entry, named)
     return Classifier(network, task, columns), Chunker(load_tokenizer(folder, config, entry.lowercase))
 

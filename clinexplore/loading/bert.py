@@ -1,0 +1,133 @@
+"""Read a plain BERT without transformers, which takes longer to import than all the rest takes to predict.
+
+Whatever is not plainly such a model is left to transformers, which also says what is wrong with it.
+"""
+
+import json
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import torch
+from safetensors import safe_open
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+from torch import nn
+
+_FILES = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json")
+_REQUIRED = {"model_type": "bert", "hidden_act": "gelu"}
+_DEFAULTS = {"is_decoder": False, "position_embedding_type": "absolute"}
+_SIZES = set(
+    "vocab_size hidden_size intermediate_size num_hidden_layers num_attention_heads max_position_embeddings "
+    "type_vocab_size layer_norm_eps pad_token_id".split()
+)
+_TOKENIZERS = ("BertTokenizer", "BertTokenizerFast")
+
+
+class Bert(nn.Module):
+    """The weights of transformers' `BertModel`, under the same names. It has no forward pass: a `Network` runs it."""
+
+    def __init__(self, config: SimpleNamespace) -> None:
+        super().__init__()
+        self.config, width, wide = config, config.hidden_size, config.intermediate_size
+
+        def group(**parts: nn.Module) -> nn.ModuleDict:
+            return nn.ModuleDict(parts)
+
+        def table(rows: int) -> nn.Embedding:
+            return nn.Embedding.from_pretrained(torch.empty(rows, width, device="meta"))
+
+        def linear(inputs: int = width, outputs: int = width) -> nn.Linear:
+            return nn.Linear(inputs, outputs, device="meta")
+
+        def norm() -> nn.LayerNorm:
+            return nn.LayerNorm(width, config.layer_norm_eps, device="meta")
+
+        def layer() -> nn.Module:
+            return group(
+                attention=group(
+                    self=group(query=linear(), key=linear(), value=linear()),
+                    output=group(dense=linear(), LayerNorm=norm()),
+                ),
+                intermediate=group(dense=linear(outputs=wide), intermediate_act_fn=nn.GELU()),
+                output=group(dense=linear(inputs=wide), LayerNorm=norm()),
+            )
+
+        self.embeddings = group(
+            word_embeddings=table(config.vocab_size),
+            position_embeddings=table(config.max_position_embeddings),
+            token_type_embeddings=table(config.type_vocab_size),
+            LayerNorm=norm(),
+        )
+        self.encoder = group(layer=nn.ModuleList(layer() for _ in range(config.num_hidden_layers)))
+        self.pooler = group(dense=linear())
+
+    @property
+    def base_model(self) -> "Bert":
+        return self
+
+    def get_input_embeddings(self) -> nn.Module:
+        return self.embeddings["word_embeddings"]
+
+
+class WordPieces:
+    """As much of transformers' `BertTokenizer` as a `Chunker` uses. Like that, it takes its rules from the settings."""
+
+    padding_side = "right"
+
+    def __init__(self, pieces: Tokenizer, settings: dict[str, Any], lowercase: bool | None) -> None:
+        pieces.no_truncation()
+        pieces.no_padding()
+        pieces.encode_special_tokens = True
+        pieces.normalizer = normalizers.BertNormalizer(
+            handle_chinese_chars=settings.get("tokenize_chinese_chars", True),
+            strip_accents=settings.get("strip_accents"),
+            lowercase=settings.get("do_lower_case", True) if lowercase is None else lowercase,
+        )
+        pieces.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+        pieces.post_processor = processors.BertProcessing(*((t, pieces.token_to_id(t)) for t in ("[SEP]", "[CLS]")))
+        self._pieces = pieces
+        self.pad_token_id, self.unk_token_id = pieces.token_to_id("[PAD]"), pieces.token_to_id("[UNK]")
+        self.model_max_length = settings.get("model_max_length") or float("inf")
+
+    def __call__(self, text: str, add_special_tokens: bool = True, **_: object) -> dict[str, list[Any]]:
+        """A special token that is typed in the text is always read as text."""
+        found = self._pieces.encode(text, add_special_tokens=add_special_tokens)
+        return {
+            "input_ids": found.ids,
+            "offset_mapping": found.offsets,
+            "special_tokens_mask": found.special_tokens_mask,
+        }
+
+
+def read_bert(folder: Path, lowercase: bool | None, layers: int | None = None) -> tuple[Bert, WordPieces] | None:
+    """In fp32, with only its lowest `layers`."""
+    if not all((folder / name).is_file() for name in _FILES):
+        return None
+    config, settings = (json.loads((folder / name).read_bytes()) for name in ("config.json", "tokenizer_config.json"))
+    if not _is_plain(config, settings):
+        return None
+    try:
+        pieces = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    except Exception:  # it raises nothing more particular
+        return None
+    size = config["vocab_size"]
+    if not (isinstance(pieces.model, models.WordPiece) and size / 2 < pieces.get_vocab_size() <= size):
+        return None
+    bert = Bert(SimpleNamespace(**config | ({"num_hidden_layers": layers} if layers else {})))
+    with safe_open(folder / "model.safetensors", "pt") as saved:
+        if not bert.state_dict().keys() <= set(saved.keys()):
+            return None
+        # Copied, since the file may be replaced while the model is in use.
+        weights = {name: saved.get_tensor(name).to(torch.float32, copy=True) for name in bert.state_dict()}
+    bert.load_state_dict(weights, assign=True)
+    return bert, WordPieces(pieces, settings, lowercase)
+
+
+def _is_plain(config: dict[str, Any], settings: dict[str, Any]) -> bool:
+    special = {f"{name}_token": f"[{name.upper()}]" for name in ("cls", "sep", "pad", "unk")}
+    return (
+        (_REQUIRED | _DEFAULTS).items() <= (_DEFAULTS | config).items()
+        and config.keys() >= _SIZES
+        and settings.get("tokenizer_class") in _TOKENIZERS
+        and special.items() <= settings.items()
+    )
