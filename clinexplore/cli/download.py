@@ -1,20 +1,15 @@
 """`clinexplore download`: gather every hub model that the app can ask for, for a computer with no internet."""
 
 import argparse
-from collections.abc import Iterator
 from pathlib import Path
 from shutil import copyfile, rmtree
 
 from clinexplore.cli.console import Commands, add_ensemble_option, print_result, say
+from clinexplore.cli.model_files import ModelRevision, bases
 from clinexplore.cli.serve import offered_ensembles
 from clinexplore.errors import InputError, ModelError, first_line, quoted, shortage
-from clinexplore.loading.sources import locate
-from clinexplore.outcomes.description import DESCRIPTION_FILE, read_description
 from clinexplore.outcomes.ensemble_file import SHIPPED, find_ensemble
-from clinexplore.similarity import description as encoder
 from clinexplore.similarity.names import CRPT, CRPT_BASE, PLAIN_BERT, find_encoder
-
-ModelRevision = tuple[str, str | None]  # a folder or a hub name, and its revision
 
 
 def add_download(commands: Commands) -> None:
@@ -44,7 +39,7 @@ def _run(options: argparse.Namespace) -> None:
             continue
         seen.add((model, revision))
         try:
-            wanted += _bases(Path(model) if Path(model).is_dir() else _copy(model, revision, models))
+            wanted += bases(Path(model) if Path(model).is_dir() else _copy(model, revision, models))
         except ModelError as error:
             say(str(error))
             failed.append(model)
@@ -72,11 +67,3 @@ def _copy(model: str, revision: str | None, models: Path) -> Path:
     size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
     print_result(f"{size / 1e6:7,.0f} MB  {folder.name}")
     return folder
-
-
-def _bases(folder: Path) -> Iterator[ModelRevision]:
-    if (folder / DESCRIPTION_FILE).is_file() and (base := read_description(folder).needed_base):
-        yield locate(base.model, folder), base.revision
-    if (folder / encoder.DESCRIPTION_FILE).is_file():
-        adapter = encoder.EncoderDescription.read(folder)
-        yield locate(adapter.base, folder), adapter.revision

@@ -1,15 +1,14 @@
 """`clinexplore evaluate`: score a table that has outcomes, and judge the models against them."""
 
 import argparse
-import os
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
 from clinexplore.cli.console import ENSEMBLES, Commands, print_result, say
+from clinexplore.cli.outputs import add_overwrite_option, check_outputs, write_output
 from clinexplore.cli.tables import add_table_options, asking, layout, say_understood
 from clinexplore.errors import InputError, quoted
-from clinexplore.files import write_whole
 from clinexplore.notes.note import POLICIES
 from clinexplore.outcomes.card import known_tasks
 from clinexplore.outcomes.ensemble_file import EnsembleFile, find_ensemble
@@ -42,6 +41,7 @@ def add_evaluate(commands: Commands) -> None:
     add("--exclude-seen", action="store_true", help="leave out the rows that a run was trained or calibrated on")
     add("--recalibrate", type=Path, metavar="OUT.toml", help="write an ensemble file calibrated to these outcomes")
     add("--report", type=Path, metavar="OUT.html", help="write a report with the plots; it holds no id or note text")
+    add_overwrite_option(command)
     add("--json", action="store_true", help="print the whole result as JSON")
     command.set_defaults(run=_evaluate)
 
@@ -54,7 +54,9 @@ def _evaluate(options: argparse.Namespace) -> None:
 
     if options.threshold is not None and not 0.01 <= options.threshold <= 0.99:
         raise InputError("The threshold must be from 0.01 to 0.99.")
-    _check_outputs(options)
+    check_outputs(
+        [options.report, options.recalibrate], [options.table], options.ensemble or ["open"], options.overwrite
+    )
     files = [find_ensemble(name) for name in options.ensemble or ["open"]]
     cohort = _cohort(options, files[0])
     picked = [find_column(cohort.table, "id", name) for name in options.slice]
@@ -68,11 +70,11 @@ def _evaluate(options: argparse.Namespace) -> None:
         evaluation = evaluation.recalibrated()
     print_result(cohort_json(evaluation) if options.json else evaluation_text(evaluation, options.threshold))
     if options.report:
-        _write(options.report, cohort_report(evaluation, options.threshold))
+        write_output(options.report, cohort_report(evaluation, options.threshold))
     if recalibration := evaluation.recalibration:
         if not recalibration.fits:
             raise InputError(f"Too few to recalibrate: {'; '.join(recalibration.not_fitted.values())}.")
-        _write(options.recalibrate, recalibrated_file(files[0], recalibration, with_paths=True))
+        write_output(options.recalibrate, recalibrated_file(files[0], recalibration, with_paths=True))
 
 
 def _cohort(options: argparse.Namespace, file: EnsembleFile) -> "Cohort":
@@ -123,22 +125,3 @@ def _scored(cohort: "Cohort", files: list[EnsembleFile], sections: str) -> "Scor
         raise InputError(f"{files[0].name} predicts none of the outcomes that the table has, only {', '.join(tasks)}.")
     job.score_all()
     return job
-
-
-def _check_outputs(options: argparse.Namespace) -> None:
-    """Before the scoring, which can take hours."""
-    taken = [os.path.realpath(path) for path in (options.table, *(options.ensemble or ()))]
-    for path in filter(None, (options.report, options.recalibrate)):
-        if os.path.realpath(path) in taken:
-            raise InputError(f"{quoted(path)} is named twice. Give each output a file of its own.")
-        if os.path.isdir(path) or not os.path.isdir(path.parent) or not os.access(path.parent, os.W_OK):
-            raise InputError(f"Cannot write {quoted(path)}: it must be a file in a folder that you can write to.")
-        taken.append(os.path.realpath(path))
-
-
-def _write(path: Path, text: str) -> None:
-    try:
-        write_whole(path, text)
-    except OSError as error:
-        raise InputError(f"Cannot write {quoted(path)}: {error.strerror}.") from None
-    say(f"wrote {path}")

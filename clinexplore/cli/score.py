@@ -14,12 +14,15 @@ from tqdm import tqdm
 
 from clinexplore import __version__
 from clinexplore.cli.console import Commands, add_ensemble_option, say
+from clinexplore.cli.model_files import member_files
+from clinexplore.cli.outputs import add_overwrite_option, check_outputs, only_writer
 from clinexplore.cli.tables import add_table_options, asking, layout, say_understood
-from clinexplore.cohort.export import ResumableOutput, check_writable, csv_header, csv_row
+from clinexplore.cohort.export import ResumableOutput, csv_header, csv_row
 from clinexplore.cohort.scoring import format_remarks, note_rows, score_rows
 from clinexplore.errors import InputError, quoted
 from clinexplore.notes.note import POLICIES
 from clinexplore.outcomes.ensemble_file import EnsembleFile, find_ensemble
+from clinexplore.outcomes.weights import file_digest
 from clinexplore.tables.columns import Columns, find_columns
 from clinexplore.tables.joining import repeated_ids, whole_notes
 from clinexplore.tables.reading import open_table
@@ -29,7 +32,6 @@ if TYPE_CHECKING:
     from clinexplore.outcomes.ensemble import Ensemble
 
 _NOT_CSV = (".xlsx", ".xls", ".parquet", ".json", ".jsonl", ".tsv", ".gz")
-_MODEL_FILES = (".safetensors", ".bin", ".json", ".txt", ".model")
 
 
 def add_score(commands: Commands) -> None:
@@ -41,11 +43,12 @@ def add_score(commands: Commands) -> None:
     add_table_options(command, ("text", "id", "line"))
     command.add_argument("--sections", choices=POLICIES, default="admission", help="what to read (default: admission)")
     command.add_argument("--include-text", action="store_true", help="copy each note into the output")
+    add_overwrite_option(command)
     command.set_defaults(run=_score)
 
 
 def _score(options: argparse.Namespace) -> None:
-    _check_output(options.output, options.table)
+    _check_name(options.output, options.table)
     file = find_ensemble(options.ensemble)
     with asking():
         table = open_table(
@@ -54,27 +57,33 @@ def _score(options: argparse.Namespace) -> None:
         columns = find_columns(table, options.text_column, options.id_column, line=options.line_column, outcomes=False)
     table = whole_notes(table, columns)
     count, contents, repeats = _survey(table, columns)
-    run = {
-        "table or choice of columns": contents,
-        "ensemble": _fingerprint(file),
-        "--sections": options.sections,
-        "--include-text": options.include_text,
-        "version of clinexplore": __version__,
-    }
-    check_writable(options.output)
-    ids, ensemble = (row.id for row in note_rows(table, columns)), _load(file)
-    tasks = list(ensemble.definitions.values())
-    output = ResumableOutput(options.output, run, csv_header(options.include_text, tasks), ids)
-    say_understood(table, columns, count)
-    for remark in (*table.remarks, *repeats, *format_remarks(table, columns), *file.sections_remarks(options.sections)):
-        say(remark)
-    if output.rows:
-        say(f"Carrying on after {output.rows:,} of {count:,} rows.")
-    try:
-        _write(output, ensemble, table, columns, count, options)
-    except KeyboardInterrupt:
-        say(f"Stopped after {output.rows:,} of {count:,} rows. The same command carries on from there.")
-        raise
+    check_outputs([options.output], options.table, [options.ensemble], options.overwrite, csv_header(False).rstrip())
+    with only_writer(options.output):
+        ensemble = _load(file)
+        run = {
+            "table or choice of columns": contents,
+            "ensemble": _fingerprint(file),
+            "--sections": options.sections,
+            "--include-text": options.include_text,
+            "version of clinexplore": __version__,
+        }
+        header = csv_header(options.include_text, list(ensemble.definitions.values()))
+        output = ResumableOutput(options.output, run, header, (row.id for row in note_rows(table, columns)))
+        say_understood(table, columns, count)
+        for remark in (
+            *table.remarks,
+            *repeats,
+            *format_remarks(table, columns),
+            *file.sections_remarks(options.sections),
+        ):
+            say(remark)
+        if output.rows:
+            say(f"Carrying on after {output.rows:,} of {count:,} rows.")
+        try:
+            _write(output, ensemble, table, columns, count, options)
+        except KeyboardInterrupt:
+            say(f"Stopped after {output.rows:,} of {count:,} rows. The same command carries on from there.")
+            raise
     unscored = f" Not scored: {output.unscored:,}; their status says why." if output.unscored else ""
     say(f"Rows in {quoted(options.output)}: {output.rows:,}.{unscored}")
 
@@ -97,7 +106,7 @@ def _write(
     texts = (row.text for row in islice(note_rows(table, columns), done, None))
     every = 0.2 if sys.stderr.isatty() else 30  # seconds; a log keeps every update
     with output.writing(), tqdm(total=count, initial=done, unit=" notes", smoothing=0.05, mininterval=every) as bar:
-        for step in score_rows(ensemble, note_rows(table, columns), options.sections, skip=done):
+        for step in score_rows(ensemble, note_rows(table, columns), options.sections, skip=done, brief=True):
             for row in step:
                 output.add(csv_row(row, next(texts) if options.include_text else None, tasks), row.ok)
             bar.update(len(step))
@@ -105,12 +114,10 @@ def _write(
             raise InputError(f"{table.name} changed while it was being scored.")
 
 
-def _check_output(output: Path, inputs: Sequence[Path]) -> None:
+def _check_name(output: Path, inputs: Sequence[Path]) -> None:
     if str(output) == "-" or output.suffix.lower() in _NOT_CSV:
         raise InputError("The output is a CSV file. Give it a name that ends in .csv.")
     for path in inputs:
-        if os.path.exists(path) and os.path.exists(output) and output.samefile(path):
-            raise InputError("The output would overwrite the input. Give it another name.")
         if os.path.isdir(path) and output.suffix.lower() == ".txt" and output.resolve().is_relative_to(path.resolve()):
             raise InputError("The output would be among the notes. Give it a name that ends in .csv.")
 
@@ -128,11 +135,6 @@ def _survey(table: Table, columns: Columns) -> tuple[int, str, list[str]]:
 
 
 def _fingerprint(file: EnsembleFile) -> str:
-    """A folder that is trained again keeps its name, so its contents count too."""
-    digest = hashlib.sha256(file.model_dump_json().encode())
-    for member in file.members:
-        for path in sorted(Path(member.model).glob("*")):
-            if path.suffix in _MODEL_FILES and path.is_file():
-                with open(path, "rb") as weights:
-                    digest.update(hashlib.file_digest(weights, "sha256").digest())
-    return digest.hexdigest()
+    """A member or its base can change and keep its name, so their contents count too."""
+    contents = b"".join(map(file_digest, member_files(file)))
+    return hashlib.sha256(file.model_dump_json().encode() + contents).hexdigest()

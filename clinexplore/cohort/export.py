@@ -5,7 +5,6 @@ In xlsx every id and note is a text cell, exactly as typed. CSV has no such thin
 """
 
 import json
-import os
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -74,16 +73,6 @@ def _numbers(row: ScoredRow, tasks: Iterable[TaskDefinition]) -> Iterator[float 
         for label, column in enumerate(task.columns):
             if column:
                 yield float(f"{score.probabilities[label]:.8g}") if score else None
-
-
-def check_writable(path: Path) -> None:
-    with _reporting(path):
-        if path.exists() and not path.is_file():
-            raise InputError(f"The output {quoted(path)} must be an ordinary file, not a folder or a device.")
-        if not path.parent.is_dir():
-            raise InputError(f"There is no folder {quoted(path.parent)} for the output.")
-        if not os.access(path.parent, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
-            raise InputError(f"Cannot write {quoted(path)}: Permission denied.")
 
 
 class ResumableOutput:

@@ -104,12 +104,14 @@ def score_rows(
     lock: AbstractContextManager[object] | None = None,
     limits: Limits | None = None,
     skip: int = 0,
+    brief: bool = False,
 ) -> Iterator[list[ScoredRow]]:
     """One scored row for each row, in order, a step at a time. A bad row has its reason as its status.
 
     `lock` is held for one batch at a time, and never across a yield. A slow step yields no rows until it is done.
     With `limits`, a note past its `characters` is not scored. The first `skip` rows are left out. Where steps end
     depends only on the rows and the ensemble, so that the others get the very numbers that they would have had.
+    `brief` rows lack the other ways to combine chunks, which only an evaluation compares.
     """
     done = 0
     for step in _steps(rows, _characters_per_step(ensemble.members.values())):
@@ -118,7 +120,7 @@ def score_rows(
             work = ensemble.predicting_notes([note for note in notes if isinstance(note, Note)])
             predictions = iter((yield from showing(stepwise(work, lock), lambda _: [])))
             scored = [
-                _scored(row, next(predictions) if isinstance(note, Note) else note)
+                _scored(row, next(predictions) if isinstance(note, Note) else note, brief)
                 for row, note in zip(step, notes, strict=True)
             ]
             yield scored[max(skip - done, 0) :]
@@ -160,15 +162,16 @@ def _note(row: NoteRow, sections: str, limits: Limits | None) -> Note | InputErr
         return refusal
 
 
-def _scored(row: NoteRow, result: Prediction | InputError) -> ScoredRow:
+def _scored(row: NoteRow, result: Prediction | InputError, brief: bool) -> ScoredRow:
     if isinstance(result, InputError):
         return ScoredRow(row.id, str(result), len(row.text))
     codes = tuple(dict.fromkeys(warning.code for warning in result.warnings))
-    return ScoredRow(row.id, OK, len(row.text), codes, {task: _task_score(p) for task, p in result.tasks.items()})
+    tasks = {task: _task_score(own, brief) for task, own in result.tasks.items()}
+    return ScoredRow(row.id, OK, len(row.text), codes, tasks)
 
 
-def _task_score(result: TaskPrediction) -> TaskScore:
+def _task_score(result: TaskPrediction, brief: bool) -> TaskScore:
     members = {member.name: member.probabilities for member in result.members}
     calibrated = result.calibration is not None
-    pooling = pool_otherwise(result), result.has_several_chunks
+    pooling = {} if brief else pool_otherwise(result), result.has_several_chunks
     return TaskScore(result.probabilities, result.raw_probabilities, result.first_window, members, calibrated, *pooling)

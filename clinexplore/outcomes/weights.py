@@ -1,8 +1,8 @@
 """Which files hold a model's weights, and a digest that changes whenever they do."""
 
+import hashlib
 import os
 from functools import lru_cache
-from hashlib import file_digest, sha256
 from pathlib import Path
 
 from clinexplore.errors import ModelError
@@ -25,13 +25,18 @@ def weights_digest(folder: Path) -> str:
     try:
         if (folder / DESCRIPTION_FILE).is_file() and (base := read_description(folder).needed_base):
             files += weight_files(folder / os.path.expanduser(base.model))
-        digests = [_file_digest(path, path.stat().st_ctime_ns, path.stat().st_mtime_ns) for path in files]
+        digests = list(map(file_digest, files))
     except (OSError, ValueError):
         raise ModelError(f"The files of {folder.name} cannot be read, or need a newer clinexplore.") from None
-    return sha256(b"".join(digests)).hexdigest()[:12]
+    return hashlib.sha256(b"".join(digests)).hexdigest()[:12]
+
+
+def file_digest(path: Path) -> bytes:
+    """SHA-256. A file is read once, however often it is asked about, unless it changes."""
+    return _file_digest(path.resolve(), path.stat().st_ctime_ns, path.stat().st_mtime_ns)
 
 
 @lru_cache(maxsize=256)
 def _file_digest(path: Path, *_changed: int) -> bytes:
     with path.open("rb") as file:
-        return file_digest(file, "sha256").digest()
+        return hashlib.file_digest(file, "sha256").digest()

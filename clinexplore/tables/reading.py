@@ -21,7 +21,7 @@ from clinexplore.tables.workbook import workbook_table
 
 _BINARY = _ZIP, _PARQUET, _OLD_OFFICE = b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
 _SIZE_CHECKS = {_ZIP: check_workbook, _PARQUET: check_parquet, GZIP: check_gzip}
-_TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".xlsx", ".xls", ".parquet", ".gz")
+TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".xlsx", ".xls", ".parquet", ".gz")
 
 
 def open_table(source: Path | Sequence[Path], picked: Iterable[str | None] = (), layout: Layout = FOUND) -> Table:
@@ -40,7 +40,7 @@ def _open(paths: Sequence[Path], picked: Iterable[str | None], layout: Layout, h
         return _folder_table(paths[0])
     starts, names = [_start(path) for path in paths], header_names(picked)
     if len(paths) > 1:
-        if any(path.name.lower().endswith(_TABLE_SUFFIXES) and not _is_document(path) for path in paths):
+        if any(path.name.lower().endswith(TABLE_SUFFIXES) and not _is_document(path) for path in paths):
             raise InputError("Choose one table at a time. Several files are read only if each is the text of a note.")
         return _notes_table("The set of files", _note_ids({path: Path(path.name) for path in paths}))
     if is_json_lines(paths[0]) and is_fhir(paths[0]):

@@ -51,6 +51,8 @@ def train_model(cohort: Cohort, tasks: list[Task], source: EnsembleFile, section
 
 def write_run(folder: Path, trained: Trained, report: str) -> None:
     """The ensemble file is written last: a folder without one is not a run."""
+    if (folder / ENSEMBLE_FILE).exists():
+        raise InputError(f"Another run has finished in {quoted(folder)} meanwhile. Choose a new output folder.")
     try:
         folder.mkdir(parents=True, exist_ok=True)
         write_seen(folder, trained.seen)
