@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
@@ -22,16 +22,19 @@ _CUT_SHORT = re.compile("Consistency check failed|without sending complete messa
 
 Report = Callable[[str, int], None]  # the model's name, and the bytes received so far
 _report: ContextVar[Report | None] = ContextVar("report", default=None)
+Around = Callable[[], AbstractContextManager[object]]
+_around: ContextVar[Around] = ContextVar("around", default=nullcontext)
 
 
 @contextmanager
-def reporting_downloads(report: Report) -> Iterator[None]:
-    """Call `report` as the downloads that start inside this block advance."""
-    token = _report.set(report)
+def reporting_downloads(report: Report, around: Around = nullcontext) -> Iterator[None]:
+    """Call `report` as the downloads that start inside this block advance. Each runs within `around()`."""
+    token, outer = _report.set(report), _around.set(around)
     try:
         yield
     finally:
         _report.reset(token)
+        _around.reset(outer)
 
 
 def fetch(model: str, revision: str | None = None) -> Path:
@@ -79,9 +82,10 @@ def download(model: str, revision: str | None) -> Path:
         if _is_whole(folder):
             return folder
     try:
-        folder = _snapshot(model, revision, "*.safetensors", tqdm_class=_progress_bar(model))
-        if not any(folder.glob("*.safetensors")):
-            folder = _snapshot(model, revision, "*" + _WEIGHTS[1], tqdm_class=_progress_bar(model))
+        with _around.get()():
+            folder = _snapshot(model, revision, "*.safetensors", tqdm_class=_progress_bar(model))
+            if not any(folder.glob("*.safetensors")):
+                folder = _snapshot(model, revision, "*" + _WEIGHTS[1], tqdm_class=_progress_bar(model))
     except Exception as error:
         raise ModelError(f"{model} could not be downloaded: {_reason(error)}") from None
     return folder

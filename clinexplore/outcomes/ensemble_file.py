@@ -3,7 +3,7 @@
 import os
 import tomllib
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -165,6 +165,20 @@ def find_ensemble(name_or_path: str | Path) -> EnsembleFile:
     model = locate(str(name_or_path), Path.cwd(), shipped=SHIPPED)
     member = MemberEntry(model=model)
     return EnsembleFile(name=member.title if path.is_dir() else model, members=[member])
+
+
+def distinct_names(files: Iterable[EnsembleFile]) -> list[EnsembleFile]:
+    """Two runs of one recipe have the same name."""
+    named: dict[str, EnsembleFile] = {}
+    for file in files:
+        name = free_name(file.name or "ensemble", named)
+        named[name] = file.model_copy(update={"name": name})
+    return list(named.values())
+
+
+def free_name(name: str, taken: Collection[str]) -> str:
+    numbered = (f"{name} ({number})" for number in range(2, len(taken) + 2))
+    return next(own for own in (name, *numbered) if own not in taken)
 
 
 def _read(path: Path) -> EnsembleFile:

@@ -15,7 +15,6 @@ from clinexplore.outcomes.prediction import Prediction
 from clinexplore.server.gradio_internals import ForgetfulBlocks
 from clinexplore.server.model_pool import ModelPool
 from clinexplore.similarity.embedding import EmbeddingMemory
-from clinexplore.similarity.names import find_encoder
 from clinexplore.similarity.similarity import Similarity, find_sentences
 
 if TYPE_CHECKING:
@@ -26,7 +25,7 @@ JsonObject = dict[str, Any]
 
 def add_api(page: ForgetfulBlocks, pool: ModelPool) -> None:
     ensembles = [file.name or "ensemble" for file in pool.ensembles]
-    encoders = [find_encoder(offer.name).name for offer in pool.encoders]
+    encoders = [offer.shown_name for offer in pool.encoders]
 
     def read(text: str, ensemble: str, sections: str) -> tuple["Ensemble", Prediction]:
         position, document = _position("ensemble", ensemble, ensembles), read_pasted(text)
@@ -47,6 +46,8 @@ def add_api(page: ForgetfulBlocks, pool: ModelPool) -> None:
         from clinexplore.explain.explainer import Explainer
 
         explainer = Explainer(models, prediction, method)
+        for target in explainer.headlines:
+            explainer.missing(target)  # cuts the note, which the first step would otherwise do under the lock
         page.attended(pool.stepwise(explainer.work(explainer.headlines)))
         return explainer.explained().to_dict()
 

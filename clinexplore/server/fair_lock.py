@@ -1,6 +1,8 @@
 """A lock that is granted in the order of asking."""
 
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from threading import Condition, get_ident
 from time import monotonic
 
@@ -23,6 +25,19 @@ class FairLock:
         with self._moved:
             self._waiting.popleft()
             self._moved.notify_all()
+
+    @contextmanager
+    def released(self) -> Iterator[None]:
+        """If this thread holds the lock, others may have it until the block ends."""
+        with self._moved:
+            is_held = get_ident() in self._waiting
+        if is_held:
+            self.__exit__()
+        try:
+            yield
+        finally:
+            if is_held:
+                self.__enter__()
 
     def is_awaited(self) -> bool:
         return len(self._waiting) > 1

@@ -78,6 +78,9 @@ class Gate:
                 raise HTTPException(401, "Log in first.")
         if path == "/health":
             await PlainTextResponse("ok")(scope, receive, reply)
+        elif path == "/logout":  # every visitor has the same user name, and Gradio would sign out all who have it
+            self.page.sign_out(request)
+            await self.app({**scope, "query_string": b"all_session=false"}, receive, reply)
         elif path.startswith(_HEARTBEAT):
             with self.page.connected(path.removeprefix(_HEARTBEAT)):
                 await self.app(scope, receive, reply)

@@ -96,6 +96,11 @@ class ForgetfulBlocks(gr.Blocks):
     async def is_logged_in(self, request: Request) -> bool:
         return await request.app.is_authenticated(request)
 
+    def sign_out(self, request: Request) -> None:
+        """Gradio looks in only one of its two cookies, and without TLS a browser sends only the other."""
+        for token in request.cookies.values():
+            request.app.tokens.pop(token, None)
+
     async def receive_upload(self, request: Request, most_bytes: int) -> list[str]:
         async def save(folder: Path) -> list[str]:
             return (await upload_fn(request, str(folder), most_bytes, None))[0]

@@ -1,7 +1,8 @@
 """The models that this server offers. Each loads once, in the background, and is shared by all visitors."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, wait
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from threading import Lock, Thread
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,7 +12,7 @@ from clinexplore.outcomes.ensemble_file import EnsembleFile
 from clinexplore.outcomes.work import Returned, Work, stepwise
 from clinexplore.server.fair_lock import FairLock, LowPriorityLock
 from clinexplore.similarity.embedding import Embedding
-from clinexplore.similarity.names import CRPT, CRPT_BASE, PLAIN_BERT
+from clinexplore.similarity.names import CRPT, CRPT_BASE, PLAIN_BERT, find_encoder
 
 if TYPE_CHECKING:
     from clinexplore.outcomes.ensemble import Ensemble
@@ -24,6 +25,11 @@ _LONG_WORK_SECONDS = 1.0
 class EncoderOffer(NamedTuple):
     name: str  # as `load_encoder` takes it
     title: str
+    alias: str | None = None  # of the host's own, whose `name` may be a path
+
+    @property
+    def shown_name(self) -> str:
+        return self.alias or find_encoder(self.name).name
 
 
 ENCODERS = (
@@ -40,8 +46,8 @@ class ModelPool:
         # Held for one batch or one chunk's attribution, so that a long note blocks nobody.
         self.lock = FairLock()
         self._loads: dict[int | str, Future[Any]] = {}
-        self._one_load, self._bookkeeping = Lock(), Lock()
-        self._downloading = ""
+        self._one_load, self._bookkeeping = FairLock(), Lock()
+        self._downloading: dict[Future[Any], str] = {}
 
     def ensemble(self, position: int) -> Generator[str, None, "Ensemble"]:
         """Yields lines of progress until the ensemble is there."""
@@ -51,8 +57,14 @@ class ModelPool:
         return self._await(self.start_encoder(position), "Loading the encoders…")
 
     def start_encoder(self, position: int) -> "Future[Encoder]":
-        name = self.encoders[position].name
-        return self._start(name, lambda: load_encoder(name))
+        offer = self.encoders[position]
+
+        def load() -> "Encoder":
+            encoder = load_encoder(offer.name)
+            encoder.name = offer.shown_name
+            return encoder
+
+        return self._start(offer.name, load)
 
     def start_ensemble(self, position: int) -> "Future[Ensemble]":
         def load() -> "Ensemble":
@@ -74,6 +86,13 @@ class ModelPool:
         """
         return stepwise(work, LowPriorityLock(self.lock, _LONG_WORK_SECONDS), report_first)
 
+    def using_the_device(self) -> AbstractContextManager[object]:
+        """For work such as loading, which needs the lock only on Apple's GPU. Two threads there crash the process."""
+        from clinexplore.loading.devices import best_device
+
+        with self.lock:  # finding the device may try it out
+            return self.lock if best_device().type == "mps" else nullcontext()
+
     def _start(self, key: int | str, load: Callable[[], Any]) -> Future[Any]:
         with self._bookkeeping:
             if key not in self._loads:
@@ -82,21 +101,29 @@ class ModelPool:
             return self._loads[key]
 
     def _run(self, key: int | str, future: Future[Any], load: Callable[[], Any]) -> None:
-        def report(model: str, received: int) -> None:
-            self._downloading = f"Downloading {model}: {received / 1e6:,.0f} MB so far. This happens only once."
+        """One model loads at a time, but nobody waits for another's download."""
 
-        with self._one_load, reporting_downloads(report):
-            try:
+        def report(model: str, received: int) -> None:
+            self._downloading[future] = f"Downloading {model}: {received / 1e6:,.0f} MB so far. This happens only once."
+
+        @contextmanager
+        def downloading() -> Iterator[None]:
+            with self.lock.released(), self._one_load.released():
+                yield
+            self._downloading.pop(future, None)
+
+        try:
+            with self._one_load, self.using_the_device(), reporting_downloads(report, downloading):
                 future.set_result(load())
-            except Exception as error:
-                # It may be tried again. Nor is the error kept: its traceback will hold each waiting visitor's note.
-                with self._bookkeeping:
-                    del self._loads[key]
-                future.set_exception(error)
-            self._downloading = ""
+        except Exception as error:
+            # It may be tried again. Nor is the error kept: its traceback will hold each waiting visitor's note.
+            with self._bookkeeping:
+                del self._loads[key]
+            future.set_exception(error)
+        self._downloading.pop(future, None)
 
     def _await(self, future: Future[Any], message: str) -> Generator[str, None, Any]:
         while not future.done():
-            yield self._downloading or message
+            yield self._downloading.get(future, message)
             wait([future], _POLL_SECONDS)
         return future.result()

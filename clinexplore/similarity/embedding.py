@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-BATCH = 32
+BATCH, BATCH_CHARACTERS = 32, 6000  # the second counts padding, and keeps a batch of long sentences short
 REMEMBERED = 4000  # sentences: twice the largest comparison
 
 
@@ -29,9 +29,10 @@ class EmbeddingMemory:
         """Yields how many sentences are left before each batch. A caller that stops early keeps what is done."""
         found = {text: known for text in texts if (known := self._known.get(text))}
         missing = sorted(dict.fromkeys(text for text in texts if text not in found), key=len)  # so as to pad little
-        for start in range(0, len(missing), BATCH):
-            yield len(missing) - start
-            batch = missing[start : start + BATCH]
+        while missing:
+            yield len(missing)
+            fitting = sum(size * len(text) <= BATCH_CHARACTERS for size, text in enumerate(missing[:BATCH], 1))
+            batch, missing = missing[: fitting or 1], missing[fitting or 1 :]
             made = encode(batch)
             fresh = {text: (made.vectors[i], i in made.truncated) for i, text in enumerate(batch)}
             found |= fresh

@@ -4,7 +4,8 @@ from clinexplore.views.markup import Html, tag
 from clinexplore.views.wording import NOTICE, count
 
 
-def masthead() -> Html:
+def masthead(sign_out: str | None = None) -> Html:
+    """`sign_out` is the address that does so, if there is a login."""
     return tag(
         "header.masthead",
         tag(
@@ -13,6 +14,7 @@ def masthead() -> Html:
             tag("p", "What a model makes of an admission note, and why."),
         ),
         tag("p.notice", NOTICE),
+        sign_out and tag("a", "Sign out", href=sign_out),
     )
 
 
