@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from clinexplore import __version__
+from clinexplore.cli.audit import add_audit
 from clinexplore.cli.console import say
 from clinexplore.cli.download import add_download
 from clinexplore.cli.evaluate import add_evaluate
@@ -63,6 +64,7 @@ def _parser() -> Parser:
     add_score(commands)
     add_evaluate(commands)
     add_train(commands)
+    add_audit(commands)
     add_serve(commands)
     add_download(commands)
     add_space(commands)

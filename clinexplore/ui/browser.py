@@ -28,7 +28,7 @@ def saver() -> gr.HTML:
 
 def download(name: str, content: str | bytes) -> str:
     """The file travels as an event's result, so it has no address and touches no disk."""
-    return _new_value(name=name, base64=b64encode(content.encode() if isinstance(content, str) else content).decode())
+    return new_value(name=name, base64=b64encode(content.encode() if isinstance(content, str) else content).decode())
 
 
 class StaleNotice:
@@ -53,9 +53,9 @@ class StaleNotice:
         """The update that goes with a new result, given the value of each component that it depends on."""
         parts = enumerate(self._notices.items())
         used = [{"at": at, "value": values[part], "notice": words} for at, (part, words) in parts if part in values]
-        return {self.inputs: _new_value(used=used)}
+        return {self.inputs: new_value(used=used)}
 
 
-def _new_value(**fields: object) -> str:
+def new_value(**fields: object) -> str:
     """The serial number makes the same content, sent again, a change of value."""
     return json.dumps({"serial": uuid4().hex, **fields})

@@ -11,7 +11,8 @@ from clinexplore.server.launch import launched
 from clinexplore.server.model_pool import ModelPool
 from clinexplore.ui.browser import FOLDER, script
 from clinexplore.ui.cohort.tab import CohortTab
-from clinexplore.ui.models.tab import models_tab
+from clinexplore.ui.models.audit import App
+from clinexplore.ui.models.tab import ModelsTab
 from clinexplore.ui.note.tab import NoteTab
 from clinexplore.ui.similarity.tab import SimilarityTab
 from clinexplore.views import messages
@@ -52,9 +53,9 @@ def _add_tabs(page: ForgetfulBlocks, pool: ModelPool, exposure: Exposure) -> Non
         with gr.Tab("Similarity", render_children=True) as tab:
             SimilarityTab(tab, pool, note.form.text, exposure.privacy_notice)
         with gr.Tab("Cohort", id="cohort", render_children=True):
-            CohortTab(page, tabs, pool, note, exposure)
-        with gr.Tab("Models"):
-            models_tab(pool)
+            cohort = CohortTab(page, tabs, pool, note, exposure)
+        with gr.Tab("Models", id="models", render_children=True) as tab:
+            ModelsTab(tab, App(page, tabs, pool, note, cohort))
 
 
 def _theme() -> gr.themes.Base:

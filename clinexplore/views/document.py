@@ -17,7 +17,15 @@ from clinexplore.views.models.card_tables import ADDITIVE, tuning
 from clinexplore.views.wording import NOTICE
 
 _FOLDER = Path(__file__).parent
-_SHEETS = ("page", "note/result", "note/values", "similarity/similarity", "whatif/whatif", "cohort/cohort")
+_SHEETS = (
+    "page",
+    "note/result",
+    "note/values",
+    "similarity/similarity",
+    "whatif/whatif",
+    "cohort/cohort",
+    "models/audit",
+)
 STYLE_SHEETS = [_FOLDER / f"{name}.css" for name in _SHEETS]  # the page's, in cascade order
 _LIBRARIES = ("torch", "transformers", "tokenizers", "peft", "numpy", "scikit-learn")
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'"

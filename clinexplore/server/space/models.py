@@ -15,6 +15,8 @@ from clinexplore.outcomes.description import DESCRIPTION_FILE, read_description
 from clinexplore.outcomes.ensemble_file import ENSEMBLE_FILE, EnsembleFile
 from clinexplore.outcomes.weights import WEIGHTS, weight_files
 from clinexplore.similarity import description as encoder
+from clinexplore.whatif.audit.checks import SHIPPED_CHECKS
+from clinexplore.whatif.audit.stored import AUDIT_FILE
 
 HOSTS_OWN = "ensemble"  # the folder, on the Space
 _SETTINGS = (
@@ -23,7 +25,15 @@ _SETTINGS = (
     "*.model"
 ).split()
 _NAMES_OF_THE_BASE = {DESCRIPTION_FILE: "base", "adapter_config.json": "base_model_name_or_path"}
-_SHIPPED_BESIDES = ("README.md", ENSEMBLE_FILE, "results.json", CHECKS_FILE, "*.synthetic.*")
+_SHIPPED_BESIDES = (
+    "README.md",
+    ENSEMBLE_FILE,
+    "results.json",
+    CHECKS_FILE,
+    AUDIT_FILE,
+    SHIPPED_CHECKS.name,
+    "*.synthetic.*",
+)
 _MIMIC = re.compile(r"(?<![a-z])mimic(?:iii|iv|cxr)?(?![a-z])|credentialed", re.I)
 _ON_MIMIC = "was trained on MIMIC, and PhysioNet's terms restrict sharing such weights"
 _UNSTATED = "does not say what it was trained on, or under what terms, and weights can give away their training notes"

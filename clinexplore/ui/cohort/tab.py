@@ -34,7 +34,8 @@ class CohortTab:
     def __init__(
         self, page: ForgetfulBlocks, tabs: gr.Tabs, pool: ModelPool, note: NoteTab, exposure: Exposure
     ) -> None:
-        self.page, self.pool, state = page, pool, gr.State(CohortState())
+        self.page, self.pool = page, pool
+        self.state = state = gr.State(CohortState())
         self.form = form = CohortForm(pool.ensembles, exposure.privacy_notice)
         training = CohortTraining(page, pool, note, exposure.is_local)
         self.results = results = CohortResults()

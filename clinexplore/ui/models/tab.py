@@ -1,13 +1,34 @@
-"""The Models tab: a card for each ensemble on offer, and one for the default encoder."""
+"""The Models tab: a card for each ensemble on offer and for the visitor's own, and one for the default encoder."""
+
+from collections.abc import Iterable
+from itertools import chain
 
 import gradio as gr
 
 from clinexplore.outcomes.card import read_card
-from clinexplore.server.model_pool import ModelPool
-from clinexplore.views.markup import join
-from clinexplore.views.models.cards import encoder_card, ensemble_card
+from clinexplore.ui.events import Updates, listen
+from clinexplore.ui.models.audit import App, AuditPanel, AuditState
+from clinexplore.ui.note.state import NoteState
+from clinexplore.views.models.cards import encoder_card, ensemble_facts, ensemble_heading
 
 
-def models_tab(pool: ModelPool) -> None:
-    cards = (ensemble_card(read_card(file)) for file in pool.ensembles)
-    gr.HTML(join(cards, encoder_card(pool.encoders[0].name)), elem_id="models")
+class ModelsTab:
+    def __init__(self, tab: gr.Tab, app: App) -> None:
+        with gr.Column(elem_id="models"):
+            with gr.Column(elem_id="own-model", elem_classes=["card", "model"]):
+                self.heading, self.own, self.facts = gr.HTML(), AuditPanel(app, None), gr.HTML()
+            for at, file in enumerate(app.pool.ensembles):
+                with gr.Column(elem_classes=["card", "model"]):
+                    gr.HTML(ensemble_heading(card := read_card(file)))
+                    AuditPanel(app, at)
+                    gr.HTML(ensemble_facts(card))
+            gr.HTML(encoder_card(app.pool.encoders[0].name))
+        outputs = [self.heading, self.facts, *self.own.outputs]
+        listen(self.own.state, outputs, tab.select, self.show_own, [app.note.state], [self.own.status])
+
+    def show_own(self, state: AuditState, note_state: NoteState) -> Iterable[Updates]:
+        if (trained := note_state.trained) is None or trained is state.trained:
+            return []
+        card = read_card(trained[1].file)
+        shown = {self.heading: ensemble_heading(card), self.facts: ensemble_facts(card)}
+        return chain(self.own.follow(state, trained), [shown])

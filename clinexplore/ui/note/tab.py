@@ -15,6 +15,7 @@ from clinexplore.explain import Work, check_method
 from clinexplore.explain.checks import OcclusionUnit, deletion_curves, occlude
 from clinexplore.server.handlers import reported
 from clinexplore.server.model_pool import ModelPool
+from clinexplore.ui.browser import new_value
 from clinexplore.ui.events import Commit, Steps, Updates, listen, showing
 from clinexplore.ui.note.export import NoteExport
 from clinexplore.ui.note.form import NoteForm, ensemble_choices, read_settings, read_upload
@@ -38,7 +39,7 @@ class NoteTab:
         self.results = results = NoteResults(form)
         self.outputs = [*form.inputs, form.format, *results.outputs]
         with results.whatif:
-            WhatIfPanel(pool, self.state, results.stale.inputs)
+            self.handed = WhatIfPanel(pool, self.state, results.stale.inputs).handed
         with results.export:
             NoteExport(pool, self.state, results.stale.inputs)
 
@@ -91,6 +92,11 @@ class NoteTab:
         state.has_asked, form = True, dict(zip(self.form.inputs, (text, ensemble, sections, "", ""), strict=True))
         request = Request(text, Settings(ensemble, sections))
         return self._request(state, request, form | self.results.waiting("Reading the note…"))
+
+    def open_edit(self, state: NoteState, text: str, draft: str, ensemble: int, sections: str) -> Iterator[Updates]:
+        """As `open_row`, and What-if opens on `draft`."""
+        yield {self.handed: new_value(note=text, draft=draft)}
+        yield from self.open_row(state, text, ensemble, sections)
 
     def offer(self, state: NoteState, trained: "Ensemble") -> Updates:
         """Choose a visitor's own model. It takes a new position, so that an earlier one's result shows as stale."""

@@ -15,6 +15,7 @@ let serial = 0; // of the latest question
 let noteText = null; // of the result that the panel is about
 let typed = false, pause, filledEdition;
 let wanted = null; // the value whose field is to have the focus, once it is shown
+let handed = null, draft = null; // another tab's note and edit, until that note's result is here; then the edit
 
 // Gradio redraws in place, so what was typed would stay in a field that is now another value's.
 function refillFields() {
@@ -33,6 +34,7 @@ function ask() {
     mode: isOpen() ? mode() : "closed",
     fresh: state === "empty",
     typed,
+    draft: state === "empty" ? draft : null,
     edition: edition(),
     sentences: struck("sentence"),
     sections: struck("section"),
@@ -71,7 +73,7 @@ function choose(name) {
 }
 
 function startAgain() {
-  [state, typed] = ["empty", false];
+  [state, typed, draft] = ["empty", false, null];
   for (const part of all(".strike")) part.setAttribute("aria-pressed", false);
   for (const field of all("[data-mention]")) field.value = "";
 }
@@ -137,14 +139,21 @@ document.addEventListener("note-predicted", ({ detail }) => {
   const [earlier, isUsed] = [noteText, state !== "empty" || isOpen()];
   noteText = JSON.parse(detail).used[0].value;
   if (noteText !== earlier) {
-    const isChanged = typed || one('.strike[aria-pressed="true"]') || all("[data-mention]").some(({ value }) => value);
+    const isChanged = typed || draft || one('.strike[aria-pressed="true"]') || all("[data-mention]").some(({ value }) => value);
     panel().toggleAttribute("data-cleared", Boolean(isChanged));
     one(".opener").setAttribute("aria-expanded", false);
     choose("strike");
     startAgain();
   }
-  if (isUsed) ask();
+  if (handed?.note === noteText) {
+    startAgain();
+    draft = handed.draft;
+    openAt("edit", "the draft");
+  } else if (isUsed) ask();
+  handed = null;
 });
+
+document.addEventListener("edit-handed", ({ detail }) => (handed = JSON.parse(detail)));
 
 new MutationObserver(() => {
   if (Number(element.querySelector(".receipt")?.dataset.serial) === serial) state = "answered";

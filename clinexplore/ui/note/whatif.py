@@ -26,6 +26,7 @@ from clinexplore.whatif.draft import Draft
 from clinexplore.whatif.probes import age_curve, sex_pair
 
 _ANNOUNCE = "(detail) => { document.dispatchEvent(new CustomEvent('note-predicted', { detail })); }"
+_HAND_OVER = "watch('value', () => document.dispatchEvent(new CustomEvent('edit-handed', { detail: props.value })));"
 
 
 class Correction(BaseModel, strict=True, frozen=True):
@@ -44,6 +45,7 @@ class Question(BaseModel, strict=True, frozen=True):
     sentences: list[int]
     sections: list[int]
     corrections: list[Correction]
+    draft: str | None = None  # the text that a fresh panel starts from, if another tab has handed one over
 
 
 class WhatIf(NamedTuple):
@@ -90,6 +92,7 @@ class WhatIfPanel:
             )
             self.headline = gr.HTML(elem_id="whatif-headline", js_on_load=None)
         self.details = gr.HTML(elem_id="whatif-details", js_on_load=None)
+        self.handed = gr.HTML(html_template="", js_on_load=_HAND_OVER, elem_classes="unseen")
 
         self.views = [self.note, self.text, self.headline, self.details]
         state, outputs = gr.State(TabState()), [self.status, *self.views]
@@ -114,7 +117,8 @@ class WhatIfPanel:
                 whatif = earlier.altered(question, text, base)
             else:
                 draft = Draft(base.prediction.note, base.request.settings.sections, base.prediction.note)
-                whatif, first[self.text] = WhatIf(base, draft, draft), base.request.text
+                draft = draft.retyped(question.draft) if question.draft else draft
+                whatif, first[self.text] = WhatIf(base, draft, draft), question.draft or base.request.text
             if first or (question.mode in ("strike", "values") and question.edition != whatif.edition):
                 first[self.note] = join(strikable_note(whatif.draft, whatif.edition), value_form(whatif.draft))
             yield Commit(whatif, first)

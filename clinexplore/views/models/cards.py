@@ -6,24 +6,31 @@ from pathlib import Path
 from clinexplore.outcomes.card import Card, MemberCard
 from clinexplore.similarity.description import EncoderDescription
 from clinexplore.similarity.names import CRPT, find_encoder
-from clinexplore.views.markup import Content, Html, Rows, card, fact_list, tag, text_table
+from clinexplore.views.markup import Content, Html, Rows, card, fact_list, join, tag, text_table
 from clinexplore.views.models import card_tables, encoder_tables
 
 _NOT_MEASURED = tag("p.aside", "No performance has been measured.")
 
 
 def ensemble_card(ensemble: Card) -> Html:
-    file, more = ensemble.file, card_tables.more_tables(ensemble)
-    return card(
-        (file.name, tag("span", f" about {file.download_mb:,} MB to download") if file.download_mb else None),
-        file.description and tag("p", file.description),
+    return tag("section.card.model", ensemble_heading(ensemble), ensemble_facts(ensemble))
+
+
+def ensemble_heading(ensemble: Card) -> Html:
+    file = ensemble.file
+    size = tag("span", f" about {file.download_mb:,} MB to download") if file.download_mb else None
+    return join(tag("h2", file.name, size), file.description and tag("p.about", file.description))
+
+
+def ensemble_facts(ensemble: Card) -> Html:
+    more = card_tables.more_tables(ensemble)
+    return join(
         fact_list(card_tables.task_facts(ensemble)),
         _results(card_tables.result_rows(ensemble.results), card_tables.RESULTS_METHOD) or _NOT_MEASURED,
         ((tag("h3", title), text_table(rows), tag("p.aside", method)) for title, rows, method in more),
-        _limits(file.limits),
+        _limits(ensemble.file.limits),
         tag("h3", "Members"),
         map(_member, ensemble.members),
-        selector=".model",
     )
 
 

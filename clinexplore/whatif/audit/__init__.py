@@ -1,0 +1,1 @@
+"""Behavioural checks: controlled edits of many notes, and whether a model answers each as it should."""
