@@ -10,7 +10,7 @@ from clinexplore.loading.stored import read_stored
 from clinexplore.stats.intervals import Interval
 
 DESCRIPTION_FILE = "encoder.json"
-FORMATS = (1,)
+FORMATS = (1, 2)  # 2 added `rewriting`, which a reader of 1 would pass over
 
 
 class Exclusion(BaseModel):
@@ -47,10 +47,11 @@ class EncoderResult(BaseModel):
     encoder: Interval
     base: Interval
     gain: Interval  # on the same resamples
+    others: dict[str, Interval] = {}  # further columns, by their title
 
 
 class EncoderDescription(BaseModel):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 1
     name: str
     description: str
     licence: str
@@ -59,6 +60,7 @@ class EncoderDescription(BaseModel):
     lowercase: bool | None = None
     pooling: Literal["cls", "mean"]
     max_tokens: int
+    rewriting: bool = False  # whether the folder holds tables of shorthand and of limits to read sentences by
     limits: list[str] = []
     recipe: list[Choice] = []
     data: list[CorpusFacts] = []

@@ -19,6 +19,7 @@ from clinexplore.loading.devices import best_device
 from clinexplore.loading.hub import fetch
 from clinexplore.loading.pretrained import loading
 from clinexplore.loading.sources import locate
+from clinexplore.outcomes.inputs.rewriting import Rewriter
 from clinexplore.similarity.description import DESCRIPTION_FILE, EncoderDescription
 from clinexplore.similarity.embedding import Embedding
 from clinexplore.similarity.names import EncoderSource
@@ -33,6 +34,7 @@ class Encoder:
     def __init__(self, source: EncoderSource) -> None:
         self.name = source.name
         self.model = load_model(source)
+        self.rewriter = _load_rewriter(source)
 
     def compare(self, text_or_list_of_sentences: str | Sequence[str]) -> Similarity:
         """The cosine of every pair of sentences, in a note or in a list.
@@ -49,6 +51,7 @@ class Encoder:
         return Similarity(self.name, sentences, self.embed(sentences.texts))
 
     def embed(self, texts: list[str]) -> Embedding:
+        texts = [self.rewriter.sentence(text) for text in texts]
         vectors = np.asarray(self.model.encode(texts, normalize_embeddings=True, show_progress_bar=False), np.float32)
         lengths = map(len, self.model.tokenizer(texts, verbose=False)["input_ids"])
         limit = self.model.max_seq_length
@@ -74,6 +77,13 @@ def load_model(source: EncoderSource) -> SentenceTransformer:
             model_kwargs={"dtype": "float32"},
             processor_kwargs={"split_special_tokens": True},
         )
+
+
+def _load_rewriter(source: EncoderSource) -> Rewriter:
+    folder = fetch(source.model, source.revision)
+    with loading(source.name):
+        rewriting = (folder / DESCRIPTION_FILE).exists() and EncoderDescription.read(folder).rewriting
+        return Rewriter.read(folder, shorthand=rewriting, grades=rewriting)
 
 
 def assemble(base: Path, description: EncoderDescription, projection: dict[str, torch.Tensor]) -> SentenceTransformer:

@@ -7,6 +7,7 @@ from clinexplore.assets import asset
 from clinexplore.loading.sources import locate
 
 CRPT = "crpt"
+SHIPPED = (CRPT, "crpt-1")  # the second was trained on neighbouring sentences alone
 CRPT_BASE = "sentence-transformers/all-MiniLM-L6-v2"
 PLAIN_BERT = "google-bert/bert-base-uncased"
 DEFAULT_ENCODER = CRPT
@@ -20,9 +21,9 @@ class EncoderSource(NamedTuple):
 
 
 def find_encoder(name_or_path: str | Path) -> EncoderSource:
-    if name_or_path == CRPT:
-        return EncoderSource(CRPT, str(asset("encoders", CRPT)), None)
+    if isinstance(name_or_path, str) and name_or_path in SHIPPED:
+        return EncoderSource(name_or_path, str(asset("encoders", name_or_path)), None)
     if name_or_path in (CRPT_BASE, "all-MiniLM-L6-v2"):
         return EncoderSource(CRPT_BASE, CRPT_BASE, _BASE_REVISION)
-    model = locate(str(name_or_path), Path.cwd(), shipped=(CRPT,))
+    model = locate(str(name_or_path), Path.cwd(), shipped=SHIPPED)
     return EncoderSource(Path(model).name if Path(model).is_dir() else model, model, None)

@@ -12,13 +12,13 @@ from pydantic import ValidationError
 from clinexplore.errors import InputError, invalid_fields
 from clinexplore.files import write_whole
 from clinexplore.similarity.description import EncoderDescription
-from clinexplore.similarity.encoder import load_model
+from clinexplore.similarity.encoder import Encoder
 from clinexplore.similarity.names import EncoderSource, find_encoder
 from training.blue.examples import read_examples
 from training.blue.finetune import finetune
 from training.blue.recipe import Recipe as BlueRecipe
 from training.blue.report import write_report
-from training.crpt.evaluate import HeldOutSplit, base_of, comparison, hold_out
+from training.crpt.evaluate import HeldOutSplit, as_served, base_of, comparison, hold_out
 from training.crpt.pretrain import pretrain
 from training.crpt.recipe import Recipe
 from training.curves import read_curve
@@ -70,7 +70,9 @@ def ablate(recipe: Recipe, margins: bool, blue: Path | None, data: Path, folder:
             blocks.append(write_report(fine_tuning, results, blue_run, "ablation"))
     if not PartialState().is_main_process:
         return None
-    figures = {_BASE: held_out.score(base_of(base))} | {n: held_out.score(load_model(s)) for n, s in sources.items()}
+    figures = {_BASE: held_out.score(base_of(base))} | {
+        n: held_out.score(as_served(Encoder(s))) for n, s in sources.items()
+    }
     stem = "margins" if margins else "ablation"
     draw_curves(runs, folder / f"{stem}.png")
     title = f"## With no fine-tuning, {'validation' if margins else 'test'} splits"

@@ -9,6 +9,7 @@ from clinexplore.similarity.description import Choice, CorpusFacts, EncoderDescr
 from clinexplore.views.models import encoder_tables
 from clinexplore.views.wording import NOTICE
 from training.crpt.corpus.splitting import Corpus
+from training.crpt.meaning import Meanings
 from training.crpt.recipe import Recipe
 from training.markdown import plain, plain_table
 
@@ -16,19 +17,26 @@ _MASKS = {"token": "single tokens", "word": "whole words", "concept": "whole con
 _POOLINGS = {"cls": "[CLS]", "mean": "mean of the tokens"}
 _EQUATION_1 = "equation 1, margin {:g}, alpha {:g}"
 _TANH = "a tanh layer"
+_AS_TYPED = "read as typed"
 _POSITIVES = "the next sentence, or one within two that shares a concept"
 
 
 def describe(
-    recipe: Recipe, base: str, pooling: Literal["cls", "mean"], corpora: Mapping[str, Corpus], negatives: str
+    recipe: Recipe,
+    base: str,
+    pooling: Literal["cls", "mean"],
+    corpora: Mapping[str, Corpus],
+    negatives: str,
+    meanings: Meanings | None,
 ) -> EncoderDescription:
     return EncoderDescription(
         **recipe.model_dump(include={"name", "description", "licence", "limits"}),
-        **recipe.model.model_dump(include={"lowercase", "max_tokens"}),
+        **recipe.model.model_dump(include={"lowercase", "max_tokens", "rewriting"}),
+        format=2 if recipe.model.rewriting else 1,
         base=base,
         revision=commit_of(base, recipe.model.revision),
         pooling=pooling,
-        recipe=_choices(recipe, pooling, negatives),
+        recipe=_choices(recipe, pooling, negatives, meanings),
         data=[
             CorpusFacts(
                 **source.model_dump(include={"title", "licence", "credit", "max_notes"}),
@@ -43,7 +51,7 @@ def describe(
     )
 
 
-def _choices(recipe: Recipe, pooling: str, negatives: str) -> list[Choice]:
+def _choices(recipe: Recipe, pooling: str, negatives: str, meanings: Meanings | None) -> list[Choice]:
     model, loss, settings = recipe.model, recipe.loss, recipe.optimisation
     contrastive = loss.objective == "contrastive"
     if not contrastive:
@@ -78,12 +86,23 @@ def _choices(recipe: Recipe, pooling: str, negatives: str) -> list[Choice]:
             f"on {rehearsed}, weight {loss.rehearsal:g}" if rehearsed else "none",
             "none",
         ),
+        ("Shorthand and values", "put in words before a sentence is read" if model.rewriting else _AS_TYPED, _AS_TYPED),
+        ("Supervised triplets", _supervision(meanings) if meanings else "none", "none"),
         ("Dropout", "the base's" if model.dropout else "off", "not stated"),
         ("Steps", " then ".join(f"{stage.steps:,}" for stage in recipe.stages.values()), "200,000"),
         ("Batch", str(settings.batch_size), "128"),
         ("Learning rate", f"{settings.rate:g}", "5e-05"),
     ]
     return [Choice(part=part, here=here, paper=paper) for part, here, paper in rows]
+
+
+def _supervision(meanings: Meanings) -> str:
+    settings = meanings.settings
+    written = (
+        f"{len(meanings.triplets):,} {'from ' + Path(settings.triplets).name if settings.triplets else 'model-written'}"
+    )
+    synonyms = f", and {settings.synonyms} of {len(meanings.synonyms):,} pairs of synonyms" if settings.synonyms else ""
+    return f"in each step, {settings.batch_size} of {written}{synonyms}; weight {settings.weight:g}"
 
 
 def write_card(description: EncoderDescription, folder: Path) -> None:
@@ -94,7 +113,7 @@ def write_card(description: EncoderDescription, folder: Path) -> None:
     ]
     for split, rows in encoder_tables.result_rows(description).items():
         blocks += [f"## Results on the {split} splits", plain_table(rows)]
-    blocks += [encoder_tables.RESULTS_METHOD if description.results else "No split has been scored."]
+    blocks += [encoder_tables.results_method(description) if description.results else "No split has been scored."]
     blocks += ["## Recipe, beside the paper's", plain_table(encoder_tables.recipe_rows(description))]
     blocks += ["## Data", plain_table(encoder_tables.data_rows(description))]
     if description.limits:

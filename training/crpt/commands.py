@@ -26,6 +26,7 @@ def register(commands: Any) -> None:
     probe.add_argument("run", type=Path)
     probe.add_argument("--split", choices=("val", "test"), default="val")
     probe.add_argument("--encoder", action="append", help="score this one instead, on the run's held-out notes")
+    probe.add_argument("--beside", action="append", default=[], help="give this encoder a column on the card too")
     probe.set_defaults(work=_probe)
     for command in (pretrain, ablate, probe):
         command.add_argument("--data", type=Path, required=True, help="the folder that the recipe's paths start from")
@@ -54,9 +55,10 @@ def _probe(options: Namespace) -> None:
     from clinexplore.similarity.names import find_encoder
 
     others = {name: find_encoder(name) for name in options.encoder or ()}
-    from clinexplore.similarity.encoder import load_model
+    beside = [find_encoder(name) for name in options.beside]
+    from clinexplore.similarity.encoder import Encoder
     from clinexplore.views.models.encoder_tables import result_rows
-    from training.crpt.evaluate import comparison, evaluate, hold_out
+    from training.crpt.evaluate import as_served, comparison, evaluate, hold_out
     from training.markdown import markdown_table
     from training.runs import RECIPE_FILE
 
@@ -65,9 +67,9 @@ def _probe(options: Namespace) -> None:
     recipe = _recipe(options.run / RECIPE_FILE, [])
     held_out = hold_out(recipe, options.data, _corpora(options), options.split, options.run)
     if others:
-        print(comparison({name: held_out.score(load_model(source)) for name, source in others.items()}))
+        print(comparison({name: held_out.score(as_served(Encoder(source))) for name, source in others.items()}))
     else:
-        for split, rows in result_rows(evaluate(options.run, held_out, options.split)).items():
+        for split, rows in result_rows(evaluate(options.run, held_out, options.split, beside)).items():
             print(f"On the {split} splits:", markdown_table(rows), sep="\n\n", end="\n\n")
 
 

@@ -1,7 +1,7 @@
 """Score a finished run, or any other encoder, on a recipe's held-out notes."""
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple, cast
@@ -13,15 +13,18 @@ from clinexplore.loading.devices import best_device
 from clinexplore.loading.hub import fetch
 from clinexplore.loading.pretrained import loading
 from clinexplore.similarity.description import EncoderDescription, EncoderResult
-from clinexplore.similarity.encoder import assemble, load_model
-from clinexplore.similarity.names import find_encoder
+from clinexplore.similarity.encoder import Encoder, assemble
+from clinexplore.similarity.names import EncoderSource, find_encoder
 from clinexplore.stats.metrics import interval
+from clinexplore.views.models.encoder_tables import AS_TYPED
 from training.blue.examples import read_split
 from training.crpt.corpus.splitting import check_corpora, open_corpus
 from training.crpt.export import write_description
-from training.crpt.probes import Pool, Vector, correlations, draw_pools, score_pools
+from training.crpt.meaning import written_triplets
+from training.crpt.probes import Embed, Pool, Vector, correlations, draw_pools, score_meanings, score_pools
 from training.crpt.recipe import Recipe
 from training.data.blue import Example, SplitName
+from training.data.meanings import FRESH, Meaning, read_meanings
 from training.markdown import markdown_table, plain
 
 HeldOutSplit = Literal["val", "test"]
@@ -38,16 +41,17 @@ class Probe(NamedTuple):
 @dataclass(frozen=True, repr=False)
 class HeldOut:
     pools: dict[str, list[Pool]]  # by source
+    meanings: dict[str, list[Meaning]]  # by title
     biosses: list[Example]
 
-    def score(self, model: SentenceTransformer) -> dict[Probe, Vector]:
+    def score(self, embed: Embed) -> dict[Probe, Vector]:
         """Each figure, followed by its bootstrap resamples."""
-        return dict(self._figures(model))
+        return dict(self._figures(embed))
 
-    def _figures(self, model: SentenceTransformer) -> Iterator[tuple[Probe, Vector]]:
-        def embed(texts: list[str]) -> Vector:
-            return cast(Vector, model.encode(texts, show_progress_bar=False))
-
+    def _figures(self, embed: Embed) -> Iterator[tuple[Probe, Vector]]:
+        for title, rows in self.meanings.items():
+            for measure, outcomes in score_meanings(embed, rows).items():
+                yield Probe(title, measure, len(rows)), outcomes.resampled()
         for title, pools in self.pools.items():
             for measure, outcomes in score_pools(embed, pools).items():
                 yield Probe(title, measure, len(outcomes.hits)), outcomes.resampled()
@@ -69,22 +73,40 @@ def hold_out(recipe: Recipe, data: Path, corpora: Path, split: HeldOutSplit, run
             print(f"{source.title} is not scored: its {split} split has under {probes.pool} pairs.", file=sys.stderr)
     names = _BIOSSES_SPLITS[split] if probes.biosses else ()
     biosses = [pair for name in names for pair in read_split(data / str(probes.biosses), "similarity", name)]
-    if not (pools or biosses):
+    meanings = {}
+    if recipe.meaning and (rows := written_triplets(recipe.meaning, data, split)):
+        meanings["Held-out triplets"] = rows
+        if split == "test" and not recipe.meaning.triplets:
+            meanings["Fresh triplets"] = read_meanings(FRESH)
+    if not (pools or meanings or biosses):
         raise InputError(f"Nothing can be scored: no source has {probes.pool} {split} pairs. Lower probes.pool.")
-    return HeldOut(pools, biosses)
+    return HeldOut(pools, meanings, biosses)
 
 
-def base_of(description: EncoderDescription) -> SentenceTransformer:
+def as_served(encoder: Encoder) -> Embed:
+    return lambda texts: encoder.embed(texts).vectors
+
+
+def _as_typed(model: SentenceTransformer) -> Embed:
+    return lambda texts: cast(Vector, model.encode(texts, show_progress_bar=False))
+
+
+def base_of(description: EncoderDescription) -> Embed:
     """As pretraining found it, with the same pooling and length."""
     folder = fetch(description.base, description.revision)
     with loading(description.base):
-        return assemble(folder, description, {}).to(best_device())
+        return _as_typed(assemble(folder, description, {}).to(best_device()))
 
 
-def evaluate(run: Path, held_out: HeldOut, split: HeldOutSplit) -> EncoderDescription:
+def evaluate(
+    run: Path, held_out: HeldOut, split: HeldOutSplit, beside: Sequence[EncoderSource] = ()
+) -> EncoderDescription:
     """Write the split's results into the run's description and card, replacing that split's earlier ones."""
-    description = EncoderDescription.read(run)
-    own, base = held_out.score(load_model(find_encoder(run))), held_out.score(base_of(description))
+    description, encoder = EncoderDescription.read(run), Encoder(find_encoder(run))
+    own, base = held_out.score(as_served(encoder)), held_out.score(base_of(description))
+    others = {source.name: held_out.score(as_served(Encoder(source))) for source in beside}
+    if description.rewriting:
+        others[AS_TYPED] = held_out.score(_as_typed(encoder.model))
     description.results = [score for score in description.results if score.split != split] + [
         EncoderResult(
             **probe._asdict(),
@@ -92,6 +114,7 @@ def evaluate(run: Path, held_out: HeldOut, split: HeldOutSplit) -> EncoderDescri
             encoder=interval(own[probe]),
             base=interval(base[probe]),
             gain=interval(own[probe] - base[probe]),
+            others={title: interval(figures[probe]) for title, figures in others.items()},
         )
         for probe in own
     ]

@@ -23,11 +23,13 @@ def export(learner: Learner, description: EncoderDescription, run: Path) -> None
         (run / ADAPTER_FOLDER).mkdir(exist_ok=True)
         save_adapter(encoder, description.base, run / ADAPTER_FOLDER)
         save_file(projection, run / ADAPTER_FOLDER / PROJECTION_FILE)
+        learner.rewriter.write(run / ADAPTER_FOLDER)
         encoder = encoder.merge_and_unload()
     with loading(description.base):
         model: Any = assemble(learner.folder, description, projection)
         model[0].auto_model.load_state_dict(encoder.state_dict())
         model.save(str(run), create_model_card=False)
+    learner.rewriter.write(run)
     write_description(description, run)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import deepcopy
 from pathlib import Path
+from random import Random
 
 import torch
 from torch import nn
@@ -13,20 +14,26 @@ from clinexplore.loading.adapters import add_adapter
 from clinexplore.loading.hub import fetch
 from clinexplore.loading.pretrained import loading
 from clinexplore.loading.sources import locate
+from clinexplore.outcomes.inputs.rewriting import Rewriter
 from clinexplore.outcomes.members.checkpoint import load_base
 from training.crpt import heads, losses
+from training.crpt.corpus.arrays import Sentence
 from training.crpt.corpus.triplets import Triplet
 from training.crpt.masking import UNSCORED, Masked, Masker
 from training.crpt.recipe import Recipe
+from training.data.meanings import Meaning, encoder_rewriter
 from training.encoders import hidden_states, own_pooling, pooled
 
 _EMBEDDED_AT_ONCE = 256
+_AS_TYPED = 0.2  # of sentences are not rewritten, so that the encoder also serves where nothing rewrites them
 
 
 class Learner(nn.Module):
     def __init__(self, recipe: Recipe) -> None:
         super().__init__()
         model, self.settings, self.rehearses = recipe.model, recipe.loss, recipe.rehearses
+        self.meaning_weight = recipe.meaning.weight if recipe.meaning else 0.0
+        self.rewriter = encoder_rewriter() if model.rewriting else Rewriter()
         self.base = locate(model.base, Path.cwd())
         self.folder = fetch(self.base, model.revision)
         with loading(model.base):
@@ -56,7 +63,7 @@ class Learner(nn.Module):
         triplets = sorted(triplets, key=lambda triplet: triplet.negative is None)
         drawn = [(t.anchor, t.seed) for t in triplets] + [(t.positive, t.seed + 1) for t in triplets]
         drawn += [(t.negative, t.seed + 2) for t in triplets if t.negative]
-        rows = self.masker.mask([[sentence] for sentence, _ in drawn], [seed for _, seed in drawn])
+        rows = self.masker.mask([[self._read(*item)] for item in drawn], [seed for _, seed in drawn])
         states = hidden_states(self.encoder, [row.tokens for row in rows])  # both losses see the same masked input
         mlm = self.word_loss(states, rows)
         with torch.autocast(mlm.device.type, enabled=False):  # distances between near vectors need every bit
@@ -79,7 +86,29 @@ class Learner(nn.Module):
         if self.rehearses:
             figures["rehearsal"] = self._rehearse([text for triplet in triplets for text in triplet.rehearsed])
             figures["loss"] = figures["loss"] + settings.rehearsal * figures["rehearsal"]
+        if self.meaning_weight:
+            figures["meaning"] = self._meaning([row for t in triplets for row in t.meanings], triplets[0].seed)
+            figures["loss"] = figures["loss"] + self.meaning_weight * figures["meaning"]
         return figures
+
+    def _read(self, sentence: Sentence, seed: int) -> Sentence:
+        if Random(f"read {seed}").random() < _AS_TYPED:
+            return sentence
+        return sentence._replace(text=self.rewriter.sentence(sentence.text))
+
+    def _meaning(self, rows: Sequence[Meaning], seed: int) -> torch.Tensor:
+        """A sentence must pick its twin from the batch, its look-alike included. Rows of one fact are not rivals."""
+        if not rows:
+            return torch.zeros((), device=self.encoder.device)
+        lookalikes = [row.lookalike for row in rows if row.lookalike]
+        texts = [*(row.sentence for row in rows), *(row.same for row in rows), *lookalikes]
+        facts = [row.fact for row in rows]
+        numbers = [facts.index(fact) for fact in facts] * 2 + [-1] * len(lookalikes)
+        tokens = self.masker.unmasked([self._read(Sentence(text), seed + i).text for i, text in enumerate(texts)])
+        vectors = pooled(hidden_states(self.encoder, tokens), self.pooling)
+        with torch.autocast(vectors.device.type, enabled=False):
+            z = self.sentence_head(vectors)
+            return losses.in_batch(z, len(rows), torch.tensor(numbers, device=z.device), self.settings.scale)
 
     def _rehearse(self, texts: Sequence[str]) -> torch.Tensor:
         if not texts:
@@ -94,7 +123,10 @@ class Learner(nn.Module):
     def _next_sentence(self, triplets: Sequence[Triplet]) -> dict[str, torch.Tensor]:
         """BERT's task on the same triplets: half of the anchors are paired with their negative."""
         swapped = [t.negative if t.seed % 2 else None for t in triplets]
-        pairs = [(t.anchor, other or t.positive) for t, other in zip(triplets, swapped, strict=True)]
+        pairs = [
+            (self._read(t.anchor, t.seed), self._read(other or t.positive, t.seed))
+            for t, other in zip(triplets, swapped, strict=True)
+        ]
         rows = self.masker.mask(pairs, [triplet.seed for triplet in triplets])
         states = hidden_states(self.encoder, [row.tokens for row in rows])
         mlm = self.word_loss(states, rows)
@@ -116,7 +148,7 @@ class Learner(nn.Module):
         self.encoder.eval()
         vectors = []
         for at in range(0, len(texts), _EMBEDDED_AT_ONCE):
-            rows = self.masker.unmasked(texts[at : at + _EMBEDDED_AT_ONCE])
+            rows = self.masker.unmasked([self.rewriter.sentence(text) for text in texts[at : at + _EMBEDDED_AT_ONCE]])
             vectors.append(pooled(hidden_states(self.encoder, rows), self.pooling))
         self.encoder.train(dropout)
         return self.sentence_head(torch.cat(vectors)) if self.contrastive else torch.cat(vectors)

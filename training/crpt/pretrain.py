@@ -2,9 +2,10 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 
 import torch
 from accelerate import Accelerator
@@ -14,11 +15,13 @@ from clinexplore.errors import InputError
 from clinexplore.similarity.description import DESCRIPTION_FILE
 from training.crpt.card import describe
 from training.crpt.corpus.splitting import Corpus, check_corpora, open_corpus, record_corpora
-from training.crpt.corpus.triplets import Triplets
+from training.crpt.corpus.triplets import Triplet, Triplets
 from training.crpt.export import export
 from training.crpt.learner import Learner, WordLearner
-from training.crpt.probes import RECALL, draw_pools, score_pools
+from training.crpt.meaning import Meanings, written_triplets
+from training.crpt.probes import Vector, draw_pools, score_meanings, score_pools
 from training.crpt.recipe import Recipe, Stage
+from training.data.meanings import Meaning
 from training.loop import Plan, drop_states, fit, make_accelerator
 from training.runs import WORK, check_run, start_run
 
@@ -38,6 +41,8 @@ def pretrain(recipe: Recipe, data: Path, run: Path, corpora: Path) -> None:
         name: stage_triplets(stage, found[name], f"{recipe.seed} {name}") for name, stage in recipe.stages.items()
     }
     mixes = {name: _drawn_mix(triplets[name]) for name in triplets}
+    meanings = Meanings(recipe.meaning, data, found["main"].splits["train"], recipe.seed) if recipe.meaning else None
+    held_out = written_triplets(recipe.meaning, data, "val") if recipe.meaning else []
 
     settings = recipe.optimisation
     accelerator = make_accelerator(settings.precision)
@@ -63,11 +68,11 @@ def pretrain(recipe: Recipe, data: Path, run: Path, corpora: Path) -> None:
             _CLIP,
             settings.anchors_per_pass,
         )
-        batch = partial(triplets[name].batch, size=settings.batch_size)
-        validate = _validation(learner, found[name], recipe.probes.pool)
+        batch = partial(_batch, triplets[name], settings.batch_size, meanings if name == "main" else None)
+        validate = _validation(learner, found[name], recipe.probes.pool, held_out)
         fit(accelerator, learner, _optimizer(learner, recipe), plan, batch, run / WORK / name, validate)
     if accelerator.is_main_process:
-        export(learner, describe(recipe, learner.base, learner.pooling, found, mixes["main"]), run)
+        export(learner, describe(recipe, learner.base, learner.pooling, found, mixes["main"], meanings), run)
         drop_states(run / WORK)
     accelerator.wait_for_everyone()
 
@@ -81,6 +86,11 @@ def stage_triplets(stage: Stage, corpus: Corpus, seed: str) -> Triplets:
             raise InputError(f"{source.title} has no two consecutive sentences to train on{types}.")
         shares.append(source.share or len(anchors) if source.gives_anchors else 0.0)
     return Triplets(train, shares, stage.negatives, seed, [source.rehearsal for source in stage.sources])
+
+
+def _batch(triplets: Triplets, size: int, meanings: Meanings | None, step: int) -> list[Triplet]:
+    drawn = triplets.batch(step, size)
+    return meanings.added_to(drawn, step) if meanings else drawn
 
 
 def _drawn_mix(triplets: Triplets) -> str:
@@ -132,13 +142,19 @@ def _own_parameters(head: torch.nn.Module, learner: Learner) -> list[torch.nn.Pa
     return [p for p in head.parameters() if p is not learner.encoder.get_input_embeddings().weight]
 
 
-def _validation(learner: Learner, corpus: Corpus, size: int) -> Callable[[], dict[str, float]]:
-    """R@10 on one pool of each of the first two sources that have enough validation sentences for one."""
+def _validation(
+    learner: Learner, corpus: Corpus, size: int, meanings: Sequence[Meaning]
+) -> Callable[[], dict[str, float]]:
+    """R@10 on one pool of each of the first two sources that have enough validation sentences for one, and the
+    triplets' two measures."""
     split = corpus.splits["val"]
     pools = [pool for source in range(len(split.anchors)) for pool in draw_pools(split, source, size, 1, ())][:2]
 
+    def embed(texts: list[str]) -> Vector:
+        return learner.embed(texts).cpu().numpy()
+
     def validate() -> dict[str, float]:
-        outcomes = score_pools(lambda texts: learner.embed(texts).cpu().numpy(), pools)
-        return {RECALL: sum(outcomes[RECALL].hits) / len(outcomes[RECALL].hits)} if pools else {}
+        outcomes = score_pools(embed, pools) | (score_meanings(embed, meanings) if meanings else {})
+        return {measure: fmean(own.hits) for measure, own in outcomes.items()}
 
     return validate

@@ -12,11 +12,14 @@ from clinexplore.stats.metrics import RESAMPLES, resamples
 from training.crpt.corpus.arrays import Split
 from training.crpt.corpus.triplets import negative
 from training.crpt.recipe import NegativeKind
+from training.data.meanings import Meaning
 
 Vector = NDArray[np.float64]
 Embed = Callable[[list[str]], NDArray[np.floating]]
 
 RECALL = "R@10"
+TWIN_FIRST = "twin first"
+OVER_LOOKALIKE = "twin over look-alike"
 BEATS: dict[NegativeKind, str] = {
     "section": "beats another section",
     "patient": "beats another patient",
@@ -91,6 +94,21 @@ def score_pools(embed: Embed, pools: Sequence[Pool]) -> dict[str, Outcomes]:
                 rivals = (anchors[places] * _unit(embed, list(negatives.values()))).sum(1)
                 add(BEATS[kind], own[places] > rivals, [pool.patients[place] for place in places])
     return outcomes
+
+
+def score_meanings(embed: Embed, rows: Sequence[Meaning]) -> dict[str, Outcomes]:
+    """Whether each sentence's twin is nearer than the twins of all other facts, and than its own look-alike."""
+    sentences = _unit(embed, [row.sentence for row in rows])
+    cosines = sentences @ _unit(embed, [row.same for row in rows]).T
+    facts = np.unique([row.fact for row in rows], return_inverse=True)[1]
+    rivals = {
+        TWIN_FIRST: np.where(facts[:, None] == facts, -1, cosines).max(1),
+        OVER_LOOKALIKE: (sentences * _unit(embed, [row.lookalike for row in rows])).sum(1),
+    }
+    return {
+        measure: Outcomes((cosines.diagonal() > rival).astype(float).tolist(), facts.tolist())
+        for measure, rival in rivals.items()
+    }
 
 
 def correlations(embed: Embed, firsts: list[str], seconds: list[str], scores: Sequence[float]) -> Vector:

@@ -22,6 +22,7 @@ class Model(TomlTable):
     max_tokens: int = Field(default=128, ge=8)
     adapter_rank: int = Field(default=0, ge=0)  # LoRA on every layer; 0 trains every weight
     dropout: bool = True
+    rewriting: bool = False  # read a sentence with its shorthand spelt out and its values put in words
 
 
 class Exclude(TomlTable):
@@ -92,6 +93,15 @@ class Loss(TomlTable):
     rehearsal: float = Field(default=10.0, gt=0)  # the weight of giving rehearsed sentences the base's vectors
 
 
+class Supervision(TomlTable):
+    """Triplets that teach meaning, in each step of the main stage."""
+
+    triplets: str | None = None  # a table, from the data folder; the project's own if absent
+    batch_size: int = Field(default=64, ge=2)
+    synonyms: int = Field(default=0, ge=0)  # pairs of terms for one concept, per step
+    weight: float = Field(default=1.0, gt=0)
+
+
 class Optimisation(TomlTable):
     batch_size: int = Field(default=128, ge=2)  # anchors per step, over all processes
     anchors_per_pass: int | None = Field(default=None, ge=2)  # to save memory, by accumulating gradients
@@ -121,6 +131,7 @@ class Recipe(Stage):
     first_stage: Stage | None = None  # Bio+: trained on before the recipe's own sources
     corpus: Splitting = Splitting()
     loss: Loss = Loss()
+    meaning: Supervision | None = None
     optimisation: Optimisation = Optimisation()
     probes: Probes = Probes()
 
@@ -139,6 +150,10 @@ class Recipe(Stage):
             raise ValueError("masking concepts needs corpus.concepts")
         if self.loss.objective == "next_sentence" and (self.loss.in_batch or self.loss.keep or self.rehearses):
             raise ValueError("in_batch, keep and rehearsal go with the contrastive objective only")
+        if self.loss.masking == "concept" and self.model.rewriting:
+            raise ValueError("concepts are found in the text as typed, so they cannot be masked with model.rewriting")
+        if self.meaning and self.loss.objective == "next_sentence":
+            raise ValueError("meaning goes with the contrastive objective only")
         if self.rehearses and self.model.projection != "identity":
             raise ValueError("rehearsal needs a projection that starts as the identity")
         for stage in self.stages.values():

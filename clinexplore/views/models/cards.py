@@ -43,7 +43,7 @@ def encoder_card(name: str) -> Html:
         own.name,
         tag("p", own.description),
         fact_list(encoder_tables.facts(own)),
-        _results(encoder_tables.result_rows(own), encoder_tables.RESULTS_METHOD) or _NOT_MEASURED,
+        _results(encoder_tables.result_rows(own), encoder_tables.results_method(own)) or _NOT_MEASURED,
         _limits(own.limits),
         tag("details", tag("summary", "Recipe, beside the paper's"), text_table(encoder_tables.recipe_rows(own))),
         tag("details", tag("summary", "Data"), text_table(encoder_tables.data_rows(own))),

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from training.crpt.corpus.arrays import Sentence, Split
 from training.crpt.recipe import NegativeKind
+from training.data.meanings import Meaning
 
 _NEARBY = (-2, -1, 2)  # besides the next sentence
 _GOLDEN = 0x9E3779B97F4A7C15  # 2**64 over the golden ratio
@@ -21,6 +22,7 @@ class Triplet(NamedTuple):
     kind: NegativeKind | None
     seed: int  # for its masks
     rehearsed: tuple[str, ...] = ()  # sentences of other sources, to be kept where the base has them
+    meanings: tuple[Meaning, ...] = ()  # its share of the step's supervised rows
 
 
 class Triplets:
