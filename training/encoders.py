@@ -13,6 +13,7 @@ from clinexplore.similarity.description import DESCRIPTION_FILE, EncoderDescript
 # What one more call of the encoder costs, in tokens. A GPU would rather pad than be called often.
 _CALL_TOKENS = {"cpu": 48}
 _ACCELERATOR_CALL_TOKENS = 2048
+_WIDTH_STEP = 32  # oneDNN compiles a kernel for each shape, so few are used
 
 
 class Tokens(NamedTuple):
@@ -23,6 +24,8 @@ class Tokens(NamedTuple):
 def hidden_states(encoder: Any, rows: Sequence[Tokens]) -> list[torch.Tensor]:
     """The last layer for each row, (tokens, width)."""
     device, config = encoder.device, encoder.config
+    if device.type == "cpu" and config.model_type == "bert":
+        return _packed_states(encoder, rows)
     lengths = [len(row.ids) for row in rows]
     states: dict[int, torch.Tensor] = {}
     for group in _groups(lengths, _CALL_TOKENS.get(device.type, _ACCELERATOR_CALL_TOKENS)):
@@ -35,6 +38,34 @@ def hidden_states(encoder: Any, rows: Sequence[Tokens]) -> list[torch.Tensor]:
         real = output.flatten(0, 1).index_select(0, mask.flatten().nonzero()[:, 0].to(device))
         states.update(zip(group, real.split(counts), strict=True))
     return [states[i] for i in range(len(rows))]
+
+
+def _packed_states(encoder: Any, rows: Sequence[Tokens]) -> list[torch.Tensor]:
+    """In one call: short rows share a line of the batch, and each attends to itself alone."""
+    width = -(-max(len(row.ids) for row in rows) // _WIDTH_STEP) * _WIDTH_STEP
+    filled: list[int] = []
+    starts = {}
+    for i in sorted(range(len(rows)), key=lambda i: -len(rows[i].ids)):
+        line = next((n for n, used in enumerate(filled) if used + len(rows[i].ids) <= width), len(filled))
+        filled += [0] * (line == len(filled))
+        starts[i] = line * width + filled[line]
+        filled[line] += len(rows[i].ids)
+    tokens = torch.tensor(
+        [
+            (starts[i] + position, token, segment, position, i + 1)
+            for i, row in enumerate(rows)
+            for position, (token, segment) in enumerate(zip(*row, strict=True))
+        ]
+    ).T
+    grid = torch.zeros(4, len(filled) * width, dtype=torch.long).index_copy(1, tokens[0], tokens[1:])
+    ids, segments, positions, owners = grid.view(4, -1, width)
+    output = encoder(
+        input_ids=ids,
+        token_type_ids=segments if encoder.config.type_vocab_size > 1 else None,
+        position_ids=positions,
+        attention_mask=torch.where(owners[:, None, :, None] == owners[:, None, None, :], 0.0, -torch.inf),
+    ).last_hidden_state
+    return list(output.flatten(0, 1).index_select(0, tokens[0]).split([len(row.ids) for row in rows]))
 
 
 def pooled(states: Sequence[torch.Tensor], pooling: str) -> torch.Tensor:
