@@ -48,3 +48,16 @@ def settings(base, **changes):
 def write_recipe(path, base, **changes):
     path.write_text(tomli_w.dumps(settings(base, **changes)))
     return path
+
+
+def write_triplets(path, count=300):
+    """Each topic has a twin, and a look-alike keeps the rest of the sentence."""
+    random, rows = Random(0), []
+    for fact in range(count):
+        topic, other = random.sample(range(8), 2)
+        words = tiny.filler(2, fact)
+        twin = f"{TOPICS[topic + 8]} {tiny.filler(2, count + fact)}"
+        rows.append([f"fact {fact}", f"{TOPICS[topic]} {words}", twin, f"{TOPICS[other]} {words}"])
+    with path.open("w", newline="") as file:
+        csv.writer(file).writerows([["fact", "sentence", "same", "lookalike"], *rows])
+    return path

@@ -74,6 +74,26 @@ def test_a_run_its_adapter_and_plain_sentence_transformers_agree(adapted, base):
     assert not np.allclose(matrix, load_encoder(base).compare(SENTENCES).to_dict()["matrix"], atol=1e-3)
 
 
+def test_triplets_teach_meaning_and_the_card_says_what_the_plain_route_leaves_out(adapted, ward, base, tmp_path):
+    wards.write_triplets(ward / "triplets.csv")
+    run, meaning = tmp_path / "run", {"triplets": "triplets.csv", "batch_size": 8}
+    settings = {"model": {"adapter_rank": 16, "rewriting": True, "dropout": False}, "loss": {"in_batch": True}}
+    optimisation = {"save_every": 80, "validate_every": 80, "batch_size": 4}
+    assert main(command(ward, base, run, steps=80, meaning=meaning, optimisation=optimisation, **settings)) == 0
+    assert probe(ward, run, "--beside", adapted) == 0
+    description = EncoderDescription.read(run)
+    score = next(score for score in description.results if score.measure == "twin over look-alike")
+    assert score.gain.value > 0.3 and list(score.others) == ["adapted", "As typed"] and description.format == 2
+    card = (run / "README.md").read_text()
+    assert "| Gain | adapted | As typed |" in card and "leaves that step out" in card and "from triplets.csv" in card
+
+    typed, spelt = ["Mild SOB.", "No fever."], ["Mild shortness of breath.", "No fever."]
+    plain = SentenceTransformer(str(run))
+    vectors = plain.encode(spelt)
+    for folder in (run, run / "adapter"):
+        assert np.allclose(load_encoder(folder).compare(typed).matrix, plain.similarity(vectors, vectors), atol=1e-5)
+
+
 def test_the_card_has_the_figures_the_exclusions_and_the_departures_from_the_paper(adapted):
     card = (adapted / "README.md").read_text()
     recall = EncoderDescription.read(adapted).results[0]
@@ -90,7 +110,7 @@ def test_the_keep_and_rehearsal_terms_start_from_the_base_and_join_the_loss(adap
     for step in curve:
         expected = (step["mlm"] + step["contrast"]) / 2 + step["keep"] + 10 * step["rehearsal"]
         assert step["loss"] == pytest.approx(expected, abs=1e-3)
-    assert 0 < curve[0]["rehearsal"] < 0.1 and curve[0]["keep"] < 0.01
+    assert 0 < curve[0]["rehearsal"] < 0.1 and curve[0]["keep"] < 0.02  # dropout moves them a little
 
 
 def test_a_run_holds_no_note_text(adapted, ward):
@@ -171,6 +191,8 @@ def test_the_ablations(ward, base, tmp_path, flags, report, rows):
     [
         ({"negatives": {"section": 0.5}}, "must sum to 1"),
         ({"loss": {"masking": "concept"}}, "needs corpus.concepts"),
+        ({"meaning": {"synonyms": 4}}, "no two terms for one concept"),
+        ({"meaning": {}, "loss": {"objective": "next_sentence"}}, "contrastive objective only"),
         ({"sources": [{"title": "Ward", "path": "absent.csv"}]}, "does not exist"),
         ({"sources": [{"title": "Ward", "path": "notes.csv", "anchor_types": ["Letter"]}]}, "of the type Letter"),
         ({"optimisation": {"head_steps": 0}}, "no trained masked-word head"),
