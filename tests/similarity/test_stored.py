@@ -14,7 +14,7 @@ from training.crpt.recipe import Recipe
 from training.recipe import RECIPES, read_recipe
 
 ROOT = Path(__file__).parents[2]
-STORED = ROOT / "tests" / "data" / "encoder-1"  # never regenerate it
+STORED = [ROOT / "tests" / "data" / f"encoder-{number}" for number in (1, 2)]  # never regenerate them
 
 
 @pytest.fixture(scope="module")
@@ -22,10 +22,11 @@ def crpt():
     return EncoderDescription.read(Path(find_encoder("crpt").model))
 
 
-def test_a_stored_encoder_gives_the_numbers_that_it_gave_when_saved():
-    saved = json.loads((STORED / "expected.json").read_bytes())
-    assert np.allclose(load_encoder(STORED).compare(saved["sentences"]).matrix, saved["matrix"], atol=1e-4)
-    assert EncoderDescription.read(STORED).results
+@pytest.mark.parametrize("folder", STORED, ids=lambda folder: folder.name)
+def test_a_stored_encoder_gives_the_numbers_that_it_gave_when_saved(folder):
+    saved = json.loads((folder / "expected.json").read_bytes())
+    assert np.allclose(load_encoder(folder).compare(saved["sentences"]).matrix, saved["matrix"], atol=1e-4)
+    assert EncoderDescription.read(folder).results
 
 
 def test_crpt_is_a_small_adapter_over_the_base_that_the_page_sets_beside_it(crpt):
