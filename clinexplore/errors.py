@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 _NO_MEMORY = re.compile(r"out of memory|not enough memory|can(?:no|')t allocate memory|bad_alloc", re.I)
+_ROOTED = re.compile(r"(?:[A-Za-z]:|~|\.{1,2})?[\\/][^:]*")
 
 
 class InputError(ValueError):
@@ -21,8 +22,13 @@ class ModelError(InputError):
 def quoted(name: object) -> str:
     """A name or path for a message. A note passed in its place by mistake is withheld."""
     text = str(name)
-    looks_like_a_name = len(text) <= 250 and text.isprintable() and text.count(" ") <= (4 if "/" in text else 1)
-    return repr(text) if looks_like_a_name and ": " not in text else "the value given"
+    parts = re.split(r"[\\/]", text)
+    if _ROOTED.fullmatch(text):  # plainly a path, in which each folder may have a name of several words
+        is_brief = all(part.count(" ") <= 6 for part in parts)
+    else:
+        is_brief = text.count(" ") <= (4 if len(parts) > 1 else 1)
+    looks_like_a_name = is_brief and len(text) <= 260 and text.isprintable() and ": " not in text
+    return repr(text).replace("\\\\", "\\") if looks_like_a_name else "the value given"
 
 
 def first_line(error: BaseException) -> str:
