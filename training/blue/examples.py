@@ -9,7 +9,7 @@ from random import Random
 from clinexplore.errors import InputError
 from training.blue.recipe import Task
 from training.data.blue import Example, SplitName, TaskKind, find_file, read_file
-from training.data.blue_originals import find_folder, read_i2b2, read_share
+from training.data.blue_originals import find_folders, read_i2b2, read_share
 
 _ORIGINALS = {"entities": read_share, "relations": read_i2b2}
 
@@ -56,8 +56,7 @@ def read_split(folder: Path, kind: TaskKind, split: SplitName) -> list[Example]:
         raise InputError(f"The recipe names the folder {folder}, which does not exist. Its paths start from --data.")
     if file := find_file(folder, split):
         return read_file(file, kind)
-    original = find_folder(folder, split) if kind in _ORIGINALS else None
-    return list(_ORIGINALS[kind](original)) if original else []
+    return list(_ORIGINALS[kind](find_folders(folder, split))) if kind in _ORIGINALS else []
 
 
 def _cut(examples: list[Example], most: int | None) -> list[Example]:

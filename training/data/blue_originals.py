@@ -1,6 +1,7 @@
 """Read ShARe/CLEFE and i2b2 2010 as they are distributed, into the examples that BLUE's converters make of them."""
 
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations, pairwise
@@ -27,25 +28,43 @@ class _Place(NamedTuple):
     last: int
 
 
-def find_folder(folder: Path, split: SplitName) -> Path | None:
-    """The subfolder with the split in its name, as in `reference_standard_for_test_data`."""
-    found = [path for path in sorted(folder.iterdir()) if path.is_dir() and split in path.name.lower()]
-    if len(found) > 1:
-        raise InputError(f"{folder} has several subfolders with {split!r} in their names. Keep one, or join them.")
-    return found[0] if found else None
+def find_folders(folder: Path, split: SplitName) -> list[Path]:
+    """The subfolders with the split in their names, as in `test_data` and `reference_standard_for_test_data`."""
+    return [path for path in sorted(folder.iterdir()) if path.is_dir() and split in path.name.lower()]
 
 
-def read_share(folder: Path) -> Iterator[Example]:
-    """Each report beside, or in another subfolder than, an annotation file whose name starts the same."""
-    files = defaultdict(list)
-    for path in sorted(folder.rglob("*.txt")):
-        files[path.name.split(".")[0]].append(path)
+def _by_stem(folders: list[Path], ending: str) -> dict[str, list[Path]]:
+    """Wherever they lie in the folders. Copies of a file count once, and hidden files not at all."""
+    found: dict[str, dict[bytes, Path]] = defaultdict(dict)
+    for path in sorted(path for folder in folders for path in folder.rglob(f"[!.]*{ending}")):
+        found[path.name.split(".")[0]].setdefault(path.read_bytes(), path)
+    return {stem: list(paths.values()) for stem, paths in found.items()}
+
+
+def _say_skipped(folders: list[Path], reports: int, annotated: int) -> None:
+    names = " and ".join(map(str, folders))
+    if reports and not annotated:
+        raise InputError(f"No report in {names} has annotations. docs/reproducing.md says where they go.")
+    if reports > annotated:
+        print(f"Skipped {reports - annotated} of {reports} reports in {names}: no annotations.", file=sys.stderr)
+
+
+def read_share(folders: list[Path]) -> Iterator[Example]:
+    """Each report with the annotation file whose name starts the same. BLUE, too, skips a report that has none."""
+    files, annotated = _by_stem(folders, ".txt"), 0
     for name, paths in files.items():
-        if len(paths) != 2:
-            raise InputError(f"{folder} has {len(paths)} files for {name}, not a report and its annotations.")
         texts = {path: "".join(text_lines(path)) for path in paths}
-        annotations, report = sorted(paths, key=lambda path: bool(_MENTION.sub("", texts[path]).strip()))
-        yield from _tagged(texts[report], annotations)
+        *annotations, report = sorted(paths, key=lambda path: _is_prose(texts[path]))
+        if len(paths) > 2 or not _is_prose(texts[report]):
+            raise InputError(f"{name} needs one report and its annotations, but has {', '.join(map(str, paths))}.")
+        if annotations:
+            annotated += 1
+            yield from _tagged(texts[report], annotations[0])
+    _say_skipped(folders, len(files), annotated)
+
+
+def _is_prose(text: str) -> bool:
+    return bool(_MENTION.sub("", text).strip())
 
 
 def _tagged(text: str, annotations: Path) -> Iterator[Example]:
@@ -67,18 +86,24 @@ def _tagged(text: str, annotations: Path) -> Iterator[Example]:
             )
 
 
-def read_i2b2(folder: Path) -> Iterator[Example]:
+def read_i2b2(folders: list[Path]) -> Iterator[Example]:
     """Every pair of concepts on one line, the two replaced by their types."""
-    for report in sorted(folder.rglob("txt/*.txt")):
-        lines = [line.split() for line in text_lines(report)]
-        concept_file = report.parent.with_name("concept") / f"{report.stem}.con"
+    files = {ending: _by_stem(folders, ending) for ending in (".txt", ".con", ".rel")}
+    annotated = files[".con"] | files[".rel"]
+    for stem in annotated:
+        for ending, found in files.items():
+            if (count := len(found.get(stem, []))) != 1:
+                problem = f"{count} different files" if count else "no file"
+                raise InputError(f"The split of {annotated[stem][0]} has {problem} named {stem}{ending}.")
+        report, concept_file, relation_file = (found[stem][0] for found in files.values())
+        # The annotations count an empty first word where a line starts with a space.
+        lines = [re.split(r"\s+", line.rstrip()) for line in text_lines(report)]
         concepts: dict[int, dict[_Place, str]] = defaultdict(dict)
         for number, match in _matches(concept_file, _CONCEPT):
             place = _place(match, 1)
             if not 0 < place.line <= len(lines) or place.last >= len(lines[place.line - 1]):
                 raise InputError(f"Line {number} of {concept_file} points outside its report.")
             concepts[place.line][place] = match[4]
-        relation_file = report.parent.with_name("rel") / f"{report.stem}.rel"
         relations = {}
         for number, match in _matches(relation_file, _RELATION):
             one, other = sorted((_place(match, 1), _place(match, 5)))
@@ -92,7 +117,8 @@ def read_i2b2(folder: Path) -> Iterator[Example]:
                 if other.first <= one.last:
                     middle = [f"@{types[one]}-{types[other]}$"]
                 sentence = " ".join([*words[: one.first], *middle, *words[max(one.last, other.last) + 1 :]])
-                yield Example((sentence,), relations.get((one, other), "false"))
+                yield Example((sentence.lstrip(),), relations.get((one, other), "false"))
+    _say_skipped(folders, len(files[".txt"]), len(annotated))
 
 
 def _place(match: re.Match[str], group: int) -> _Place:

@@ -97,6 +97,59 @@ def test_original_i2b2_gives_every_pair_on_a_line(tmp_path):
     )
 
 
+def write_files(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(content)
+
+
+I2B2_TEST = {
+    "test_data/0001.txt": "Admitted .\n CT showed pneumonia .\n",
+    "reference_standard_for_test_data/ast/0001.ast": "",
+    "reference_standard_for_test_data/concepts/0001.con": 'c="ct" 2:1 2:1||t="test"\n'
+    'c="pneumonia" 2:3 2:3||t="problem"\n',
+    "reference_standard_for_test_data/rel/0001.rel": 'c="ct" 2:1 2:1||r="TeRP"||c="pneumonia" 2:3 2:3\n',
+}
+
+
+@pytest.mark.parametrize(
+    "besides",
+    [
+        {},
+        {"reference_standard_for_test_data/txt/0001.txt": I2B2_TEST["test_data/0001.txt"]},
+        {"test_data/unannotated/0002.txt": "Well .", "reference_standard_for_test_data/rel/._0001.rel": "\0"},
+    ],
+)
+def test_the_i2b2_test_set_as_it_is_distributed(tmp_path, besides):
+    write_files(tmp_path, I2B2_TEST | besides)
+    assert read_split(tmp_path, "relations", "test") == [Example(("@test$ showed @problem$ .",), "terp")]
+
+
+@pytest.mark.parametrize(
+    ("besides", "cause"),
+    [
+        ({"more_tests/0001.txt": "Another ."}, "2 different files named 0001.txt"),
+        ({"reference_standard_for_test_data/concepts/0002.con": ""}, "no file named 0002.txt"),
+    ],
+)
+def test_i2b2_annotations_need_exactly_one_report(tmp_path, besides, cause):
+    write_files(tmp_path, I2B2_TEST | besides)
+    with pytest.raises(InputError, match=cause):
+        read_split(tmp_path, "relations", "test")
+
+
+def test_a_share_report_with_no_annotations_is_skipped_and_counted(tmp_path, capsys):
+    write_files(tmp_path, {"test/reports/1.txt": "Cough.", "test/reports/2.txt": "Fever."})
+    with pytest.raises(InputError, match=r"No report in .* has annotations"):
+        read_split(tmp_path, "entities", "test")
+    write_files(tmp_path, {"test/gold/1.txt": "1.txt||Disease_Disorder||CUI-less||0||5\n"})
+    assert read_split(tmp_path, "entities", "test") == [Example(("Cough", "."), ("B", "O"))]
+    assert "Skipped 1 of 2 reports" in capsys.readouterr().err
+    (tmp_path / "test/reports/1.txt").unlink()
+    with pytest.raises(InputError, match="1 needs one report"):
+        read_split(tmp_path, "entities", "test")
+
+
 @pytest.mark.parametrize(
     ("kind", "content", "cause"),
     [
