@@ -15,12 +15,13 @@ from typing import Any, Literal, TypeVar
 
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs, InitProcessGroupKwargs
-from accelerate.utils import gather_object, parse_flag_from_env
+from accelerate.utils import SCALER_NAME, gather_object, parse_flag_from_env
 from torch import nn
 from tqdm import tqdm
 from transformers import get_linear_schedule_with_warmup
 
 from clinexplore.errors import InputError
+from clinexplore.loading.devices import best_device, device_name, has_bf16
 from training.curves import LearningCurve
 
 History = Mapping[int, float]  # the watched figure at each step that was validated, in order
@@ -71,13 +72,17 @@ class Plan:
 
 def make_accelerator(precision: Precision = "auto") -> Accelerator:
     """`auto` is bf16 on a GPU that has it, fp16 on an older one, and fp32 elsewhere."""
-    on_gpu = torch.cuda.is_available() and not parse_flag_from_env("ACCELERATE_USE_CPU")
+    rank = os.environ.get("LOCAL_RANK")
+    if rank and torch.cuda.is_available():  # or each of torchrun's processes would try out the first GPU
+        torch.cuda.set_device(int(rank) % torch.cuda.device_count())
+    device = torch.device("cpu") if parse_flag_from_env("ACCELERATE_USE_CPU") else best_device()
+    on_gpu = device.type == "cuda"
     if precision == "auto" and on_gpu:
-        precision = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+        precision = "bf16" if has_bf16(device) else "fp16"
     if precision == "fp16" and not on_gpu:
         raise InputError("fp16 needs a CUDA GPU, and none was found.")
     return Accelerator(
-        cpu=not on_gpu and "LOCAL_RANK" in os.environ,  # or each of torchrun's processes would take itself to be alone
+        cpu=not on_gpu if rank else device.type == "cpu",  # on MPS, each process would take itself to be alone
         mixed_precision="no" if precision in ("auto", "fp32") else precision,
         kwargs_handlers=[
             DistributedDataParallelKwargs(find_unused_parameters=True),
@@ -105,6 +110,8 @@ def fit(
     done, history = _resume(accelerator, schedule, work)
 
     hidden = not accelerator.is_main_process
+    precision = "fp32" if accelerator.mixed_precision == "no" else accelerator.mixed_precision
+    accelerator.print(f"{work.name}: training in {precision} on {device_name(accelerator.device)}", file=sys.stderr)
     with (
         nullcontext() if hidden else LearningCurve(work, done) as curve,
         tqdm(desc=work.name, total=plan.steps, initial=done, mininterval=10, disable=hidden) as progress,
@@ -128,7 +135,7 @@ def fit(
             if step % plan.save_every == 0 or step == plan.steps or step in history:
                 _save_state(accelerator, schedule, work, step, history)
     if best := best_step(history):
-        accelerator.load_state(str(_state(work, best)))
+        _load_state(accelerator, _state(work, best))
     accelerator.free_memory()
 
 
@@ -181,10 +188,18 @@ def _resume(accelerator: Accelerator, schedule: Any, work: Path) -> tuple[int, d
         return 0, {}
     if not (saved / _SCHEDULE_FILE).exists():
         raise InputError(f"{saved} is from an earlier version and cannot be resumed. Delete {work} to train it anew.")
-    accelerator.load_state(str(saved))
+    _load_state(accelerator, saved)
     schedule.load_state_dict(torch.load(saved / _SCHEDULE_FILE, weights_only=True))
     history = json.loads((saved / _HISTORY_FILE).read_bytes()) if (saved / _HISTORY_FILE).exists() else []
     return int(saved.name.removeprefix("step-")), dict(history)
+
+
+def _load_state(accelerator: Accelerator, saved: Path) -> None:
+    """Only fp16 scales its loss. After a state from another precision, the scale starts afresh."""
+    scaler = accelerator.scaler
+    accelerator.scaler = scaler if (saved / SCALER_NAME).exists() else None
+    accelerator.load_state(str(saved))
+    accelerator.scaler = scaler
 
 
 def _save_state(accelerator: Accelerator, schedule: Any, work: Path, step: int, history: History) -> None:

@@ -29,6 +29,7 @@ def _train(options: argparse.Namespace) -> None:
     from clinexplore.cohort.cohort import EXAMPLE, read_cohort
     from clinexplore.cohort.fitting.run import check_output, find_source, train_model, write_run
     from clinexplore.cohort.fitting.targets import training_cohort
+    from clinexplore.loading.devices import best_device, device_name
     from clinexplore.views.cohort.training import training_report, training_text
 
     check_output(options.output)
@@ -39,6 +40,7 @@ def _train(options: argparse.Namespace) -> None:
     cohort = read_cohort(table, columns, synthetic=options.table.samefile(EXAMPLE))
     cohort, tasks = training_cohort(cohort, options.outcome)
     say_understood(cohort.table, cohort.columns, cohort.table.count)
+    say(f"Training on {device_name(best_device())}.")
     try:
         trained = train_model(cohort, tasks, source, options.sections, options.output)
     except KeyboardInterrupt:
