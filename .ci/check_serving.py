@@ -12,6 +12,8 @@ import sys
 import time
 from urllib.request import Request, urlopen
 
+import psutil
+
 words, *command = sys.argv[1:]
 start = time.monotonic()
 with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
@@ -33,6 +35,8 @@ with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         name, task = (command[-1], words) if "--ensemble" in command else ("open", "mortality")
         risk = result["tasks"][task]["probabilities"][1]
         assert result["ensemble"] == name and 0 < risk < 1
+        ports = [own.laddr.port for own in psutil.Process(server.pid).net_connections() if own.status == "LISTEN"]
+        assert len(ports) == 1, f"it listens on {ports}"
         print(f"It serves: the page after {served:.1f} s, {task} {risk:.3f} after {time.monotonic() - start:.1f} s.")
     finally:
         server.terminate()

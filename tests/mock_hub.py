@@ -22,6 +22,8 @@ class Handler(BaseHTTPRequestHandler):
         refused = hub.is_private and "/blob/" not in path and self.headers.get("Authorization") != f"Bearer {TOKEN}"
         try:
             status, answer = (401, {}) if refused else (200, self.answer(path))
+        except PermissionError as refusal:
+            status, answer = 402, {"error": str(refusal)}
         except KeyError:
             status, answer = 404, {}
         body = answer if isinstance(answer, bytes) else json.dumps(answer).encode()
@@ -29,6 +31,7 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         if not is_cut:
             self.send_header("Content-Length", str(len(body)))
+        self.send_header("Content-Type", "application/octet-stream" if answer is body else "application/json")
         self.send_header("ETag", hashlib.sha1(body).hexdigest())
         self.send_header("X-Repo-Commit", path.split("/")[4] if "/resolve/" in path else COMMIT)
         self.end_headers()
@@ -50,9 +53,11 @@ class Handler(BaseHTTPRequestHandler):
             case [owner, name, "resolve", _, *file]:
                 return hub.models[f"{owner}/{name}"]["/".join(file)]
             case ["api", "repos", "create"]:
+                if hub.is_free and json.loads(self.sent).get("hardware") != "zero-a10g":
+                    raise PermissionError("Subscribe to host this.")
                 hub.created = hub.created or json.loads(self.sent)
                 return {"url": f"{hub.url}/spaces/owner/demo"}
-            case ["api", "spaces", owner, name]:
+            case ["api", "spaces", owner, name] if hub.created:
                 files = [{"rfilename": name} for name in hub.space]
                 return {"id": f"{owner}/{name}", "private": hub.created["visibility"] == "private", "siblings": files}
             case ["api", "validate-yaml"]:
@@ -103,6 +108,7 @@ def mock_hub(monkeypatch, cache):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as hub:
         hub.url, hub.requests, hub.is_private = f"http://127.0.0.1:{hub.server_port}", 0, False
         hub.models, hub.cut_short, hub.created, hub.space, hub.blobs = {}, set(), None, {}, {}
+        hub.is_free = False
         settings = {
             "ENDPOINT": hub.url,
             "HUGGINGFACE_CO_URL_TEMPLATE": hub.url + "/{repo_id}/resolve/{revision}/{filename}",

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -57,10 +57,15 @@ class ScoringJob:
     def progress(self) -> Progress:
         return Progress(min(map(len, self.scored)), self.cohort.table.count)
 
-    def score(self, lock: AbstractContextManager[object] | None, limits: Limits | None) -> Iterator[Progress]:
+    def score(
+        self,
+        lock: AbstractContextManager[object] | None,
+        limits: Limits | None,
+        scorer: Callable[..., Iterator[list[ScoredRow]]] = score_rows,
+    ) -> Iterator[Progress]:
         """Carries on from what `scored` holds, which an earlier job may still be adding the same rows to."""
         notes, reached = self.cohort.notes, list(map(len, self.scored))
-        steps = [score_rows(e, notes, self.sections, lock, limits, reached[i]) for i, e in enumerate(self.ensembles)]
+        steps = [scorer(e, notes, self.sections, lock, limits, reached[i]) for i, e in enumerate(self.ensembles)]
         began, before, progress = time.monotonic(), sum(reached), self.progress
         while (start := min(reached)) < len(notes):
             behind = reached.index(start)

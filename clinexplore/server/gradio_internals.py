@@ -15,6 +15,7 @@ from secrets import token_hex
 from typing import Any
 
 import gradio as gr
+from gradio import http_server
 from gradio.context import LocalContext
 from gradio.data_classes import PredictBodyInternal
 from gradio.route_utils import upload_fn
@@ -30,6 +31,10 @@ from clinexplore.server.uploads import Uploads
 # For an API result that was never fetched, and for a page that goes on after losing its connection.
 UNATTENDED = timedelta(minutes=5)
 MOST_LONG_JOBS_WAITING = 8
+CURRENT_REQUEST = LocalContext.request  # a context variable, which is set while a handler runs
+
+# On a Space, Gradio would open a second port, which takes new code for the running app without passing the gate.
+http_server.watchfn_spaces = lambda reloader: None
 
 
 class ForgetfulBlocks(gr.Blocks):

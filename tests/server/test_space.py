@@ -1,11 +1,12 @@
 import json
 import shutil
 import subprocess
-import tomllib
+from importlib import metadata
 from pathlib import Path
 
 import pytest
 import yaml
+from packaging.requirements import Requirement
 
 from clinexplore import load_ensemble
 from clinexplore.cli import main
@@ -39,11 +40,24 @@ def test_the_folder_holds_what_is_listed_and_all_that_the_app_needs(space):
     settings = yaml.safe_load(staged["README.md"].decode().split("---")[1])
     assert (settings["sdk"], settings["app_file"]) == ("gradio", "app.py")
     assert len(settings["short_description"]) <= 60
-    pins = dict(line.split("==") for line in staged["requirements.txt"].decode().split())
-    assert pins["gradio"] == settings["sdk_version"]
-    assert len(pins) == len(tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"])
-    assert "+" not in pins["torch"]
     assert b"Apache License" in staged["LICENSE"]
+
+
+@pytest.mark.parametrize("zero_gpu", [False, True])
+def test_the_requirements_are_ranges_that_leave_room_for_the_spaces_own(space, zero_gpu):
+    assert space(*["--zero-gpu"] * zero_gpu)[0] == 0
+    settings = yaml.safe_load((space.folder / "README.md").read_text().split("---")[1])
+    needs = list(map(Requirement, (space.folder / "requirements.txt").read_text().splitlines()))
+
+    def allows(name, version):
+        return all(version in need.specifier for need in needs if need.name == name)
+
+    assert {need for need in map(Requirement, metadata.requires("clinexplore")) if not need.marker} <= set(needs)
+    assert not any("==" in str(need) for need in needs)
+    assert settings["python_version"] == "3.12"
+    assert allows("gradio", settings["sdk_version"]) and allows("pydantic", "2.12.5") and allows("torch", "2.11.0")
+    assert allows("torch", "2.13.0") != zero_gpu
+    assert ("spaces.GPU" in (space.folder / "app.py").read_text()) == zero_gpu
 
 
 def test_a_run_goes_without_its_notes_or_training_state_and_predicts_the_same(space, run, base, tmp_path):
@@ -127,6 +141,16 @@ def test_the_upload_is_private_is_the_folder_and_replaces_the_last(space, hub, m
     assert (code, "private Space" in message, TOKEN in message) == (0, True, False)
     assert (hub.created["visibility"], hub.created["sdk"]) == ("private", "gradio")
     assert hub.space == files_of(space.folder) | {".gitattributes": b""}
+
+
+def test_a_free_account_is_told_why_it_is_refused_and_gets_zero_gpu(space, hub, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", TOKEN)
+    hub.is_free = True
+    code, message = space("--name", "owner/demo")
+    assert code == 2
+    assert all(words in message for words in ("paid plan", "add --zero-gpu", "Subscribe to host this."))
+    assert space("--name", "owner/demo", "--zero-gpu")[0] == 0
+    assert hub.space == files_of(space.folder)
 
 
 def test_nothing_goes_to_a_public_space_unless_asked(space, hub, monkeypatch):

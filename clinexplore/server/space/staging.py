@@ -1,6 +1,5 @@
 """Stage the folder that a Hugging Face Space runs."""
 
-import re
 from importlib import metadata
 from pathlib import Path
 from shutil import copyfile
@@ -19,17 +18,25 @@ from pathlib import Path
 
 os.environ.setdefault("OMP_NUM_THREADS", os.environ.get("CPU_CORES", "2"))  # torch would count the whole machine's
 os.chdir(Path(__file__).resolve().parent)
-
+{zero_gpu}
 from clinexplore.cli import main
 
 sys.exit(main(["serve", "--ensemble", "{ensemble}"]))
 """
+_ZERO_GPU = """
+from clinexplore.server.space import zero_gpu  # first, since it switches Gradio's telemetry off
+
+import spaces
+
+zero_gpu.start(spaces.GPU)
+"""
+_ZERO_GPU_NEEDS = ["torch<2.12", "spaces"]  # the newest torch that it lists; the Space picks the version of `spaces`
 _README = """---
 title: clinexplore
 short_description: Explained outcome predictions from admission notes
 sdk: gradio
 sdk_version: {gradio}
-python_version: "3.11"
+python_version: "3.12"
 app_file: app.py
 license: other
 license_name: apache-2.0-and-cc-by-nc-sa-4.0
@@ -46,12 +53,12 @@ describes every model that runs here.
 """
 
 
-def stage(folder: Path, ensemble: str, allow_restricted: bool) -> list[str]:
+def stage(folder: Path, ensemble: str, allow_restricted: bool, zero_gpu: bool = False) -> list[str]:
     """Write the folder, and return its files. Every refusal comes before anything is written."""
     models = [shipped_assets(), *([] if ensemble in SHIPPED else [hosts_ensemble(find_ensemble(ensemble))])]
     if not allow_restricted and (reasons := [reason for part in models for reason in part.held_back]):
         raise InputError(f"{reasons[0]}. If you may share it, add --allow-restricted.")
-    files = _app(ensemble if ensemble in SHIPPED else f"{HOSTS_OWN}/{ENSEMBLE_FILE}")
+    files = _app(ensemble if ensemble in SHIPPED else f"{HOSTS_OWN}/{ENSEMBLE_FILE}", zero_gpu)
     for part in models:
         files |= part.files
     try:
@@ -67,21 +74,24 @@ def stage(folder: Path, ensemble: str, allow_restricted: bool) -> list[str]:
     return sorted(files)
 
 
-def _app(ensemble: str) -> Files:
-    """A Space installs the requirements before the code arrives, so the package travels as plain files."""
+def _app(ensemble: str, zero_gpu: bool) -> Files:
+    """A Space installs the requirements before the code arrives, so the package travels as plain files.
+
+    They are the package's ranges, and only Gradio is pinned, by `sdk_version`. This computer's versions need not suit
+    the Space's Python, or the extras of Gradio that it installs in the same call.
+    """
     try:
-        installed = metadata.distribution("clinexplore")
-        names = [re.split(r"[^\w.-]", line)[0] for line in installed.requires or [] if "extra ==" not in line]
-        pins = [f"{name}=={metadata.version(name).partition('+')[0]}\n" for name in names]
+        installed, gradio = metadata.distribution("clinexplore"), metadata.version("gradio")
     except metadata.PackageNotFoundError as error:
-        raise InputError(f"{error.name} is not installed. A Space gets the versions that are installed here.") from None
+        raise InputError(f"{error.name} is not installed, so the Space's requirements are unknown.") from None
+    needs = [line for line in installed.requires or [] if "extra ==" not in line]
     package = Path(clinexplore.__file__).parent
     code = (path.relative_to(package) for path in package.rglob("*") if path.suffix in _CODE)
     return {
-        "app.py": _SIGNATURE + _APP.format(ensemble=ensemble),
-        "README.md": _README.format(gradio=metadata.version("gradio")),
+        "app.py": _SIGNATURE + _APP.format(ensemble=ensemble, zero_gpu=_ZERO_GPU if zero_gpu else ""),
+        "README.md": _README.format(gradio=gradio),
         "LICENSE": installed.read_text("licenses/LICENSE") or package.with_name("LICENSE"),
-        "requirements.txt": "".join(pins),
+        "requirements.txt": "".join(f"{line}\n" for line in needs + (_ZERO_GPU_NEEDS if zero_gpu else [])),
         **{f"clinexplore/{path.as_posix()}": package / path for path in code if path.parts[0] != "_assets"},
     }
 

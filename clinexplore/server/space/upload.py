@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, SpaceHardware, get_token
 
 from clinexplore.errors import InputError, first_line
 from clinexplore.server.space.models import HOSTS_OWN
@@ -32,12 +32,17 @@ class Destination:
     def visibility(self) -> str:
         return "public" if self.is_public else "private"
 
-    def upload(self, folder: Path, files: list[str]) -> str:
-        """Returns the Space's address."""
+    def upload(self, folder: Path, files: list[str], zero_gpu: bool) -> str:
+        """Returns the Space's address. One that exists already keeps its hardware."""
         hub = HfApi(token=self.token)
         try:
             url = hub.create_repo(
-                self.name, repo_type="space", space_sdk="gradio", private=not self.is_public, exist_ok=True
+                self.name,
+                repo_type="space",
+                space_sdk="gradio",
+                space_hardware=SpaceHardware.ZERO_A10G if zero_gpu else None,
+                private=not self.is_public,
+                exist_ok=True,
             )
             space = hub.space_info(self.name)
             if bool(space.private) == self.is_public:
@@ -54,7 +59,17 @@ class Destination:
         except InputError:
             raise
         except Exception as error:
-            status = getattr(getattr(error, "response", None), "status_code", None)
-            cause = f"the token may not write there (HTTP {status})." if status in (401, 403) else first_line(error)
-            raise InputError(f"The upload to {self.name} failed: {cause}") from None
+            raise InputError(f"The upload to {self.name} failed: {_cause(error, zero_gpu)}") from None
         return url
+
+
+def _cause(error: Exception, zero_gpu: bool) -> str:
+    """With the hub's own explanation, which the library puts below the first line."""
+    status = getattr(getattr(error, "response", None), "status_code", None)
+    if status == 402:
+        advice = "" if zero_gpu else " A free account can host it on ZeroGPU: add --zero-gpu."
+        cause = f"this Space needs a paid plan (HTTP 402).{advice}"
+    else:
+        cause = f"the token may not write there (HTTP {status})." if status in (401, 403) else first_line(error)
+    said = " ".join((getattr(error, "server_message", None) or "").split())[:400]
+    return f"{cause} The hub says: {said}" if said and said not in cause else cause

@@ -17,6 +17,7 @@ from clinexplore.server.fair_lock import LowPriorityLock
 from clinexplore.server.gradio_internals import ForgetfulBlocks
 from clinexplore.server.handlers import LONG_EVENT
 from clinexplore.server.model_pool import ModelPool
+from clinexplore.server.space import zero_gpu
 from clinexplore.tables.deaths import MEANINGS
 from clinexplore.tables.table import Layout
 from clinexplore.ui.cohort.details import CohortDetails, CohortExport
@@ -163,7 +164,7 @@ class CohortTab:
         job = ScoringJob(cohort.with_tasks(ensembles[0].definitions.values()), choices.sections, ensembles, scored)
         if scoring:
             yield results.scoring(job.progress)
-            yield from map(results.scoring, job.score(LowPriorityLock(pool.lock), limits()))
+            yield from map(results.scoring, job.score(LowPriorityLock(pool.lock), limits(), zero_gpu.score_rows))
         yield results.waiting("Working out the figures…")
         result = CohortResult.of(choices, job, opened.view)
         yield Commit(result, results.ended(result.progress) | results.show(result))
