@@ -65,7 +65,7 @@ def with_pipelines(name: str, batch_size: int) -> Any:
             return {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
 
     class PipelineMember(TransformerMember):
-        def predict(self, chunks: Any) -> Any:
+        def predict(self, chunks: Any, kept: Any = None) -> Any:
             states = pipelines[self.name](list(chunks), batch_size=batch_size, return_tensors=True)
             pooled = torch.stack([own[0, : len(chunk.ids)].mean(0) for own, chunk in zip(states, chunks, strict=True)])
             model: Any = self.model

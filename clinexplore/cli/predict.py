@@ -8,6 +8,7 @@ from clinexplore.cli.console import Commands, add_ensemble_option, add_note_opti
 from clinexplore.documents.reading import open_document
 from clinexplore.explain import METHODS
 from clinexplore.notes.note import POLICIES, read_note
+from clinexplore.outcomes.memory import ChunkMemory
 from clinexplore.views.note.terminal import prediction_text
 
 
@@ -25,10 +26,11 @@ def _predict(options: argparse.Namespace) -> None:
     document = open_document(options.file)
     note = read_note(document.text, options.sections)
     ensemble = load_ensemble(options.ensemble)
-    prediction = ensemble.predict_note(note).taken_from(document)
-    if options.explain or options.method:
+    memory = ChunkMemory().keeping() if options.explain or options.method else None
+    prediction = ensemble.predict_note(note, memory=memory).taken_from(document)
+    if memory:
         from clinexplore.explain.explainer import Explainer
 
-        prediction = Explainer(ensemble, prediction, options.method).explained(progress=True)
+        prediction = Explainer(ensemble, prediction, options.method, memory).explained(progress=True)
     say_format(document)
     print_result(json.dumps(prediction.to_dict()) if options.json else prediction_text(prediction))

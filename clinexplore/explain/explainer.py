@@ -46,8 +46,9 @@ class ExplainableEnsemble(Ensemble):
         """
         check_method(method)
         document = read_pasted(text)
-        prediction = self.predict_note(read_note(document.text, sections)).taken_from(document)
-        return Explainer(self, prediction, method).explained() if explain or method else prediction
+        memory = ChunkMemory().keeping() if explain or method else None
+        prediction = self.predict_note(read_note(document.text, sections), memory=memory).taken_from(document)
+        return Explainer(self, prediction, method, memory).explained() if memory else prediction
 
 
 class _WordScores(NamedTuple):
@@ -69,6 +70,7 @@ class Explainer:
     ) -> None:
         self.ensemble, self.prediction, self.memory = ensemble, prediction, memory or ChunkMemory()
         self.votes = Votes(ensemble, prediction, self.memory)
+        self._kept = self.memory.take_kept()
         self.methods = {task: self._choose(method, task) for task in prediction.tasks}
         self._words = split_words(prediction.note)
         self._phrases = split_phrases(prediction.note, self._words)
@@ -94,7 +96,13 @@ class Explainer:
         return self.so_far(target)
 
     def work(self, targets: Sequence[Target]) -> Work[None]:
-        """Attribute the chunks that the targets lack, going down the note. The targets share each forward pass."""
+        """Attribute the chunks that the targets lack, going down the note. The targets share each pass."""
+        try:
+            yield from self._attribute(targets)
+        finally:
+            self._kept.clear()  # what is left would take the room of other visitors' activations
+
+    def _attribute(self, targets: Sequence[Target]) -> Work[None]:
         passes: dict[Hashable, list[Target]] = {}
         for key in (key for target in targets for key in self.missing(target)):
             passes.setdefault((key.member, key.chunk, self.methods[key.task].name), []).append(key)
@@ -141,7 +149,7 @@ class Explainer:
         if not (method is None or isinstance(method, str)):
             return method
         relevance = check_method(method) == RELEVANCE and not self._without_rules(task)
-        return Relevance() if relevance else IntegratedGradients()
+        return Relevance(kept=self._kept) if relevance else IntegratedGradients()
 
     def _without_rules(self, task: Task) -> tuple[str, ...]:
         members = [member for member in self.ensemble.members.values() if task in member.tasks]

@@ -1,10 +1,12 @@
 """What the members made of the chunks that one visitor has already sent, so that an edit costs only what it changed."""
 
 from collections.abc import Hashable, Sequence
+from copy import copy
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from clinexplore.outcomes.inputs.chunking import Chunk
+    from clinexplore.outcomes.members.activations import Kept
     from clinexplore.outcomes.members.interface import Member
     from clinexplore.outcomes.members.network import Outputs
 
@@ -18,6 +20,17 @@ class ChunkMemory:
         """`public` holds chunks that are no secret. It is read, and never written to."""
         self._entries: dict[Hashable, Any] = {}
         self._public = public
+        self._kept: Kept | None = None
+
+    def keeping(self) -> "ChunkMemory":
+        """The same memory, for a prediction that will be explained: it keeps activations until they are taken."""
+        own = copy(self)
+        own._kept = {}
+        return own
+
+    def take_kept(self) -> "Kept":
+        kept, self._kept = self._kept, None
+        return kept or {}
 
     def get(self, member: "Member", chunk: "Chunk", what: Hashable) -> Any:
         key = (member, chunk.key, what)
@@ -36,7 +49,7 @@ class ChunkMemory:
 
         rows = [self.get(member, chunk, "outputs") for chunk in chunks]
         if new := [i for i, row in enumerate(rows) if row is None]:
-            logits, attention = member.predict([chunks[i] for i in new])
+            logits, attention = member.predict([chunks[i] for i in new], self._kept)
             for at, i in enumerate(new):
                 own = {task: values[at].tolist() for task, values in logits.items()}
                 rows[i] = own, None if attention is None else attention[at].item()

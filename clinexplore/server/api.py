@@ -11,6 +11,7 @@ from clinexplore.documents.reading import read_pasted
 from clinexplore.errors import InputError
 from clinexplore.explain import METHODS, check_method
 from clinexplore.notes.note import read_note
+from clinexplore.outcomes.memory import ChunkMemory
 from clinexplore.outcomes.prediction import Prediction
 from clinexplore.server.gradio_internals import ForgetfulBlocks
 from clinexplore.server.model_pool import ModelPool
@@ -27,11 +28,13 @@ def add_api(page: ForgetfulBlocks, pool: ModelPool) -> None:
     ensembles = [file.name or "ensemble" for file in pool.ensembles]
     encoders = [offer.shown_name for offer in pool.encoders]
 
-    def read(text: str, ensemble: str, sections: str) -> tuple["Ensemble", Prediction]:
+    def read(
+        text: str, ensemble: str, sections: str, memory: ChunkMemory | None = None
+    ) -> tuple["Ensemble", Prediction]:
         position, document = _position("ensemble", ensemble, ensembles), read_pasted(text)
         note = read_note(document.text, sections)
         models = page.attended(pool.ensemble(position))
-        return models, page.attended(pool.stepwise(models.predicting(note))).taken_from(document)
+        return models, page.attended(pool.stepwise(models.predicting(note, memory=memory))).taken_from(document)
 
     def predict(text: str, ensemble: str = ensembles[0], sections: str = "admission") -> JsonObject:
         """In-hospital mortality and length of stay from a note. `sections` is admission, benchmark or all."""
@@ -42,10 +45,11 @@ def add_api(page: ForgetfulBlocks, pool: ModelPool) -> None:
     ) -> JsonObject:
         """As /predict, with a score for each word, for death and for the likeliest stay."""
         check_method(method)
-        models, prediction = read(text, ensemble, sections)
+        memory = ChunkMemory().keeping()
+        models, prediction = read(text, ensemble, sections, memory)
         from clinexplore.explain.explainer import Explainer
 
-        explainer = Explainer(models, prediction, method)
+        explainer = Explainer(models, prediction, method, memory)
         for target in explainer.headlines:
             explainer.missing(target)  # cuts the note, which the first step would otherwise do under the lock
         page.attended(pool.stepwise(explainer.work(explainer.headlines)))

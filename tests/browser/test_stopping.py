@@ -10,10 +10,10 @@ from tests.browser.acts import press
 def test_a_long_prediction_shows_its_progress_stops_and_carries_on(page, monkeypatch):
     usual, permits, chunks = TransformerMember.predict, Semaphore(1), []
 
-    def rationed(member, batch):
+    def rationed(member, batch, *kept):
         assert permits.acquire(timeout=60)
         chunks.extend((member.name, chunk.key) for chunk in batch)
-        return usual(member, batch)
+        return usual(member, batch, *kept)
 
     monkeypatch.setattr(TransformerMember, "predict", rationed)
     monkeypatch.setattr("clinexplore.outcomes.work._SECONDS_BETWEEN_UPDATES", 0)

@@ -45,7 +45,7 @@ def test_occlusion_equals_predicting_without_that_text(ensemble, text, window, u
 def test_occlusion_finds_the_cause_in_a_long_note_and_runs_only_the_chunks_that_change(ensemble, monkeypatch):
     found, logits, runs = explainer(ensemble, LONG), TransformerMember.predict, []
     monkeypatch.setattr(
-        TransformerMember, "predict", lambda member, chunks: runs.extend(chunks) or logits(member, chunks)
+        TransformerMember, "predict", lambda member, chunks, _: runs.extend(chunks) or logits(member, chunks)
     )
     absences = finish(occlude(found, DEATH, "sentence")).absences
     assert tiny.PLANTED in min(absences, key=lambda absence: absence.probability).span.of(LONG)

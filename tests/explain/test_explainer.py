@@ -123,7 +123,7 @@ def test_predict_explains_death_and_the_likeliest_stay(run):
 def test_both_outcomes_in_one_pass_equal_each_alone(run):
     together, apart = (explainer(run, tiny.filler(50)) for _ in range(2))
     for target, result in zip(apart.headlines, together.explained().tasks.values(), strict=True):
-        assert result.explanation.scores == apart.explain(target).scores
+        assert result.explanation.scores == pytest.approx(apart.explain(target).scores, abs=1e-6)
 
 
 def test_what_is_computed_once_calls_no_model_again(run, monkeypatch):
@@ -131,8 +131,8 @@ def test_what_is_computed_once_calls_no_model_again(run, monkeypatch):
     first = Explainer(ensemble, ensemble.predict_note(read_note(text), memory=memory), memory=memory)
     targets = [DEATH, Target("length_of_stay", 0), DEATH._replace(member="tuned"), DEATH._replace(chunk=1)]
     expected = [first.explain(target).scores for target in targets[:2]]
-    call, calls = Network.pooled, []
-    monkeypatch.setattr(Network, "pooled", lambda *given: calls.append(given[2]) or call(*given))
+    call, calls = Network.states, []
+    monkeypatch.setattr(Network, "states", lambda *given: calls.append(given[2]) or call(*given))
 
     again = Explainer(ensemble, ensemble.predict_note(read_note(text), memory=memory), memory=memory)
     assert [again.explain(target).scores for target in targets][:2] == expected

@@ -1,18 +1,24 @@
 """The written-out forward pass, and the relevance that flows back through it."""
 
+from pathlib import Path
+from weakref import WeakSet
+
 import pytest
 import torch
 import transformers
 from captum.attr import InputXGradient
 
 from clinexplore import InputError, load_ensemble
-from clinexplore.explain.relevance import RULES
+from clinexplore.explain.explainer import Explainer
+from clinexplore.explain.relevance import Relevance
 from clinexplore.loading import devices
 from clinexplore.notes.note import read_note
 from clinexplore.outcomes.inputs.windows import Windows
+from clinexplore.outcomes.members import activations
 from clinexplore.outcomes.members.architectures import find_network
 from clinexplore.outcomes.members.model import OutcomeModel
-from clinexplore.outcomes.members.network import Operations
+from clinexplore.outcomes.members.network import Network, Operations
+from clinexplore.outcomes.memory import ChunkMemory
 from clinexplore.outcomes.tasks import define_task
 from tests import tiny
 
@@ -35,6 +41,7 @@ DETACHED = Operations(
     ),
     activate=lambda function, x: x * (function(x) / x).detach(),
     attend=lambda q, k, v: (q @ k.mT / q.shape[-1] ** 0.5).softmax(-1).detach() @ v,
+    weigh=lambda scores: scores.softmax(0).detach(),
 )
 
 
@@ -62,8 +69,49 @@ def test_the_network_and_the_rules_leave_a_models_logits_unchanged(tmp_path, fam
     expected = torch.cat([model(torch.tensor([chunk.ids])).logits for chunk in chunks]).detach()
     assert member.network
     torch.testing.assert_close(member.predict(chunks).logits["mortality"].float(), expected)
-    words = member.model.embed(torch.tensor(chunks[0].ids))
-    torch.testing.assert_close(member.network(words, [len(words)], RULES)["mortality"], expected[:1])
+    kept, objectives = {}, [lambda logits, i=i: logits["mortality"][:, i] for i in (0, 1)]
+    assert member.predict(chunks, kept).logits["mortality"].equal(member.predict(chunks).logits["mortality"])
+    for chunk, logits in zip(chunks, expected, strict=True):
+        (found,) = Relevance(kept=kept).attribute(member, chunk, objectives)
+        assert [own.change for own in found] == pytest.approx(logits.tolist(), abs=1e-5)
+        assert_plainly_relevant(member, chunk, objectives, found)
+    assert not kept
+
+
+def assert_plainly_relevant(member, chunk, objectives, found):
+    words = member.model.embed(torch.tensor(chunk.ids)).requires_grad_()
+    for objective, own in zip(objectives, found, strict=True):
+        (gradient,) = torch.autograd.grad(objective(member.network(words, [len(words)], DETACHED)), words)
+        assert own.scores == pytest.approx((gradient * words)[chunk.content].sum(-1).tolist(), abs=1e-5)
+
+
+@pytest.mark.parametrize("stored", ["format-1", "format-2", "format-3"], ids=["mean", "cls", "attention"])
+def test_relevance_follows_the_rules_under_each_pooling(stored):
+    member = next(iter(load_ensemble(Path(__file__).parents[1] / "data" / stored).members.values()))
+    chunk, *_ = member.chunks(read_note(tiny.filler(20)), None)
+    objectives = [lambda logits, task=task: logits[task][:, 1] for task in member.tasks]
+    assert_plainly_relevant(member, chunk, objectives, *Relevance().attribute(member, chunk, objectives))
+
+
+def test_an_explanation_runs_again_only_the_chunks_that_its_prediction_had_no_room_for(run, monkeypatch):
+    ensemble, text, states, runs = load_ensemble(run), tiny.filler(70), Network.states, []
+    monkeypatch.setattr(Network, "states", lambda *given: runs.append(len(given[2])) or states(*given))
+    monkeypatch.setattr(activations, "_alive", WeakSet())
+
+    def explained():
+        runs.clear()
+        return ensemble.predict(text, explain=True).tasks["mortality"].explanation.scores, runs.copy()
+
+    scores, with_room = explained()
+    assert with_room == [3, 3] and not activations._alive
+    memory = ChunkMemory().keeping()
+    other = Explainer(ensemble, ensemble.predict_note(read_note(text), memory=memory), memory=memory)
+    monkeypatch.setattr(activations, "MOST_BYTES", 1.5 * sum(own.size for own in activations._alive))
+    assert explained() == (pytest.approx(scores, abs=1e-6), [3, 3, 1, 1, 1])  # room for one member beside the other's
+    stopped = other.work(other.headlines)
+    next(stopped)
+    stopped.close()
+    assert not activations._alive
 
 
 @pytest.mark.parametrize("pooling", ["mean", "cls"])

@@ -15,6 +15,7 @@ from clinexplore.outcomes.ensemble_file import MemberEntry
 from clinexplore.outcomes.inputs.chunking import Chunk
 from clinexplore.outcomes.inputs.rewriting import Rewriter
 from clinexplore.outcomes.inputs.windows import Windows
+from clinexplore.outcomes.members.activations import Kept
 from clinexplore.outcomes.members.checkpoint import HEADS_FILE, check_tasks, read_heads
 from clinexplore.outcomes.members.interface import Attributing, MemberFacts, Method, Objective, TokenScores
 from clinexplore.outcomes.members.network import Outputs, Pooled
@@ -41,7 +42,7 @@ class AdditiveMember:
     def chunks(self, note: Note, windows: Windows | None) -> list[Chunk]:
         return [self.reader.chunk(note)]
 
-    def predict(self, chunks: Sequence[Chunk]) -> Outputs:
+    def predict(self, chunks: Sequence[Chunk], kept: Kept | None = None) -> Outputs:
         parts = [{task: self._parts(chunk, task).sum(0) for task in self.tasks} for chunk in chunks]
         return Outputs(
             {task: torch.stack([p[task] for p in parts]) + self.heads[f"{task}.bias"] for task in self.tasks}

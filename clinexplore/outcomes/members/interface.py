@@ -8,6 +8,7 @@ import torch
 from clinexplore.notes.note import Note
 from clinexplore.outcomes.inputs.chunking import Chunk
 from clinexplore.outcomes.inputs.windows import Windows
+from clinexplore.outcomes.members.activations import Kept
 from clinexplore.outcomes.members.network import Outputs
 from clinexplore.outcomes.tasks import Task, TaskDefinition
 
@@ -63,8 +64,8 @@ class Member(Hashable, Protocol):
 
     def chunks(self, note: Note, windows: Windows | None) -> list[Chunk]: ...
 
-    def predict(self, chunks: Sequence[Chunk]) -> Outputs:
-        """In float64, on the CPU."""
+    def predict(self, chunks: Sequence[Chunk], kept: Kept | None = None) -> Outputs:
+        """In float64, on the CPU. A member may leave in `kept` what an explanation would have to work out again."""
 
     def attribute(self, chunk: Chunk, objectives: Sequence[Objective], method: Method) -> Attributing:
         """A member that can attribute exactly has no use for `method`."""

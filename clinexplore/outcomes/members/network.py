@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate, groupby
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import torch
 from torch import Tensor, nn
@@ -38,15 +38,22 @@ class Operations(NamedTuple):
 PLAIN = Operations(lambda norm, x: norm(x), lambda function, x: function(x), nn.functional.scaled_dot_product_attention)
 
 
+class Linear(Protocol):
+    @property
+    def weight(self) -> Tensor: ...
+
+    def __call__(self, x: Tensor, /) -> Tensor: ...
+
+
 class Layer(NamedTuple):
-    query: Function
-    key: Function
-    value: Function
-    mix: Function
+    query: Linear
+    key: Linear
+    value: Linear
+    mix: Linear
     mixed_norm: nn.LayerNorm
-    widen: Function
+    widen: Linear
     activation: Function
-    narrow: Function
+    narrow: Linear
     last_norm: nn.LayerNorm
 
 
@@ -66,6 +73,10 @@ class Network:
         return self.heads(self.pooled(words, lengths, ops).vectors)
 
     def pooled(self, words: Tensor, lengths: Sequence[int], ops: Operations = PLAIN) -> Pooled:
+        return self.pool(self.states(words, lengths, ops), lengths, ops)
+
+    def states(self, words: Tensor, lengths: Sequence[int], ops: Operations = PLAIN) -> Tensor:
+        """The last layer's output. `explain/relevance.py` takes these steps in reverse."""
         states = ops.norm(self.first_norm, words + torch.cat([self.positions[:length] for length in lengths]))
         for layer in self.layers:
             only_first = self.reads_first_token and layer is self.layers[-1]
@@ -75,6 +86,9 @@ class Network:
             states = ops.norm(layer.mixed_norm, rows + mixed)
             wide = ops.activate(layer.activation, layer.widen(states))
             states = ops.norm(layer.last_norm, states + layer.narrow(wide))
+        return states
+
+    def pool(self, states: Tensor, lengths: Sequence[int], ops: Operations = PLAIN) -> Pooled:
         if self.scorer:
             chunks = list(zip(states.split(list(lengths)), self.scorer(states)[:, 0].split(list(lengths)), strict=True))
             vectors = torch.stack([ops.weigh(scores) @ chunk for chunk, scores in chunks])

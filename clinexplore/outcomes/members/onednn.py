@@ -4,13 +4,12 @@ torch sends fp32 products to MKL, which uses AVX-512 on Intel's processors alone
 """
 
 import os
-from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from clinexplore.outcomes.members.network import Function
+from clinexplore.outcomes.members.network import Function, Linear
 
 # oneDNN compiles a kernel for each number of tokens, and by default keeps hundreds of megabytes of them.
 os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
@@ -23,13 +22,25 @@ def through_onednn(layer: Function) -> Function:
         return layer
     plain = layer.weight.is_cpu and layer.weight.dtype == torch.float32
     wide = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
-    return partial(_linear, layer) if plain and wide else layer
+    return _Linear(layer) if plain and wide else layer
 
 
-def _linear(layer: Any, x: Tensor) -> Tensor:
-    if torch.is_autocast_enabled("cpu"):  # bf16 goes to oneDNN as it is
-        return layer(x)
-    return _Product.apply(x, layer.weight, layer.bias) if x.requires_grad else _product(x, layer.weight, layer.bias)
+def backward(layer: Linear, gradient: Tensor) -> Tensor:
+    """From the gradient at a layer's output to that at its input."""
+    return _product(gradient, layer.weight.T, None) if isinstance(layer, _Linear) else gradient @ layer.weight
+
+
+class _Linear(NamedTuple):
+    layer: nn.Linear
+
+    @property
+    def weight(self) -> Tensor:
+        return self.layer.weight
+
+    def __call__(self, x: Tensor) -> Tensor:
+        if torch.is_autocast_enabled("cpu"):  # bf16 goes to oneDNN as it is
+            return self.layer(x)
+        return (_Product.apply if x.requires_grad else _product)(x, self.layer.weight, self.layer.bias)
 
 
 def _product(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -14,6 +15,7 @@ from clinexplore.outcomes.description import Description
 from clinexplore.outcomes.ensemble_file import MemberEntry
 from clinexplore.outcomes.inputs.chunking import Chunk, Chunker, batches_by_length
 from clinexplore.outcomes.inputs.windows import PAPER_OVERLAP, PAPER_WINDOW, Windows
+from clinexplore.outcomes.members.activations import Kept, has_room, record
 from clinexplore.outcomes.members.architectures import find_network
 from clinexplore.outcomes.members.checkpoint import check_tasks, load_checkpoint, load_plain_encoder
 from clinexplore.outcomes.members.classifier import Classifier, load_classifier
@@ -62,8 +64,8 @@ class TransformerMember:
             raise InputError(f"Nothing is left to read: {self.name} finds only placeholders and formatting.")
         return chunks
 
-    def predict(self, chunks: Sequence[Chunk]) -> Outputs:
-        logits, attention = self._in_batches(chunks, self._run)
+    def predict(self, chunks: Sequence[Chunk], kept: Kept | None = None) -> Outputs:
+        logits, attention = self._in_batches(chunks, partial(self._run, kept=kept))
         return Outputs({task: logits[task] for task in self.tasks}, attention)
 
     def vectors(self, chunks: Sequence[Chunk]) -> Pooled:
@@ -107,20 +109,25 @@ class TransformerMember:
             return self.network(words.flatten(0, 1), [words.shape[1]] * len(words))
         return self.model.from_embeddings(words, words.new_ones(words.shape[:2], dtype=torch.long))
 
-    def _run(self, chunks: Sequence[Chunk]) -> Outputs:
+    def _run(self, chunks: Sequence[Chunk], kept: Kept | None) -> Outputs:
         if self.network:
             heads = self.network.heads
         elif isinstance(self.model, Classifier):
             return Outputs(self.model(*(tensor.to(self.device) for tensor in self.chunker.pad(chunks))))
         else:
             heads = self.model.from_pooled
-        vectors, attention = self._pooled(chunks)
+        vectors, attention = self._pooled(chunks, kept)
         return Outputs(heads(vectors), attention)
 
-    def _pooled(self, chunks: Sequence[Chunk]) -> Pooled:
+    def _pooled(self, chunks: Sequence[Chunk], kept: Kept | None = None) -> Pooled:
         if self.network:
             ids = torch.tensor([token for chunk in chunks for token in chunk.ids], device=self.device)
-            return self.network.pooled(self.model.embed(ids), [len(chunk.ids) for chunk in chunks])
+            words, lengths = self.model.embed(ids), [len(chunk.ids) for chunk in chunks]
+            if kept is None or self.bf16 or not has_room(self.network, len(ids)):  # an explanation is always in fp32
+                return self.network.pooled(words, lengths)
+            states, activations = record(self.network, words, lengths)
+            kept |= {(self, chunk.key): own for chunk, own in zip(chunks, activations, strict=True)}
+            return self.network.pool(states, lengths)
         assert isinstance(self.model, OutcomeModel)
         ids, mask = (tensor.to(self.device) for tensor in self.chunker.pad(chunks))
         return self.model.pooled(self.model.embed(ids), mask)

@@ -88,9 +88,10 @@ class NoteState(TabState[NoteResult]):
         ensemble, settings = self._ensemble(pool, request.settings.ensemble), request.settings
         from clinexplore.explain.explainer import Explainer
 
-        work = ensemble.predicting(request.note, settings.window, settings.overlap, self.memory)
+        memory = self.memory.keeping()
+        work = ensemble.predicting(request.note, settings.window, settings.overlap, memory)
         prediction = yield from pool.stepwise(work, report_first=False)
-        return NoteResult(request, Explainer(ensemble, prediction, self.method, self.memory))
+        return NoteResult(request, Explainer(ensemble, prediction, self.method, memory))
 
     def _ensemble(self, pool: ModelPool, position: int) -> "Ensemble":
         if position < len(pool.ensembles):
