@@ -12,6 +12,7 @@ from clinexplore.views.markup import Content, Html, action, save_buttons, tag
 
 _TITLE = "Chunk by chunk"
 _PALE, _DEEP = (240, 236, 250), (63, 29, 140)  # one hue, so lightness alone orders the scores
+_NARROWEST = 42  # pixels: room for a chunk's score
 _SHORTEST_NAMED = 0.04  # of the note: room for a number on a phone. A shorter section is named on hovering only
 
 
@@ -66,7 +67,7 @@ def _lane(
             aria_pressed=str(shown and target.chunk == i).lower(),
             aria_label=(label := _describe(name, i, chunk, target.label)),
             title=label,
-            style=f"{_place(note, chunk.spans[0].start, chunk.spans[-1].end)};--row:{row};"
+            style=f"{_place(note, chunk.spans[0].start, chunk.spans[-1].end, _NARROWEST)};--row:{row};"
             + _colours(chunk.probabilities[target.label]),
         )
         for i, (chunk, row) in enumerate(zip(chunks, rows, strict=True))
@@ -126,8 +127,12 @@ def _guides(note: Note) -> Content:
     )
 
 
-def _place(note: Note, start: int, end: int) -> str:
-    return f"left:{start / len(note.text):.3%};width:{(end - start) / len(note.text):.3%}"
+def _place(note: Note, start: int, end: int, narrowest: int = 0) -> str:
+    """A box that is widened to `narrowest` pixels moves left, if it would pass the end of the track."""
+    left, width = f"{start / len(note.text):.3%}", f"{(end - start) / len(note.text):.3%}"
+    if narrowest:
+        return f"left:min({left},100% - {narrowest}px);width:max({width},{narrowest}px)"
+    return f"left:{left};width:{width}"
 
 
 def _colours(probability: float) -> str:
