@@ -52,7 +52,8 @@ def write_report(plan: GridPlan, experiment: Experiment) -> str:
     ]
     for task, measured in measures.tasks.items():
         rates = " / ".join(f"{rate:.1%}" for rate in measured.base_rates[len(measured.base_rates) == 2 :])
-        blocks += [f"## {title_of(task)}", f"{measured.notes:,} {SPLIT_NAMES[plan.split]} notes; base rate {rates}."]
+        blocks += [f"## {plain(title_of(task))}"]
+        blocks += [f"{measured.notes:,} {SPLIT_NAMES[plan.split]} notes; base rate {rates}."]
         blocks += [markdown_table(_main_rows(measured)), "### Paired differences in AUROC, in points"]
         blocks += [markdown_table(_difference_rows(plan.grid, measured)), "### AUROC by the note's length"]
         blocks += [markdown_table(_length_rows(measured))]

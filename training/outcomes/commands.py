@@ -92,12 +92,12 @@ def _train(options: Namespace) -> None:
 def _evaluate(options: Namespace) -> None:
     from clinexplore.views.models.card_tables import result_rows
     from training.loop import make_accelerator
-    from training.markdown import markdown_table
+    from training.markdown import plain_table
     from training.outcomes.evaluation.evaluate import evaluate, reopen
 
     experiment, accelerator = reopen(options.run, options.data), make_accelerator()
     for rows in result_rows(evaluate(accelerator, experiment, options.run, options.split)).values():
-        print(markdown_table(rows))
+        print(plain_table(rows))
     accelerator.end_training()
 
 
