@@ -25,6 +25,13 @@ def test_json_is_what_the_python_call_gives(note, run, base, capsys):
     assert json.loads(capsys.readouterr().out) == load_encoder(base).compare(NOTE).to_dict()
 
 
+def test_of_several_ensembles_the_last_is_used_and_named(note, run, capsys):
+    assert main(["predict", note, "--ensemble", "clinical", "--ensemble", str(run), "--json"]) == 0
+    out, err = capsys.readouterr()
+    assert json.loads(out) == load_ensemble(run).predict(NOTE).to_dict()
+    assert err == f"clinexplore: This command takes one --ensemble, so only the last was used: {run}\n"
+
+
 def test_a_document_gives_its_texts_result_with_the_text_and_says_its_format(run, base, capsys):
     path, text = str(SAMPLES / "libreoffice.synthetic.docx"), CONTROL.strip()
     for arguments, result in (

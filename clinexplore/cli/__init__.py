@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from clinexplore import __version__
 from clinexplore.cli.audit import add_audit
-from clinexplore.cli.console import say
+from clinexplore.cli.console import say, say_last_ensemble
 from clinexplore.cli.download import add_download
 from clinexplore.cli.evaluate import add_evaluate
 from clinexplore.cli.predict import add_predict
@@ -39,6 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         options = _parser().parse_args(arguments)
         options.run(options)
+        say_last_ensemble(options)
     except InputError as error:
         say(str(error))
         return 2

@@ -13,7 +13,18 @@ ENSEMBLES = "open (the default), clinical, open-1, a hub name, an ensemble file,
 
 
 def add_ensemble_option(command: argparse.ArgumentParser) -> None:
-    command.add_argument("--ensemble", default="open", metavar="NAME|PATH", help=ENSEMBLES)
+    command.add_argument("--ensemble", action=_LastEnsemble, default="open", metavar="NAME|PATH", help=ENSEMBLES)
+
+
+class _LastEnsemble(argparse.Action):
+    def __call__(self, _: object, options: argparse.Namespace, name: Any, option_string: object = None) -> None:
+        options.ensemble, options.ensembles_given = name, {*getattr(options, "ensembles_given", ()), name}
+
+
+def say_last_ensemble(options: argparse.Namespace) -> None:
+    """Call it once nothing more can be refused, so that a refusal stays the only line."""
+    if len(getattr(options, "ensembles_given", ())) > 1:
+        say(f"This command takes one --ensemble, so only the last was used: {options.ensemble}")
 
 
 def add_note_options(command: argparse.ArgumentParser) -> None:
