@@ -42,6 +42,11 @@ def tour(page: Page) -> None:
     page.locator("#whatif del").first.wait_for()
     save(page, "whatif", "#whatif", "#whatif", tallest=1000)
 
+    press(page, "Start again")
+    press(page, "6.1, sweep Lactate")
+    page.locator("#whatif .by-version").wait_for()
+    save(page, "sweep", "#whatif", "#whatif-headline")
+
     page.get_by_role("tab", name="Similarity").click()
     page.get_by_label("Two notes").check()
     press(page, "Synthetic example")

@@ -1,1 +1,1 @@
-"""Drafts of a note, probes of its age and sex, and what each change does to a prediction."""
+"""Drafts of a note, probes and sweeps of it, and what each change does to a prediction."""

@@ -82,9 +82,9 @@ def test_an_age_curve_shows_its_progress_and_can_be_superseded(page, monkeypatch
     assert len(calls) == 3
 
     panel.get_by_role("button", name="Another age").click()
-    expect(panel.locator(".by-age tbody tr")).to_have_count(9)
+    expect(panel.locator(".by-version tbody tr")).to_have_count(9)
     expect(panel.locator(".chart").first.locator(".scatterlayer .point")).to_have_count(9)
-    expect(panel.locator(".by-age .whole th")).to_have_text("78M as written")
+    expect(panel.locator(".by-version .whole th")).to_have_text("78M as written")
 
 
 def test_changes_outlast_a_ticked_section_and_a_new_note_says_that_they_went(page, run):

@@ -1,3 +1,5 @@
+import html
+import json
 import re
 
 import pytest
@@ -6,11 +8,14 @@ from clinexplore import load_ensemble
 from clinexplore.notes.note import read_note
 from clinexplore.outcomes.work import finish
 from clinexplore.views.whatif.panel import edit_answer
-from clinexplore.views.whatif.probes import age_answer, sex_answer
+from clinexplore.views.whatif.probes import probe_answer
 from clinexplore.views.whatif.text import strikable_note
 from clinexplore.whatif.comparison import Comparison
 from clinexplore.whatif.draft import Draft
-from clinexplore.whatif.probes import AGES, age_curve, sex_pair
+from clinexplore.whatif.probes import PROBES
+from clinexplore.whatif.probes.age import AGES
+from clinexplore.whatif.probing import probing
+from clinexplore.whatif.sweep import sweep
 from tests import tiny
 
 LONG = f"HPI: mild {tiny.filler(80)}.\n\nExam: {tiny.PLANTED}.\n\nHospital Course: The patient expired."
@@ -25,6 +30,13 @@ def compare(ensemble, text, edited):
     note = read_note(text)
     draft = Draft(note, "admission", note).retyped(edited)
     return Comparison(ensemble.predict_note(note), ensemble.predict_note(draft.note), draft.changes)
+
+
+def probed(name, written, predict):
+    """A probe's name, or a value's."""
+    versions = PROBES[name].versions(written.note) if name in PROBES else sweep(written.note, name)
+    *_, last = probing(written, versions, predict)
+    return last
 
 
 def remarks(answer):
@@ -74,49 +86,62 @@ def test_a_lifted_warning_is_named(ensemble):
 
 def test_each_point_of_the_curve_is_the_prediction_for_that_note(ensemble):
     text = "HPI: A {}-year-old woman with fever, who is pregnant."
-    *growing, curve = filter(None, age_curve(ensemble.predict(text.format(28)), ensemble.predicting))
-    assert [len(step.points) for step in growing] == list(range(len(AGES) + 1))
-    assert [point.years for point in curve.points] == sorted([28, *AGES])
-    for point in curve.points:
-        expected = ensemble.predict(text.format(point.years).replace("A 80", "An 80")).tasks["mortality"]
-        assert point.tasks["mortality"].probabilities == expected.probabilities
-    assert len({point.tasks["mortality"].probabilities for point in curve.points}) > 1
-    answer = age_answer(curve, edited=False)
+    curve = probed("age", ensemble.predict(text.format(28)), ensemble.predicting)
+    assert [version.position for version, _ in curve.points] == sorted([28, *AGES])
+    for version, comparison in curve.points:
+        expected = ensemble.predict(text.format(version.position).replace("A 80", "An 80")).tasks["mortality"]
+        assert comparison.after.tasks["mortality"].probabilities == expected.probabilities
+    assert len({comparison.difference("mortality", 1) for _, comparison in curve.points}) > 1
+    answer = probe_answer(curve, edited=False)
     assert "Ages 60 to 90 are at odds with the note:</strong> <q>pregnant</q>" in answer.headline
-    assert "<ins>90</ins>" in answer.details
+    assert "<ins>50</ins>" in answer.details
+
+
+def test_a_sweep_draws_the_ensemble_its_members_the_patient_and_the_normal_range(ensemble):
+    text = "HPI: fever and cough, temperature {} F."
+    answer = probe_answer(probed("temperature", ensemble.predict(text.format(101.3)), ensemble.predicting), False)
+    whole, members, *_ = (json.loads(html.unescape(f)) for f in re.findall(r'data-figure="([^"]*)"', answer.headline))
+    death, patient, _, normal = whole["data"]
+    expected = [ensemble.predict(text.format(f"{x:.1f}")).tasks["mortality"] for x in death["x"]]
+    assert death["y"] == pytest.approx([result.probabilities[1] for result in expected])
+    assert whole["layout"]["xaxis"]["title"]["text"] == "Temperature, °F" and set(patient["x"]) == {101.3}
+    assert normal["name"] == "Normal for an adult, 96.8 to 100.2"
+    for i, line in enumerate(members["data"][1:3]):
+        assert line["name"] == expected[0].members[i].name
+        assert line["y"] == pytest.approx([result.members[i].probabilities[1] for result in expected])
 
 
 def test_a_childs_note_is_said_to_be_one(ensemble):
-    *_, curve = age_curve(ensemble.predict("A 6-month-old boy with fever."), ensemble.predicting)
-    assert [point.at_odds for point in curve.points] == [False] + [True] * len(AGES)
-    headline = age_answer(curve, edited=False).headline
+    curve = probed("age", ensemble.predict("A 6-month-old boy with fever."), ensemble.predicting)
+    assert [version.at_odds for version, _ in curve.points] == [False] + [True] * len(AGES)
+    headline = probe_answer(curve, edited=False).headline
     assert "<q>6-month-old</q>" in headline and "<q>boy</q>" in headline
 
 
 def test_the_pair_is_the_prediction_for_the_swapped_note(ensemble):
-    pair = finish(sex_pair(ensemble.predict("78M with fever. He has prostate cancer."), ensemble.predicting))
-    assert pair.comparison.after.to_dict() == ensemble.predict("78F with fever. She has prostate cancer.").to_dict()
-    assert "<q>prostate</q>" in sex_answer(pair, edited=False).headline
+    pair = probed("sex", ensemble.predict("78M with fever. He has prostate cancer."), ensemble.predicting)
+    swapped = ensemble.predict("78F with fever. She has prostate cancer.")
+    assert pair.points[1].comparison.after.to_dict() == swapped.to_dict()
+    assert "<q>prostate</q>" in probe_answer(pair, edited=False).headline
 
 
-def test_without_a_mention_nothing_is_run(ensemble):
-    written = ensemble.predict("Fever and cough.")
-    assert list(age_curve(written, pytest.fail)) == [] and finish(sex_pair(written, pytest.fail)) is None
+@pytest.mark.parametrize("name", ["age", "sex", "lactate", None])
+def test_without_a_mention_nothing_is_run(ensemble, name):
+    answer = probe_answer(probed(name, ensemble.predict("Fever and cough."), pytest.fail), edited=False)
+    assert remarks(answer) == ["absent"]
 
 
 def test_a_score_has_no_percent_sign_and_a_note_stays_text(ensemble):
     def predict(note):
         return ensemble.predicting(note, 40, 4)
 
-    note = read_note("78M with <img src=x> ${6*7} fever. His <script> son says he found him.")
+    note = read_note("78M with <img src=x> ${6*7} fever, HR 120. His <script> son says he found him.")
     draft, written = Draft(note, "admission", note).striking([1], []), finish(predict(note))
-    *_, curve = age_curve(written, predict)
-    html = "".join(
+    page = "".join(
         [
             strikable_note(draft, 1),
             *edit_answer(Comparison(written, finish(predict(draft.note)), draft.changes)),
-            *age_answer(curve, edited=False),
-            *sex_answer(finish(sex_pair(written, predict)), edited=False),
+            *(part for name in (*PROBES, "heart_rate") for part in probe_answer(probed(name, written, predict), False)),
         ]
     )
-    assert "&lt;img" in html and not re.search(r"<img|<script|\$\{|%|\d points", html)
+    assert "&lt;img" in page and not re.search(r"<img|<script|\$\{|%|\d points", page)

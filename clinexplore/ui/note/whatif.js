@@ -14,6 +14,7 @@ let state = "empty";
 let serial = 0; // of the latest question
 let noteText = null; // of the result that the panel is about
 let typed = false, pause, filledEdition;
+let swept = null; // the name of the value to sweep; the server chooses if there is none
 let wanted = null; // the value whose field is to have the focus, once it is shown
 let handed = null, draft = null; // another tab's note and edit, until that note's result is here; then the edit
 
@@ -24,14 +25,15 @@ function refillFields() {
   for (const field of all("[data-mention]")) field.value = field.defaultValue;
 }
 
-function ask() {
+function ask(stop = false) {
   clearTimeout(pause);
   refillFields();
   waitAs("stale");
   const struck = (part) => all(`[data-${part}][aria-pressed="true"]`).map((node) => Number(node.dataset[part]));
   const question = {
     serial: ++serial,
-    mode: isOpen() ? mode() : "closed",
+    mode: stop ? "stopped" : isOpen() ? mode() : "closed",
+    swept,
     fresh: state === "empty",
     typed,
     draft: state === "empty" ? draft : null,
@@ -106,6 +108,14 @@ document.addEventListener("click", (event) => {
   if (part) return strike(part);
   const pencil = event.target.closest?.(".bedside .correct");
   if (pencil) return openAt(pencil.dataset.action, pencil.closest(".reading").dataset.name);
+  const number = event.target.closest?.(".bedside .sweep");
+  if (number) {
+    if (number.dataset.action === "sweep") swept = number.closest(".reading").dataset.name;
+    return openAt(number.dataset.action, "the answer");
+  }
+  const choice = within(event, ".choice");
+  if (choice) swept = choice.dataset.name;
+  if (choice || within(event, ".halt")) return ask(!choice);
   const button = within(event, ".controls [data-action]");
   if (!button) return;
   const { action } = button.dataset;
@@ -143,6 +153,7 @@ document.addEventListener("note-predicted", ({ detail }) => {
     panel().toggleAttribute("data-cleared", Boolean(isChanged));
     one(".opener").setAttribute("aria-expanded", false);
     choose("strike");
+    swept = null;
     startAgain();
   }
   if (handed?.note === noteText) {

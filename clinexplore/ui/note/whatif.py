@@ -1,7 +1,8 @@
 """The what-if panel. Its script decides what is open, struck and corrected; one event answers whatever it asks."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from time import monotonic
+from typing import NamedTuple
 
 import gradio as gr
 from pydantic import BaseModel, ValidationError
@@ -16,15 +17,18 @@ from clinexplore.ui.browser import PRIVATE_TEXT, script
 from clinexplore.ui.events import Commit, Steps, TabState, Updates, listen
 from clinexplore.ui.note.state import NoteResult, NoteState
 from clinexplore.views import messages
-from clinexplore.views.markup import join
+from clinexplore.views.markup import Content, join
 from clinexplore.views.whatif.panel import Answer, controls, edit_answer, receipt
-from clinexplore.views.whatif.probes import age_answer, no_mention, sex_answer
+from clinexplore.views.whatif.probes import probe_answer
 from clinexplore.views.whatif.text import strikable_note
-from clinexplore.views.whatif.values import value_form
+from clinexplore.views.whatif.values import sweep_choices, value_form
 from clinexplore.whatif.comparison import Comparison
 from clinexplore.whatif.draft import Draft
-from clinexplore.whatif.probes import age_curve, sex_pair
+from clinexplore.whatif.probes import PROBES
+from clinexplore.whatif.probing import Probed, probing
+from clinexplore.whatif.sweep import most_abnormal, sweep
 
+_WORK_TO_DRAWING = 5  # at least this much time goes to the models for each unit that goes to redrawing a probe
 _ANNOUNCE = "(detail) => { document.dispatchEvent(new CustomEvent('note-predicted', { detail })); }"
 _HAND_OVER = "watch('value', () => document.dispatchEvent(new CustomEvent('edit-handed', { detail: props.value })));"
 
@@ -38,7 +42,8 @@ class Question(BaseModel, strict=True, frozen=True):
     """What the script sends. Each holds all that the visitor has done, so nothing is lost if one is superseded."""
 
     serial: int
-    mode: Literal["strike", "edit", "values", "age", "sex", "closed"]
+    mode: str  # one of `MODES`, "closed" or "stopped"
+    swept: str | None = None  # the name of the value to sweep; None for the most abnormal
     fresh: bool  # the panel holds nothing yet of the note that is shown
     typed: bool  # the text box was typed in
     edition: str  # of the text that these positions count in
@@ -111,6 +116,9 @@ class WhatIfPanel:
             if question.fresh:
                 yield Commit(None, dict.fromkeys(self.views, ""))
             return
+        if question.mode == "stopped":
+            yield {self.status: receipt(question.serial, messages.aside("Stopped. Choose it again to carry on."))}
+            return
         try:
             base, first = note.shown(), Updates()
             if earlier and earlier.base.request.text == base.request.text:
@@ -127,7 +135,7 @@ class WhatIfPanel:
             yield self._answered(question, None, Answer(messages.problem(reported(error))))
 
     def _answered(self, question: Question, progress: str | None, answer: Answer) -> Updates:
-        status = receipt(question.serial, progress)
+        status = receipt(question.serial, progress, is_working=bool(progress))
         return {self.status: status, self.headline: answer.headline, self.details: answer.details}
 
     def _answers(self, question: Question, draft: Draft, shown: NoteResult, note_state: NoteState) -> Steps:
@@ -141,20 +149,26 @@ class WhatIfPanel:
 
         edited = bool(draft.changes)
         written = (yield from showing(predict(draft.note), reading)) if edited else shown.prediction
-        if question.mode == "sex":
-            pair = yield from showing(sex_pair(written, predict), reading)
-            yield self._answered(question, None, sex_answer(pair, edited) if pair else no_mention("sex"))
-        elif question.mode == "age":
-            updates = None
-            for curve in age_curve(written, predict):
-                if curve:
-                    done, ages = len(curve.points), len(curve.ages)
-                    progress = messages.working(f"Reading the note at each age: {done} of {ages}", done, ages)
-                    updates = self._answered(
-                        question, None if curve.is_complete else progress, age_answer(curve, edited)
-                    )
-                yield updates if curve and updates else {self.status: gr.skip()}
-            if updates is None:
-                yield self._answered(question, None, no_mention("age"))
+        if question.mode == "sweep":
+            name = question.swept or most_abnormal(written.note)
+            versions, choices = sweep(written.note, name), sweep_choices(written.note, name)
+        elif question.mode in PROBES:
+            versions, choices = PROBES[question.mode].versions(written.note), None
         else:
             yield self._answered(question, None, edit_answer(Comparison(shown.prediction, written, draft.changes)))
+            return
+        yield from self._growing(question, probing(written, versions, predict), choices, edited)
+
+    def _growing(self, question: Question, steps: Iterator[Probed], choices: Content, edited: bool) -> Steps:
+        """Curves are slow to draw, so they are drawn less often than the count goes up."""
+        due = 0.0
+        for probed in steps:
+            done, total = len(probed.points), len(probed.versions.items)
+            progress = messages.working(f"Reading each version of the note: {done} of {total}", done, total)
+            if (started := monotonic()) < due and not probed.is_complete:
+                yield {self.status: receipt(question.serial, progress, is_working=True)}
+                continue
+            headline, details = probe_answer(probed, edited)
+            due = monotonic() + _WORK_TO_DRAWING * (monotonic() - started)
+            answer = Answer(join(choices, headline), details)
+            yield self._answered(question, None if probed.is_complete else progress, answer)

@@ -25,7 +25,10 @@ def values_card(note: Note) -> Content:
             return None
         left_out = tag("p.aside", "The values behind them are left out with the note's text.")
         return card("Bedside scores", left_out, for_adults, scores, selector=".bedside")
-    hint = tag("span.live", " Click the words to find them in the note, or ✎ to try a correction.")
+    hint = tag(
+        "span.live",
+        " Click a number to sweep it over its range, the words to find them in the note, or ✎ to try a correction.",
+    )
     guide = tag("p.aside", words.WHICH_COUNTS, hint)
     columns = tag("div.bedside-columns", tag("div", tag("ul.readings", _values(note)), _unclear(note)), scores)
     return card("Values read, and bedside scores", guide, for_adults, columns, selector=".bedside")
@@ -64,11 +67,13 @@ def _value(note: Note, measurement: Measurement) -> Html:
     else:
         label = f"Correct: {measurement.title}"
         change = action(".correct.live", "values", "✎", aria_label=label, title=label)
+    figure, mode = words.number(measurement), "age" if measurement.name == "age" else "sweep"
+    number = action(".sweep", mode, tag("b", figure), aria_label=f"{figure}, sweep {measurement.title}")
     unit = tag("small", measurement.unit.replace("10^9", "×10⁹"))
     return tag(
         "li.reading" + (".dangerous" if measurement.dangerous else ".abnormal" if side else ""),
         tag("div.what", tag("span", measurement.title.replace("blood pressure", "BP")), change),
-        tag("div.amount", tag("b", words.number(measurement)), " ", unit, " ", _flag(measurement)),
+        tag("div.amount", number, " ", unit, " ", _flag(measurement)),
         tag("div.words", _quote(note, words.source(note, measurement)), _others(note, others)),
         data_name=measurement.name,
     )

@@ -10,14 +10,14 @@ from clinexplore.views.whatif.scores import members_and_chunks, outcomes
 from clinexplore.views.whatif.text import quotes, side_by_side
 from clinexplore.views.whatif.values import counting_instead, value_changes
 from clinexplore.whatif.comparison import Comparison
+from clinexplore.whatif.probes import PROBES
 
 MODES = {
     "strike": "Strike out",
     "edit": "Edit",
     "values": "Correct a value",
-    "age": "Another age",
-    "sex": "The other sex",
-}
+    "sweep": "Sweep a value",
+} | {name: probe.title for name, probe in PROBES.items()}
 _NOT_AN_EFFECT = (
     "An edit shows how the models react to words. It is not a treatment's effect: striking a drug can lower the "
     "result, because sicker patients are given it."
@@ -34,16 +34,16 @@ def controls() -> Html:
     return tag(
         "div.controls",
         action(".opener", "open", "What if…", aria_expanded="false"),
-        tag("p.aside", "Strike out a sentence, edit the note, correct a value, or change the patient's age or sex."),
+        tag("p.aside", "Strike out a sentence, edit the note, correct or sweep a value, or change who the patient is."),
         tag("p.caveat.cleared", "The note has changed, so your changes to the earlier one were cleared."),
         tag("div.modes", modes, role="group", aria_label="What to change"),
         action(".again", "again", "Start again"),
     )
 
 
-def receipt(serial: int, content: Content = None) -> Html:
+def receipt(serial: int, content: Content = None, is_working: bool = False) -> Html:
     """Tells the page's script which of its requests has been answered."""
-    return tag("div.receipt", content, data_serial=serial)
+    return tag("div.receipt", content, action(".halt", "stop", "Stop") if is_working else None, data_serial=serial)
 
 
 def edit_answer(comparison: Comparison) -> Answer:

@@ -34,7 +34,7 @@ def _event(comparison: Comparison, task: Task, before: str, after: str) -> Html:
             tag("span.was", tag("small", before), tag("b", wording.value(old, old.headline))),
             tag("span.arrow", "→", aria_hidden="true"),
             tag("span.now", tag("small", after), tag("b", wording.value(new, old.headline))),
-            _amount(comparison.difference(task, old.headline), bool(old.calibration)),
+            amount(comparison.difference(task, old.headline), bool(old.calibration)),
         ),
     )
 
@@ -46,7 +46,7 @@ def _classes(comparison: Comparison, task: Task, before: str, after: str) -> Htm
             "tr",
             tag("th", name, scope="row"),
             (tag("td.likeliest" if label == r.headline else "td", wording.value(r, label)) for r in (old, new)),
-            tag("td", _amount(comparison.difference(task, label), bool(old.calibration))),
+            tag("td", amount(comparison.difference(task, label), bool(old.calibration))),
         )
         for label, name in enumerate(old.definition.class_names)
     )
@@ -82,7 +82,7 @@ def _chunks(member: MemberChange, label: int) -> Iterator[Html]:
         run = list(group)
         if same and len(run) > 2:
             name = tag("th", _named(run[0].first, len(run)), scope="row")
-            yield tag("tr.of-chunk", name, tag("td", colspan=2), tag("td", _amount(0, False)))
+            yield tag("tr.of-chunk", name, tag("td", colspan=2), tag("td", amount(0, False)))
             continue
         for stretch in run:
             if stretch.corresponds:
@@ -98,7 +98,7 @@ def _chunks(member: MemberChange, label: int) -> Iterator[Html]:
 
 
 def _row(selector: str, name: str, before: Probabilities, after: Probabilities, label: int) -> Html:
-    cells = wording.score(before[label]), wording.score(after[label]), _amount(after[label] - before[label], False)
+    cells = wording.score(before[label]), wording.score(after[label]), amount(after[label] - before[label], False)
     return tag(selector, tag("th", name, scope="row"), (tag("td", cell) for cell in cells))
 
 
@@ -110,7 +110,7 @@ def _listed(chunks: Sequence[ChunkPrediction], label: int) -> str:
     return ", ".join(wording.score(chunk.probabilities[label]) for chunk in chunks) or "none"
 
 
-def _amount(difference: float, in_points: bool) -> Html:
+def amount(difference: float, in_points: bool) -> Html:
     if abs(difference) < _SMALLEST:
         tiny = "under 0.1 points" if in_points else "under 0.001"
         return tag("span.amount", "no change" if abs(difference) < _NOISE else tiny)

@@ -1,14 +1,15 @@
-"""What-if's views of the values: the form that corrects them, and what is read before and after a change."""
+"""What-if's views of the values: the form that corrects them, those to sweep, and what a change does to them."""
 
 from collections.abc import Iterator
 
 from clinexplore.notes.edits import Shift
 from clinexplore.notes.measurements import QUANTITIES, Measurement
 from clinexplore.notes.note import Note
-from clinexplore.views.markup import Content, Html, table, tag
+from clinexplore.views.markup import Content, Html, action, table, tag
 from clinexplore.views.note import bedside_wording as words
 from clinexplore.whatif.comparison import Comparison
 from clinexplore.whatif.draft import Draft
+from clinexplore.whatif.sweep import sweepable
 
 
 def value_form(draft: Draft) -> Html:
@@ -20,6 +21,20 @@ def value_form(draft: Draft) -> Html:
         return tag("div.correctable", tag("p.aside", "No vital sign or lab value was found. Add one under Edit."))
     hint = "Type a number in the unit shown, and it is written into the note. Empty the field to undo it."
     return tag("div.correctable", tag("p.aside", hint), tag("div.fields", rows))
+
+
+def sweep_choices(note: Note, swept: str | None) -> Content:
+    buttons = [
+        action(
+            ".choice",
+            "sweep",
+            one.title.replace("blood pressure", "BP"),
+            data_name=name,
+            aria_pressed=str(name == swept).lower(),
+        )
+        for name, one in sweepable(note).items()
+    ]
+    return tag("div.choices", buttons, role="group", aria_label="Value to sweep") if buttons else None
 
 
 def value_changes(comparison: Comparison) -> Content:
