@@ -21,6 +21,7 @@ _SHEETS = (
     "page",
     "note/result",
     "note/values",
+    "note/comparison",
     "similarity/similarity",
     "whatif/whatif",
     "cohort/cohort",

@@ -13,7 +13,10 @@ from clinexplore.views import messages
 from clinexplore.views.markup import join, tag
 from clinexplore.views.note.report import NoteReport
 
-_ABOUT = "The report is one HTML file that opens offline and prints. It explains every outcome and names the models."
+_ABOUT = (
+    "The report is one HTML file that opens offline and prints. It explains every outcome and names the models. "
+    "It leaves out What-if and the comparison."
+)
 
 
 class NoteExport:

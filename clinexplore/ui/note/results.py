@@ -54,6 +54,7 @@ class NoteResults:
                 self.note = gr.HTML(js_on_load=clicks, elem_id="explained")
                 self.method = gr.Radio(_METHODS, value=RELEVANCE, label="Method", container=False, elem_id="method")
             self.whatif = gr.Column(elem_id="whatif")
+            self.comparison = gr.Column(elem_id="compare")
             with gr.Accordion("Methods and checks", open=False, elem_id="checks"):
                 with gr.Row(elem_id="check-buttons"):
                     self.checks = {gr.Button(title, size="sm", min_width=0): unit for title, unit in _CHECKS.items()}

@@ -17,6 +17,7 @@ from clinexplore.server.handlers import reported
 from clinexplore.server.model_pool import ModelPool
 from clinexplore.ui.browser import new_value
 from clinexplore.ui.events import Commit, Steps, Updates, listen, showing
+from clinexplore.ui.note.comparison import ComparisonPanel
 from clinexplore.ui.note.export import NoteExport
 from clinexplore.ui.note.form import NoteForm, ensemble_choices, read_settings, read_upload
 from clinexplore.ui.note.results import NoteResults
@@ -40,6 +41,8 @@ class NoteTab:
         self.outputs = [*form.inputs, form.format, *results.outputs]
         with results.whatif:
             self.handed = WhatIfPanel(pool, self.state, results.stale.inputs).handed
+        with results.comparison:
+            ComparisonPanel(pool, self.state, results.stale.inputs, form.ensemble)
         with results.export:
             NoteExport(pool, self.state, results.stale.inputs)
 

@@ -23,20 +23,29 @@ def coloured_note(prediction: Prediction, explanation: Explanation) -> Html:
         tag("div.heading", tag("h2", _title(prediction, explanation)), _back(explanation)),
         tag(
             "p.aside",
-            tag("span.up.strong", "Raises", style="--depth:.6"),
-            " or ",
-            tag("span.down.strong", "lowers", style="--depth:.6"),
+            colour_key(),
             f" the score for {explanation.outcome}{baseline}. "
             "This shows what the model used, not what causes the outcome.",
         ),
         tag(
             "div.columns",
             tag("div.text", _passages(prediction, explanation)),
-            tag("div.side", _phrases(explanation), _sections(explanation)),
+            tag("div.side", top_phrases(explanation), _sections(explanation)),
         ),
         data_method=explanation.method,
         data_complete=str(explanation.is_complete).lower(),
     )
+
+
+def colour_key() -> Content:
+    raises = tag("span.up.strong", "Raises", style="--depth:.6")
+    return raises, " or ", tag("span.down.strong", "lowers", style="--depth:.6")
+
+
+def full_colour(explanation: Explanation) -> float:
+    """The score that gets the deepest shade. One outlier must not bleach the rest."""
+    sizes = sorted(abs(score) for score in explanation.scores if score)
+    return sizes[int(0.98 * len(sizes))] if sizes else 1.0
 
 
 def _title(prediction: Prediction, explanation: Explanation) -> str:
@@ -65,9 +74,7 @@ def _passages(prediction: Prediction, explanation: Explanation) -> Iterator[Html
         if warning.span
         for i in range(bisect_left(starts, warning.span.start), bisect_left(starts, warning.span.end))
     }
-    cited = cited_spans(note)
-    sizes = sorted(abs(score) for score in explanation.scores if score)
-    full = sizes[int(0.98 * len(sizes))] if sizes else 1.0  # one outlier must not bleach the rest
+    cited, full = cited_spans(note), full_colour(explanation)
     for number, (section, reason) in enumerate(zip(note.sections, note.left_out, strict=True)):
         for part in clip([section.span], *shown):
             if reason:
@@ -81,7 +88,7 @@ def _passages(prediction: Prediction, explanation: Explanation) -> Iterator[Html
             at = min([part.start, *starts[first : first + 1]])
             for i in range(first, bisect_left(starts, part.end)):
                 span = explanation.words[i].span
-                word = _word(span.of(note.text), explanation.scores[i], full, explanation.words[i].is_formatting)
+                word = coloured_word(explanation, i, full)
                 word = tag("b", word) if span.start < section.body else word
                 word = tag("mark", word, title="See the warning") if i in flagged else word
                 pieces.append((span, note.text[at : span.start], word))
@@ -103,15 +110,16 @@ def _with_citations(words: Iterable[tuple[Span, str, Content]], cited: Sequence[
         yield tag("span.cited", rest, data_start=run[0][0].start, data_end=run[-1][0].end) if span else rest
 
 
-def _word(text: str, score: float, full: float, is_formatting: bool) -> str:
-    depth = min(abs(score) / full, 1)
-    if depth < _FAINTEST or is_formatting:
+def coloured_word(explanation: Explanation, position: int, full: float) -> str:
+    word, score = explanation.words[position], explanation.scores[position]
+    text, depth = word.span.of(explanation.note.text), min(abs(score) / full, 1)
+    if depth < _FAINTEST or word.is_formatting:
         return text
     selector = ("span.up" if score > 0 else "span.down") + (".strong" if depth >= _UNDERLINED else "")
     return tag(selector, text, style=f"--depth:{depth:.2f}", title=wording.signed(score))
 
 
-def _phrases(explanation: Explanation) -> Content:
+def top_phrases(explanation: Explanation) -> Content:
     def listed(title: str, direction: str, phrases: Sequence[tuple[Phrase, float]]) -> Content:
         items = [
             tag("li", tag("span", phrase.of(explanation.note.text)), tag(f"b.{direction}", wording.signed(score)))

@@ -10,8 +10,12 @@ _MOST_QUOTES = 6
 
 def summary(prediction: Prediction) -> Html:
     caution = disagreement(prediction)
-    cards = (_event(r, caution) if r.definition.is_binary else _classes(r) for r in prediction.tasks.values())
+    cards = (outcome_card(result, caution) for result in prediction.tasks.values())
     return join(_warnings(prediction), _left_out(prediction), tag("div.outcomes", cards), values_card(prediction.note))
+
+
+def outcome_card(result: TaskPrediction, caution: Content) -> Html:
+    return _event(result, caution) if result.definition.is_binary else _classes(result)
 
 
 def _warnings(prediction: Prediction) -> Content:
