@@ -64,6 +64,7 @@ class Checkpoint(BaseModel):
     licence: str | None = None
     data: list[DataSource] = []
     results: list[OutcomeResult] = []
+    sha256: dict[str, str] = {}  # of each file of weights, as it was saved; earlier checkpoints have none
 
     @property
     def definitions(self) -> dict[Task, TaskDefinition]:
@@ -71,6 +72,9 @@ class Checkpoint(BaseModel):
 
     def _format_for_tasks(self) -> int:
         return 1 if self.tasks.keys() <= BUILT_IN.keys() else 4
+
+    def _unset(self) -> set[str]:
+        return set() if self.sha256 else {"sha256"}
 
     @property
     def needed_base(self) -> Base | None:
@@ -84,7 +88,7 @@ class AdditiveDescription(Checkpoint):
 
     def write(self, folder: Path) -> None:
         stored = self.model_copy(update={"format": max(3, self._format_for_tasks())})
-        write_whole(folder / DESCRIPTION_FILE, stored.model_dump_json(indent=1) + "\n")
+        write_whole(folder / DESCRIPTION_FILE, stored.model_dump_json(indent=1, exclude=self._unset()) + "\n")
 
 
 class Description(Checkpoint):
@@ -111,7 +115,7 @@ class Description(Checkpoint):
         needed = [number for number, keys in _NEW_KEYS.items() if self.model_dump(include=keys, exclude_defaults=True)]
         oldest = max(3 if self.pooling == "attention" else 1, self._format_for_tasks(), *needed)
         newer = {key for number, keys in _NEW_KEYS.items() if number > oldest for key in keys}
-        text = self.model_copy(update={"format": oldest}).model_dump_json(indent=1, exclude=newer)
+        text = self.model_copy(update={"format": oldest}).model_dump_json(indent=1, exclude=newer | self._unset())
         write_whole(folder / DESCRIPTION_FILE, text + "\n")
 
 

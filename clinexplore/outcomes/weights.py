@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from clinexplore.errors import ModelError
-from clinexplore.outcomes.description import DESCRIPTION_FILE, read_description
+from clinexplore.outcomes.description import DESCRIPTION_FILE, Checkpoint, read_description
 
 WEIGHTS = [f"{name}.safetensors" for name in ("heads", "projection", "adapter_model", "differences", "model*")]
 _OLD_WEIGHTS = ["pytorch_model*.bin"]
@@ -29,6 +29,21 @@ def weights_digest(folder: Path) -> str:
     except (OSError, ValueError):
         raise ModelError(f"The files of {folder.name} cannot be read, or need a newer clinexplore.") from None
     return hashlib.sha256(b"".join(digests)).hexdigest()[:12]
+
+
+def file_digests(folder: Path) -> dict[str, str]:
+    """A new checkpoint records these as `sha256`."""
+    return {path.name: file_digest(path).hex() for path in weight_files(folder)}
+
+
+def check_weights(folder: Path, description: Checkpoint) -> None:
+    """Damaged weights usually load, and give numbers that look like any others."""
+    found = file_digests(folder) if description.sha256 else {}
+    if name := next((name for name, digest in description.sha256.items() if found.get(name) != digest), None):
+        raise ModelError(
+            f"its {name} is missing, damaged or changed since it was saved. Copy it again or, "
+            f"if you changed it on purpose, remove `sha256` from its {DESCRIPTION_FILE}."
+        )
 
 
 def file_digest(path: Path) -> bytes:

@@ -12,6 +12,7 @@ from clinexplore import InputError, load_ensemble
 from clinexplore.explain.explainer import ExplainableEnsemble
 from clinexplore.notes.note import read_note
 from clinexplore.notes.spans import Span
+from clinexplore.outcomes.description import read_description
 from clinexplore.outcomes.ensemble_file import MemberEntry, find_ensemble
 from clinexplore.outcomes.inputs.chunking import Chunker
 from clinexplore.outcomes.inputs.windows import Windows
@@ -61,6 +62,7 @@ def test_a_model_with_no_trained_head_is_refused(base):
 
 def test_a_checkpoint_that_lacks_a_head_is_refused(run, tmp_path):
     copy = shutil.copytree(run / "tuned", tmp_path / "copy")
+    read_description(copy).model_copy(update={"sha256": {}}).write(copy)
     heads = load_file(run / "tuned" / "heads.safetensors")
     save_file({k: v for k, v in heads.items() if "stay" in k}, copy / "heads.safetensors")
     with pytest.raises(InputError, match="no trained head for mortality"):

@@ -21,6 +21,7 @@ from clinexplore.outcomes.members.interface import Attributing, MemberFacts, Met
 from clinexplore.outcomes.members.network import Outputs, Pooled
 from clinexplore.outcomes.members.terms import TermChunk, TermReader
 from clinexplore.outcomes.tasks import Task, TaskDefinition
+from clinexplore.outcomes.weights import check_weights, file_digests
 
 TERMS_FILE = "terms.txt"
 _NODES = 16
@@ -93,7 +94,7 @@ def save_additive(
     save_file({key: tensor.float().contiguous() for key, tensor in heads.items()}, folder / HEADS_FILE)
     (folder / TERMS_FILE).write_text("".join(f"{term}\n" for term in reader.terms), encoding="utf-8")
     reader.rewriter.write(folder)
-    description.write(folder)
+    description.model_copy(update={"sha256": file_digests(folder)}).write(folder)
 
 
 def load_additive(folder: Path, description: AdditiveDescription, entry: MemberEntry) -> AdditiveMember:
@@ -101,6 +102,7 @@ def load_additive(folder: Path, description: AdditiveDescription, entry: MemberE
         raise ModelError(
             "it reads a note whole and in lower case, so `window`, `overlap` and `lowercase` do not apply."
         )
+    check_weights(folder, description)
     terms = (folder / TERMS_FILE).read_text(encoding="utf-8").splitlines()
     heads = {key: tensor.double() for key, tensor in read_heads(load_file(folder / HEADS_FILE), description).items()}
     if any(heads[f"{task}.weight"].shape[1] != len(terms) for task in description.tasks):

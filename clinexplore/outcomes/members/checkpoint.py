@@ -20,6 +20,7 @@ from clinexplore.outcomes.inputs.chunking import Chunker
 from clinexplore.outcomes.inputs.rewriting import Rewriter
 from clinexplore.outcomes.members.model import OutcomeModel
 from clinexplore.outcomes.tasks import Task, TaskDefinition
+from clinexplore.outcomes.weights import check_weights, file_digests
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase
@@ -75,10 +76,11 @@ def save_checkpoint(folder: Path, model: OutcomeModel, chunker: Chunker, descrip
         model.encoder.save_pretrained(folder)
         chunker.tokenizer.save_pretrained(folder)
     chunker.rewriter.write(folder)
-    description.write(folder)
+    description.model_copy(update={"sha256": file_digests(folder)}).write(folder)
 
 
 def load_checkpoint(folder: Path, description: Description, lowercase: bool | None) -> tuple[OutcomeModel, Chunker]:
+    check_weights(folder, description)
     if description.fine_tuned:
         encoder, tokenizer = read_bert(folder, lowercase) or _load_fine_tuned(folder, lowercase)
     else:
