@@ -46,7 +46,7 @@ def _figure_script() -> str:
 
 
 def _add_tabs(page: ForgetfulBlocks, pool: ModelPool, exposure: Exposure) -> None:
-    gr.HTML(messages.masthead())
+    gr.HTML(messages.masthead(f"{exposure.root_path}/logout" if exposure.login else None))
     with gr.Tabs() as tabs:
         with gr.Tab("Note", id="note"):
             note = NoteTab(pool, exposure.privacy_notice)

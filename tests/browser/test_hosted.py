@@ -81,4 +81,6 @@ def test_the_page_works_from_login_to_heatmap(browser, url):
         expect(page.locator(".figure b")).to_be_visible()
         page.get_by_role("tab", name="Similarity").click()
         expect(page.locator("#explorer .hm image").first).to_be_visible()
+        page.get_by_role("link", name="Sign out").click()
+        expect(page.get_by_label("password")).to_be_visible()
     assert faults == []

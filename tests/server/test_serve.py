@@ -28,7 +28,7 @@ import sys, torch
 from clinexplore.cli import main
 from clinexplore.outcomes.members.transformer import TransformerMember
 
-def predict(member, chunks):
+def predict(*_):
     print("predicting", flush=True)
     while True:
         torch.ones(200, 200) @ torch.ones(200, 200)
@@ -52,7 +52,7 @@ def test_the_hosts_encoder_comes_first_and_its_path_is_never_shown(classifier, t
         shutil.copytree(DATA / "format-1/base", models / "b"),
     )
     said = json.loads((own / "encoder.json").read_bytes()) | {"base": str(base), "description": "Our own notes."}
-    said["recipe"][0]["here"] = str(base)
+    said["recipe"] = [{"part": "Base", "here": str(base), "paper": "BERT"}]
     (own / "encoder.json").write_text(json.dumps(said))
     offers = offered_encoders(str(own), str(base), str(own))
     assert [offer.shown_name for offer in offers[:3]] == ["crpt (2)", "b", "crpt"]
@@ -64,7 +64,7 @@ def test_the_hosts_encoder_comes_first_and_its_path_is_never_shown(classifier, t
         event = visitor.post("gradio_api/call/similarity", json={"data": [["cough", "fever"]]}).json()["event_id"]
         answer = visitor.get(f"gradio_api/call/similarity/{event}", timeout=120).text
         page = "".join(visitor.get(route).text for route in ("", "config", "gradio_api/info"))
-    assert '"crpt (2)"' in answer
+    assert '"crpt (2)"' in answer and "Our own notes." in page
     assert "zqprivate" not in answer + page
 
 

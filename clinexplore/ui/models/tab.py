@@ -1,4 +1,4 @@
-"""The Models tab: a card for each ensemble on offer and for the visitor's own, and one for the default encoder."""
+"""The Models tab: a card for each ensemble on offer and for the visitor's own, and for each encoder that has one."""
 
 from collections.abc import Iterable
 from itertools import chain
@@ -6,9 +6,11 @@ from itertools import chain
 import gradio as gr
 
 from clinexplore.outcomes.card import read_card
+from clinexplore.similarity.names import CRPT
 from clinexplore.ui.events import Updates, listen
 from clinexplore.ui.models.audit import App, AuditPanel, AuditState
 from clinexplore.ui.note.state import NoteState
+from clinexplore.views.markup import join
 from clinexplore.views.models.cards import encoder_card, ensemble_facts, ensemble_heading
 
 
@@ -22,7 +24,8 @@ class ModelsTab:
                     gr.HTML(ensemble_heading(card := read_card(file)))
                     AuditPanel(app, at)
                     gr.HTML(ensemble_facts(card))
-            gr.HTML(encoder_card(app.pool.encoders[0].name))
+            at_hand = (own for own in app.pool.encoders if own.alias or own.name == CRPT)
+            gr.HTML(join(encoder_card(own.name, own.alias) for own in at_hand))
         outputs = [self.heading, self.facts, *self.own.outputs]
         listen(self.own.state, outputs, tab.select, self.show_own, [app.note.state], [self.own.status])
 

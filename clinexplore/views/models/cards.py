@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from clinexplore.outcomes.card import Card, MemberCard
-from clinexplore.similarity.description import EncoderDescription
-from clinexplore.similarity.names import CRPT, find_encoder
+from clinexplore.similarity.description import DESCRIPTION_FILE, EncoderDescription
+from clinexplore.similarity.names import find_encoder
 from clinexplore.views.markup import Content, Html, Rows, card, fact_list, join, tag, text_table
 from clinexplore.views.models import card_tables, encoder_tables
 
@@ -34,13 +34,16 @@ def ensemble_facts(ensemble: Card) -> Html:
     )
 
 
-def encoder_card(name: str) -> Html:
-    if name != CRPT:
-        about = "A sentence encoder of the Similarity tab, used as published. It has had no training here."
-        return card(name, tag("p", about), selector=".model")
-    own = EncoderDescription.read(Path(find_encoder(name).model))
+def encoder_card(name: str, alias: str | None = None) -> Html:
+    """Of an encoder that is on this computer. Empty if it does not describe itself. No folder's path is shown."""
+    from clinexplore.loading.hub import fetch  # only once telemetry is off
+
+    source = find_encoder(name)
+    if not ((folder := fetch(source.model, source.revision)) / DESCRIPTION_FILE).is_file():
+        return Html()
+    own = _without_paths(EncoderDescription.read(folder))
     return card(
-        own.name,
+        alias or source.name,
         tag("p", own.description),
         fact_list(encoder_tables.facts(own)),
         _results(encoder_tables.result_rows(own), encoder_tables.results_method(own)) or _NOT_MEASURED,
@@ -49,6 +52,14 @@ def encoder_card(name: str) -> Html:
         tag("details", tag("summary", "Data"), text_table(encoder_tables.data_rows(own))),
         selector=".model",
     )
+
+
+def _without_paths(own: EncoderDescription) -> EncoderDescription:
+    def short(model: str) -> str:
+        return Path(model).name if Path(model).expanduser().is_absolute() or Path(model).is_dir() else model
+
+    recipe = [c.model_copy(update={"here": short(c.here)}) if c.part == "Base" else c for c in own.recipe]
+    return own.model_copy(update={"base": short(own.base), "recipe": recipe})
 
 
 def _limits(limits: Sequence[str]) -> Content:
