@@ -1,7 +1,11 @@
-"""Many visitors at once, on a server that this starts on loopback: python -m benchmarks.load. Memory needs Linux."""
+"""Many visitors at once, on a server of `open` that this starts on loopback. It needs Linux.
+
+python -m benchmarks.load [CASE...], where the cases are long-note, cohort, crowd, refusals and flood. By default, all.
+"""
 
 import gzip
 import json
+import os
 import re
 import subprocess
 import sys
@@ -25,6 +29,7 @@ from clinexplore.notes.note import read_note
 
 VISITORS, WAVES = 20, 5
 REQUESTS = ("page", "page", "predict", "explain", "similarity")  # of each visitor, in each wave
+LONG_NOTE, SHORT_NOTES = 199_000, 27  # characters; how many are timed in each condition
 _SETTLING_SECONDS = 6  # the server returns freed memory every five
 Arrive = Callable[[], Visitor]
 
@@ -103,6 +108,58 @@ def beside_a_cohort(arrive: Arrive) -> None:
     print(f"The same, during a job of 5,000 notes: {spread(seconds)}")
 
 
+def beside_a_long_note(arrive: Arrive, server: int) -> None:
+    """The long note is sent again whenever it is answered, so that every short one meets it."""
+    text, enough = " ".join(map(note, range(LONG_NOTE // 100)))[:LONG_NOTE], Event()
+    shorts = [partial(ask, arrive, "predict", number) for number in range(SHORT_NOTES)]
+
+    def short_notes() -> dict[int, list[float]]:
+        seconds = {}
+        for clients in (1, 9):
+            with ThreadPoolExecutor(clients) as visitors:
+                taken, answers = zip(*visitors.map(timed, shorts), strict=True)
+            assert not any(isinstance(answer, Refused) for answer in answers)
+            seconds[clients] = list(taken)
+        return seconds
+
+    def long_notes() -> list[float]:
+        seconds = []
+        while not enough.is_set():
+            start = time.perf_counter()
+            arrive().call("predict", text, "open", "all")
+            seconds.append(time.perf_counter() - start)
+        return seconds
+
+    alone = short_notes()
+    with ThreadPoolExecutor(1) as background:
+        job = background.submit(long_notes)
+        try:
+            beside = short_notes()
+        finally:
+            enough.set()
+        print(f"A note of {len(text):,} characters, among the short ones: {job.result()[0]:.1f} s")
+    for clients in alone:
+        print(f"Short notes, {clients} at a time, alone: {spread(alone[clients])}")
+        ratio = np.mean(beside[clients]) / np.mean(alone[clients])
+        print(f"Beside the long note: {spread(beside[clients])}, {ratio:.1f} times as long on average (at most 3)")
+    with arrive().waiting_for("predict", text, "open", "all"):
+        time.sleep(5)
+    print(f"The server is idle {timed(partial(until_idle, server))[0]:.1f} s after the long note's sender has left")
+
+
+def until_idle(server: int) -> None:
+    """Until it has used under a tenth of a core for half a second."""
+
+    def used() -> float:
+        fields = Path(f"/proc/{server}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    before = -np.inf
+    while (now := used()) - before > 0.05:
+        before = now
+        time.sleep(0.5)
+
+
 def flood(arrive: Arrive) -> None:
     with ThreadPoolExecutor(200) as visitors:
         results = list(visitors.map(timed, [partial(ask, arrive, "explain", number) for number in range(200)]))
@@ -132,7 +189,8 @@ def refusals(arrive: Arrive) -> None:
 
 @contextmanager
 def serving() -> Iterator[tuple[Arrive, int]]:
-    with subprocess.Popen([sys.executable, "-m", "clinexplore", "serve"], stderr=subprocess.PIPE, text=True) as server:
+    command = [sys.executable, "-m", "clinexplore", "serve", "--ensemble", "open"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             url = next(found[1] for line in server.stderr or () if (found := re.search(r"running at (\S+)", line)))
             with httpx.Client(base_url=url, timeout=300, limits=httpx.Limits(), trust_env=False) as http:
@@ -142,13 +200,21 @@ def serving() -> Iterator[tuple[Arrive, int]]:
 
 
 def main() -> None:
+    cases: dict[str, Callable[[Arrive, int], None]] = {
+        "long-note": beside_a_long_note,
+        "cohort": lambda arrive, _: beside_a_cohort(arrive),
+        "crowd": crowd,
+        "refusals": lambda arrive, _: refusals(arrive),
+        "flood": lambda arrive, _: flood(arrive),
+    }
+    if not cases.keys() >= {*(chosen := sys.argv[1:] or cases)}:
+        sys.exit(__doc__)
     with serving() as (arrive, server):
-        for kind in REQUESTS * 10:  # until the models are loaded and the examples are worked out
+        for kind in REQUESTS:  # loads the models
             ask(arrive, kind, 0)
-        beside_a_cohort(arrive)
-        crowd(arrive, server)
-        refusals(arrive)
-        flood(arrive)
+        until_idle(server)  # the examples are worked out
+        for case in chosen:
+            cases[case](arrive, server)
 
 
 if __name__ == "__main__":

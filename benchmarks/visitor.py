@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 from uuid import uuid4
 
@@ -25,8 +25,14 @@ class Visitor:
 
     def call(self, route: str, *arguments: object) -> Any:
         """One of the named routes."""
-        *_, last = self._messages(next(event for event in self.events if event["api_name"] == route), list(arguments))
+        *_, last = self._messages(self._route(route), list(arguments))
         return last["output"]["data"][0]
+
+    @contextmanager
+    def waiting_for(self, route: str, *arguments: object) -> Iterator[None]:
+        """Call a named route, and leave without its answer when the block ends."""
+        with self._stream(self._route(route), list(arguments)):
+            yield
 
     def use(self, name: str, typed: dict[str, object]) -> Iterator[dict[str, Any]]:
         """The button of this name, and what follows from it. Inputs that `typed` does not name keep their defaults."""
@@ -44,10 +50,16 @@ class Visitor:
         own = self.components.get(component, {})
         return str(own.get("label") or own.get("value"))
 
-    def _messages(self, event: dict[str, Any], data: list[object]) -> Iterator[dict[str, Any]]:
+    def _route(self, name: str) -> dict[str, Any]:
+        return next(event for event in self.events if event["api_name"] == name)
+
+    def _stream(self, event: dict[str, Any], data: list[object]) -> AbstractContextManager[httpx.Response]:
         session = {"session_hash": self.session}
         _accepted(self.http.post("gradio_api/queue/join", json={"fn_index": event["id"], "data": data} | session))
-        with self.http.stream("GET", "gradio_api/queue/data", params=session) as stream:
+        return self.http.stream("GET", "gradio_api/queue/data", params=session)
+
+    def _messages(self, event: dict[str, Any], data: list[object]) -> Iterator[dict[str, Any]]:
+        with self._stream(event, data) as stream:
             for message in (json.loads(line.removeprefix("data:")) for line in stream.iter_lines() if line):
                 if message.get("success") is False:
                     raise Refused(message["output"]["error"])
