@@ -1,7 +1,8 @@
 """An ensemble: every member scores every chunk, and the scores are averaged."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import torch
 
@@ -206,16 +207,18 @@ def _definitions(members: Iterable[Member], named: Mapping[Task, TaskDefinition]
     return {task: found[task] for task in in_order(found)}
 
 
-def step_batches(member: Member, chunks: Sequence[Chunk]) -> list[list[int]]:
-    """The positions of the chunks that a member runs in each short step."""
+def in_batches(
+    member: Member, chunks: Sequence[Chunk], run: Callable[[list[Chunk]], Outputs], before: int, total: int
+) -> Work[Outputs]:
+    """What `run` gives for all the chunks, a short step at a time. They come after `before` of a job's `total`."""
     tokens = _CPU_STEP_TOKENS if member.describe().cpu_parameters else _GPU_STEP_TOKENS
-    return list(batches_by_length(chunks, tokens, fill=0))
-
-
-def _joined(parts: Sequence[Outputs], batches: Sequence[Sequence[int]]) -> Outputs:
-    """In the order that the chunks had before they were put in batches."""
-    order = torch.tensor([i for batch in batches for i in batch]).argsort()
-    attention = [part.attention for part in parts if part.attention is not None]
+    done, parts = list[int](), []
+    for batch in batches_by_length(chunks, tokens, fill=0):
+        parts.append(run([chunks[i] for i in batch]))
+        done += batch
+        if before + len(done) < total:
+            yield before + len(done), total
+    order, attention = torch.tensor(done).argsort(), [part.attention for part in parts if part.attention is not None]
     logits = {task: torch.cat([part.logits[task] for part in parts])[order] for task in parts[0].logits}
     return Outputs(logits, torch.cat(attention)[order] if attention else None)
 
@@ -226,13 +229,9 @@ def _read(notes: Sequence[Sequence[_Plan]], memory: ChunkMemory | None = None) -
     done, total = 0, sum(len(plan.chunks) for plans in notes for plan in plans)
     for plans in zip(*notes, strict=True):
         member, chunks = plans[0].member, [chunk for plan in plans for chunk in plan.chunks]
-        batches, found = step_batches(member, chunks), []
-        for batch in batches:
-            some = [chunks[i] for i in batch]
-            found.append(member.predict(some) if memory is None else memory.predict(member, some))
-            if (done := done + len(batch)) < total:
-                yield done, total
-        logits, attention = _joined(found, batches)
+        run = member.predict if memory is None else partial(memory.predict, member)
+        logits, attention = yield from in_batches(member, chunks, run, done, total)
+        done += len(chunks)
         start = 0
         for own, plan in zip(outputs, plans, strict=True):
             rows = slice(start, start := start + len(plan.chunks))

@@ -142,6 +142,10 @@ class ForgetfulBlocks(gr.Blocks):
         is_long = handler and handler.concurrency_id == LONG_EVENT["concurrency_id"]
         return not is_long or self.has_room_for_a_long_job()
 
+    def check_room_for_a_long_job(self) -> None:
+        if not self.has_room_for_a_long_job():
+            raise InputError("The app is busy: too many long jobs are waiting. Try again in a few minutes.")
+
     def has_room_for_a_long_job(self) -> bool:
         lane = self._queue.event_queue_per_concurrency_id.get(LONG_EVENT["concurrency_id"])
         return len(lane.queue if lane else ()) < MOST_LONG_JOBS_WAITING

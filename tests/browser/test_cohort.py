@@ -184,7 +184,7 @@ def test_a_full_queue_of_cohorts_says_so_and_shows_no_progress(tab, tmp_path, mo
     with monkeypatch.context() as patch:
         patch.setattr("clinexplore.server.gradio_internals.MOST_LONG_JOBS_WAITING", 0)
         press(tab, "Score")
-        expect(tab.locator("#cohort-status")).to_contain_text("too many cohorts are waiting")
+        expect(tab.locator("#cohort-status")).to_contain_text("too many long jobs are waiting")
         expect(tab.locator("#cohort-progress")).to_be_hidden()
     press(tab, "Score")
     expect(tab.locator(".account")).to_contain_text("20 of 20")

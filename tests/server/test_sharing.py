@@ -93,7 +93,7 @@ def test_a_short_note_goes_between_the_batches_of_a_long_one(app, pool, monkeypa
     assert '"success":true' in httpx.get(short, timeout=60).text
     permits.release(1000)
     assert '"success":true' in httpx.get(long, timeout=60).text
-    assert [chunks[0].tokens for _, chunks in calls].index(1) == 1 and len(calls) > 3
+    assert [chunks[0].tokens for _, chunks, *_ in calls].index(1) == 1 and len(calls) > 3
 
 
 def test_no_note_is_tokenised_under_the_lock(app, pool, monkeypatch):

@@ -1,8 +1,9 @@
 """Turn each note into one vector for each member, once, in the steps that scoring takes."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,11 +18,14 @@ from clinexplore.notes.warnings import find_warnings
 from clinexplore.outcomes.aggregation import chunk_shares
 from clinexplore.outcomes.card import read_card
 from clinexplore.outcomes.description import AdditiveDescription
-from clinexplore.outcomes.ensemble import Ensemble, load_member
+from clinexplore.outcomes.ensemble import Ensemble, in_batches, load_member
 from clinexplore.outcomes.ensemble_file import SHIPPED, EnsembleFile, MemberEntry, find_ensemble
+from clinexplore.outcomes.inputs.chunking import Chunk
 from clinexplore.outcomes.members.additive import AdditiveMember
 from clinexplore.outcomes.members.heads import Frozen, with_heads
+from clinexplore.outcomes.members.network import Outputs
 from clinexplore.outcomes.weights import weights_digest
+from clinexplore.outcomes.work import Work, showing, stepwise
 
 MEASUREMENTS = "measurements"  # the name of the member that reads them
 
@@ -61,12 +65,12 @@ class Encoders:
     ) -> Iterator[list[EncodedRow]]:
         """As `score_rows`: one for each row, a step at a time, and `lock` is never held across a yield."""
         for notes in note_steps(self.members, rows, sections, limits):
-            with lock or nullcontext():
-                encoded = self._encode(notes)
+            encoded = yield from self._encode(notes, lock)
             yield encoded
 
-    def _encode(self, notes: Sequence[Note | InputError]) -> list[EncodedRow]:
-        """A linear head on the chunks' weighted mean gives what the ensemble gets by averaging their logits."""
+    def _encode(
+        self, notes: Sequence[Note | InputError], lock: AbstractContextManager[object] | None
+    ) -> Generator[list[EncodedRow], None, list[EncodedRow]]:
         plans, refusals = {}, {i: note for i, note in enumerate(notes) if isinstance(note, InputError)}
         readable = {i: note for i, note in enumerate(notes) if isinstance(note, Note)}
         for i, note in readable.items():
@@ -74,15 +78,7 @@ class Encoders:
                 plans[i] = [member.chunks(note, member.windows) for member in self.members]
             except InputError as refusal:
                 refusals[i] = refusal
-        vectors: dict[int, list[NDArray[np.float32]]] = {i: [] for i in plans}
-        for at, member in enumerate(self.members if plans else ()):
-            (pooled, attention), start = member.vectors([chunk for plan in plans.values() for chunk in plan[at]]), 0
-            for i, plan in plans.items():
-                own = slice(start, start := start + len(plan[at]))
-                shares = chunk_shares(
-                    plan[at], self.source.chunk_weights, None if attention is None else attention[own]
-                )
-                vectors[i].append((shares @ pooled[own]).numpy().astype(np.float32))
+        vectors = yield from showing(stepwise(self._vectors(plans), lock), lambda _: [])
         return [
             EncodedRow(str(refusals[i]))
             if i in refusals
@@ -91,6 +87,27 @@ class Encoders:
             )
             for i in range(len(notes))
         ]
+
+    def _vectors(self, plans: dict[int, list[list[Chunk]]]) -> Work[dict[int, list[NDArray[np.float32]]]]:
+        """A linear head on the chunks' weighted mean gives what the ensemble gets by averaging their logits."""
+        vectors: dict[int, list[NDArray[np.float32]]] = {i: [] for i in plans}
+        done, total = 0, sum(len(chunks) for plan in plans.values() for chunks in plan)
+        for at, member in enumerate(self.members if plans else ()):
+            chunks, start = [chunk for plan in plans.values() for chunk in plan[at]], 0
+            pooled, attention = yield from in_batches(member, chunks, partial(_pooled, member), done, total)
+            done += len(chunks)
+            for i, plan in plans.items():
+                own = slice(start, start := start + len(plan[at]))
+                shares = chunk_shares(
+                    plan[at], self.source.chunk_weights, None if attention is None else attention[own]
+                )
+                vectors[i].append((shares @ pooled["vectors"][own]).numpy().astype(np.float32))
+        return vectors
+
+
+def _pooled(member: Frozen, chunks: Sequence[Chunk]) -> Outputs:
+    vectors, attention = member.vectors(chunks)
+    return Outputs({"vectors": vectors}, attention)
 
 
 def _frozen(own: MemberEntry, loaded: Ensemble | None) -> tuple[MemberEntry, Frozen]:

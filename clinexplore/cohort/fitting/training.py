@@ -65,11 +65,15 @@ class TrainingJob:
     def encode(self, lock: AbstractContextManager[object] | None, limits: Limits | None) -> Iterator[Progress]:
         """Carries on from what `encoded` holds, which an earlier job may still be adding the same rows to."""
         notes, before, began = self.cohort.notes, len(self.encoded), time.monotonic()
-        done = before
+        progress = Progress(done := before, len(notes))
         for step in self.encoders.encode(notes[before:], self.sections, lock, limits):
             self.encoded[done : done + len(step)] = step
             done += len(step)
-            yield Progress(done, len(notes), (time.monotonic() - began) / (done - before) * (len(notes) - done))
+            if step:
+                progress = Progress(
+                    done, len(notes), (time.monotonic() - began) / (done - before) * (len(notes) - done)
+                )
+            yield progress
 
     def fit(self) -> Iterator[Progress]:
         """Of a job that has every row. Its progress counts regressions."""

@@ -93,8 +93,7 @@ class CohortTab:
 
     def start(self, state: CohortState) -> list[Updates]:
         opened = state.open_table()
-        if not self.page.has_room_for_a_long_job():
-            raise InputError("The app is busy: too many cohorts are waiting. Try again in a few minutes.")
+        self.page.check_room_for_a_long_job()
         opened.scoring, opened.choices = True, None
         return [{self.results.status: ""} | self.results.waiting("Waiting to start…")]
 

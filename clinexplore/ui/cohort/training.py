@@ -89,8 +89,7 @@ class CohortTraining:
             raise InputError("Pick the column that holds the notes, under Note text.")
         if sent == NONE:
             raise InputError("Choose the column that holds the outcome.")
-        if not self.page.has_room_for_a_long_job():
-            raise InputError("The app is busy: too many cohorts are waiting. Try again in a few minutes.")
+        self.page.check_room_for_a_long_job()
         column = cohort.table.columns[position(sent, len(cohort.table.columns))]
         task = cohort.title(column)
         state.asked = for_training(cohort, {task: column}), task
@@ -114,13 +113,15 @@ class CohortTraining:
         from clinexplore.cohort.fitting.encoding import Encoders
         from clinexplore.cohort.fitting.training import TrainingJob
 
-        encoders = Encoders.of(self.pool.ensembles[at], loaded)
+        with self.pool.using_the_device():
+            encoders = Encoders.of(self.pool.ensembles[at], loaded)
         encoded = opened.encoded.setdefault((at, sections, cohort.columns.of_the_note), [])
         job = TrainingJob(cohort, [task], sections, encoders, f"{task} (your model)", encoded)
         for step in job.encode(LowPriorityLock(self.pool.lock), limits()):
             yield self._working(f"Read {step.done:,} of {step.rows:,}{time_left(step.seconds_left)}", step)
         yield from (self._working("Fitting and cross-validating…", step) for step in job.fit())
-        trained = job.result()
+        with self.pool.using_the_device():
+            trained = job.result()
         page = join(self._how_to_use(trained), validation(trained), ensemble_card(read_card(trained.ensemble.file)))
         yield Commit(trained, {self.progress: "", self.results: page})
         yield self.note.offer(note_state, trained.ensemble)

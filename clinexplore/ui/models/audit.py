@@ -130,8 +130,7 @@ class AuditPanel:
         return state.run([Commit(None, dict.fromkeys([self.status, self.progress, self.results], ""))])
 
     def _ask(self, state: AuditState, plan: Plan) -> list[Updates]:
-        if not self.app.page.has_room_for_a_long_job():
-            raise InputError("The app is busy: too many long jobs are waiting. Try again in a few minutes.")
+        self.app.page.check_room_for_a_long_job()
         state.asked, state.job = plan, None
         return [{self.status: ""} | self._working("Waiting to start…")]
 
