@@ -24,6 +24,9 @@ function fromBase64(base64) {
   return bytes;
 }
 
+// Gradio opens a menu's list at any key, even at the Tab that has just left it.
+addEventListener("keydown", (event) => event.key === "Tab" && event.target.matches?.("input[aria-expanded]") && event.stopPropagation(), true);
+
 // After a redraw, unless the visitor has moved on meanwhile.
 function restoreFocus(element, selector) {
   setTimeout(() => {

@@ -42,7 +42,7 @@ function loadPlotly() {
     const scale = { showscale: true, colorbar: { title: { text: "cosine" }, thickness: 14, outlinewidth: 0 } };
     const font = { color: INK, family: FONT, size: 11 };
     const xaxis = { ...layout.xaxis, automargin: true };
-    const yaxis = { ...layout.yaxis, automargin: true, showticklabels: true };
+    const yaxis = { ...layout.yaxis, automargin: true, showticklabels: true, ticktext: layout.meta.rowLabels };
     return plotted([{ ...trace, ...scale }], { ...layout, ...size, margin, font, xaxis, yaxis }, title);
   };
 

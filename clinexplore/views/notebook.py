@@ -30,7 +30,7 @@ def show_similarity(similarity: Similarity) -> Html:
         for *pair, value in similarity.closest_pairs()
     ]
     title = f"Each sentence against every other, by {similarity.encoder}"
-    picture = tag("div", colour_key(encoded), still_heatmap(subject, encoded), too_long(subject, encoded))
+    picture = tag("div", colour_key(encoded.scale), still_heatmap(subject, encoded), too_long(subject, encoded))
     closest = tag("div", tag("h3", "The closest pairs"), tag("ol.listing", pairs)) if pairs else None
     contents = card(title, tag("div.still", picture, closest), panes(EncoderComparison(subject, (encoded,))))
     return _frame(title, tag("div", contents, id="similarity"))

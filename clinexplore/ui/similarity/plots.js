@@ -1,6 +1,7 @@
-// The heatmaps: draw them, and keep their axes and their marked cells together. Sentence n lies at n on an axis.
+// The heatmaps: draw them, and keep their views and their marked cells together.
+// A cell is [row, column], counting from 0, and a view is a stretch of the rows and one of the columns.
 const CLEAR = "rgba(0,0,0,0)";
-const ruler = document.createElement("canvas").getContext("2d");
+const [LINE, SLANTED_LINE, AXIS_TITLE] = [15, 20, 22]; // pixels that a label takes up
 
 // The rows of an array that plotly sent as base64 float32.
 function unpack({ bdata, shape }) {
@@ -9,104 +10,122 @@ function unpack({ bdata, shape }) {
   return Array.from({ length: rows }, (_, row) => new Float32Array(bytes.buffer, 4 * row * columns, columns));
 }
 
-function crowded(centres, widths) {
-  const touch = (i, j) => i !== j && Math.abs(centres[i] - centres[j]) < (widths[i] + widths[j]) / 2 + 4;
-  return centres.some((_, i) => centres.some((_, j) => touch(i, j)));
+function crowded({ tickvals, ticktext }, cellWidth) {
+  const widths = ticktext.map(textWidth);
+  const touch = (i, j) => i !== j && Math.abs(tickvals[i] - tickvals[j]) * cellWidth < (widths[i] + widths[j]) / 2 + 4;
+  return tickvals.some((_, i) => tickvals.some((_, j) => touch(i, j)));
 }
 
 class Plots {
-  constructor(root, figures, { hover, click }) {
-    Object.assign(this, { root, figures, hover, click, marked: {} });
+  constructor(root, { figures, axes, sharedScale }, { hover, click }) {
+    Object.assign(this, { root, figures, sharedScale, hover, click, marked: {} });
     this.plots = [...root.querySelectorAll(".plot")];
     this.matrices = figures.map(({ data }) => unpack(data[0].z));
-    this.whole = { x: figures[0].layout.xaxis.range, y: figures[0].layout.yaxis.range };
-    this.view = this.whole;
+    const { xaxis, yaxis } = figures[0].layout;
+    this.axes = [new Axis(axes[0], yaxis), new Axis(axes.at(-1), xaxis)];
+    this.view = this.whole = this.axes.map((axis) => axis.whole);
   }
 
-  draw() {
-    const { color, fontFamily } = getComputedStyle(this.root);
-    const { xaxis, yaxis } = this.figures[0].layout;
+  get sizes() {
+    return this.view.map(([from, to]) => to - from);
+  }
+
+  get zoomed() {
+    return this.sizes.some((size, i) => size < this.whole[i][1]);
+  }
+
+  // The size of the square, its margins and its labels.
+  measure() {
+    const { view, zoomed, axes: [down, across] } = this;
     const panels = this.root.querySelector(".panels");
     const abreast = getComputedStyle(panels).flexDirection === "row" ? this.plots.length : 1;
     const gaps = (abreast - 1) * parseFloat(getComputedStyle(panels).columnGap);
-    ruler.font = `11px ${fontFamily}`;
-    const widths = (axis) => axis.ticktext.map((text) => ruler.measureText(text).width);
-    const widest = (axis) => Math.ceil(Math.max(...widths(axis)));
-    const left = Math.min(widest(yaxis) + 10, 0.4 * panels.clientWidth);
-    const [rows, columns] = [this.matrices[0].length, this.matrices[0][0].length];
-    const largest = Math.min(520, 240 + 28 * Math.max(rows, columns));
+    const padding = 10 + (down.ticks.title ? AXIS_TITLE : 0);
+    const room = Math.min(down.widest(zoomed), 0.4 * panels.clientWidth - padding);
+    const left = Math.ceil(room + padding);
+    const largest = Math.min(520, 240 + 28 * Math.max(down.whole[1], across.whole[1]));
     const side = Math.floor(Math.min((panels.clientWidth - left - gaps) / abreast - 2, largest));
-    const slanted = crowded(xaxis.tickvals.map((value) => ((value - 0.5) / columns) * side), widths(xaxis));
-    const bottom = slanted ? 0.65 * widest(xaxis) + 22 : 22;
+    const y = zoomed ? down.zoomedTicks(view[0], side / LINE) : down.ticks;
+    const x = zoomed ? across.zoomedTicks(view[1], side / SLANTED_LINE) : across.ticks;
+    const slanted = (zoomed && across.sections.length > 0) || crowded(x, side / this.sizes[1]);
+    const bottom = (slanted ? 0.65 * across.widest(zoomed) : 0) + 22 + AXIS_TITLE;
+    const ticktext = y.ticktext.map((label) => shortened(label, room, zoomed));
+    const ticks = { x: { ...x, tickangle: slanted ? -40 : 0 }, y: { ...y, ticktext }, rowLabels: y.ticktext };
+    return { abreast, side, left, bottom, ...ticks };
+  }
+
+  draw() {
+    const { fontFamily } = getComputedStyle(this.root);
+    ruler.font = `11px ${fontFamily}`;
+    const { abreast, side, left, bottom, x, y, rowLabels } = this.measure();
+    const [rows, columns] = this.view.map((stretch) => stretch.map((edge) => edge + 0.5));
+    const scale = this.root.querySelector(".own-scales :checked") ? {} : this.sharedScale;
     this.plots.forEach((plot, i) => {
       const { data, layout } = this.figures[i];
-      const margin = { l: i && abreast > 1 ? 1 : left, r: 1, t: 1, b: bottom };
-      const isNew = !plot.data;
-      const style = `--left:${margin.l}px; --side:${side}px; width:${side + margin.l + 1}px`;
-      plot.closest(".panel").style.cssText = style;
-      const textfont = { size: Math.min(14, side / columns / 3) };
+      const [panel, isBeside, isNew] = [plot.closest(".panel"), i > 0 && abreast > 1, !plot.data];
+      const margin = { l: isBeside ? 1 : left, r: 1, t: 1, b: bottom };
+      panel.classList.toggle("beside", isBeside);
+      panel.style.cssText = `--left:${margin.l}px; --side:${side}px; width:${side + margin.l + 1}px`;
+      const textfont = { size: Math.min(14, side / Math.max(...this.sizes) / 3) };
       const settings = {
         ...layout,
-        xaxis: { ...xaxis, range: [...this.view.x], tickangle: slanted ? -40 : 0 },
-        yaxis: { ...yaxis, range: [...this.view.y], showticklabels: margin.l > 1 },
+        xaxis: { ...layout.xaxis, ...x, range: [...columns] },
+        yaxis: { ...layout.yaxis, ...y, range: [rows[1], rows[0]], showticklabels: !isBeside },
+        meta: { rowLabels }, // in full, for a saved picture
         margin,
         width: side + margin.l + 1,
         height: side + bottom + 1,
-        font: { color, family: fontFamily, size: 11 },
+        font: { family: fontFamily, size: 11 }, // the style sheet gives it the theme's colour
         paper_bgcolor: CLEAR,
         plot_bgcolor: CLEAR,
       };
       // The toolbar stays off: it can upload a chart.
       const controls = { displayModeBar: false, doubleClick: false, showTips: false, showAxisDragHandles: false };
-      Plotly.react(plot, [{ ...data[0], z: this.matrices[i], textfont }], settings, controls);
+      Plotly.react(plot, [{ ...data[0], ...scale, z: this.matrices[i], textfont }], settings, controls);
       if (isNew) this.listen(plot);
     });
-    this.side = side;
-    this.blend();
+    this.root.classList.toggle("zoomed", this.zoomed);
+    // Cells smaller than a pixel are averaged; drawn sharp, some rows and columns would be skipped.
+    this.root.classList.toggle("dense", Math.max(...this.sizes) > side * devicePixelRatio);
+    for (const [name, cell] of Object.entries(this.marked)) this.mark(name, cell);
   }
 
   listen(plot) {
     const cell = ({ points: [point] }) => [point.y - 1, point.x - 1];
     plot.on("plotly_hover", (event) => this.hover(cell(event), event.event));
     plot.on("plotly_unhover", () => this.hover(null));
-    plot.on("plotly_click", (event) => this.click(cell(event)));
+    plot.on("plotly_click", (event) => this.click(cell(event), plot.parentElement));
     plot.on("plotly_doubleclick", () => this.zoom(this.whole));
     plot.on("plotly_relayout", (change) => {
       const wasDragged = "xaxis.range[0]" in change || "yaxis.range[0]" in change;
-      if (wasDragged) this.zoom({ x: [...plot.layout.xaxis.range], y: [...plot.layout.yaxis.range] }, plot);
+      if (wasDragged) this.zoom([plot.layout.yaxis, plot.layout.xaxis].map(({ range }, i) => this.axes[i].covering(range)));
     });
+    // Plotly would take every swipe for a zoom. A tap still reaches it, as a click.
+    plot.addEventListener("touchstart", (event) => event.stopPropagation(), { capture: true, passive: true });
   }
 
-  zoom(view, already = null) {
+  zoom(view) {
     this.view = view;
-    for (const plot of this.plots) {
-      if (plot !== already) Plotly.relayout(plot, { "xaxis.range": [...view.x], "yaxis.range": [...view.y] });
-    }
-    this.root.classList.toggle("zoomed", view !== this.whole);
-    for (const [name, cell] of Object.entries(this.marked)) this.mark(name, cell);
-    this.blend();
+    this.draw();
   }
 
-  // Cells smaller than a pixel are averaged; drawn sharp, some rows and columns would be skipped.
-  blend() {
-    const { x, y } = this.view;
-    this.root.classList.toggle("dense", Math.max(x[1] - x[0], y[0] - y[1]) > this.side * devicePixelRatio);
+  // Centre the view on a cell, with `factor` times as many sentences along each side.
+  centre(cell, factor = 1) {
+    this.zoom(this.sizes.map((size, i) => this.axes[i].around(cell[i], Math.ceil(size * factor))));
   }
 
-  inView([row, column]) {
-    const { x, y } = this.view;
-    return column + 1.5 > x[0] && column + 0.5 < x[1] && row + 1.5 > y[1] && row + 0.5 < y[0];
+  inView(cell) {
+    return this.view.every(([from, to], i) => from <= cell[i] && cell[i] < to);
   }
 
   // Outline a cell in every heatmap, with an element that lies over it: a plotly shape would cost a redraw.
   mark(name, cell) {
     this.marked[name] = cell;
-    const { x, y } = this.view;
-    const edges = (at, from, to) => [at + 0.5, at + 1.5].map((n) => Math.min(Math.max((n - from) / (to - from), 0), 1));
     for (const outline of this.root.querySelectorAll(`.frame .${name}`)) {
       if (!cell || !this.inView(cell)) outline.style.cssText = "";
       else {
-        const [[y0, y1], [x0, x1]] = [edges(cell[0], y[1], y[0]), edges(cell[1], x[0], x[1])];
+        const edges = ([from, to], i) => [cell[i], cell[i] + 1].map((edge) => (edge - from) / (to - from));
+        const [[y0, y1], [x0, x1]] = this.view.map(edges);
         outline.style.cssText = `display:block; --x0:${x0}; --x1:${x1}; --y0:${y0}; --y1:${y1}`;
       }
     }

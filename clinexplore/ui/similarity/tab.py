@@ -46,7 +46,7 @@ class SimilarityTab:
             with gr.Column(elem_id="compared", elem_classes="card"):
                 self.explorer = gr.HTML(
                     html_template="",
-                    js_on_load=script("similarity/plots.js", "similarity/reader.js", "similarity/explorer.js"),
+                    js_on_load=script(*(f"similarity/{name}.js" for name in ("axes", "plots", "reader", "explorer"))),
                     elem_id="explorer",
                 )
                 query = gr.Textbox(

@@ -7,7 +7,7 @@ from clinexplore.similarity.subject import EncodedSubject, EncoderComparison, Pl
 from clinexplore.tables.writing import no_formula
 from clinexplore.views import wording
 from clinexplore.views.markup import Content, Html, action, first_few, join, save_buttons, tag
-from clinexplore.views.similarity.heatmap import COLOURS, blocks, heatmap
+from clinexplore.views.similarity.heatmap import COLOURS, axis_names, blocks, heatmap
 from clinexplore.views.similarity.sentences import SIDE_TITLES, cosine, encoder_name, reference
 
 _TITLES = {
@@ -15,20 +15,29 @@ _TITLES = {
     "notes": "The earlier note (down) against the later (across)",
     "pairs": "Each A (down) against each B (across)",
 }
+_KEYS = "Arrow keys move through the cells, Enter finds the two sentences, and plus and minus zoom."
 _MOST_LISTED = 12
 
 
 def explorer(comparison: EncoderComparison, synthetic: bool = False) -> str:
     """JSON for the page's script, which puts a figure into each `.plot` of the markup."""
     subject, readings = comparison.subject, comparison.readings
+    low, high = _shared_scale(comparison)
     return json.dumps(
         {
             "markup": _markup(comparison, synthetic),
             "encoders": list(map(encoder_name, readings)),
             "figures": [heatmap(subject, encoded).to_dict() for encoded in readings],
+            "sharedScale": {"zmin": low, "zmax": high},
+            "axes": [axis_names(subject, side) for side in range(len(subject.sides))],
             "headings": [csv_headings(subject, side) for side in range(len(subject.sides))],
         }
     )
+
+
+def _shared_scale(comparison: EncoderComparison) -> tuple[float, float]:
+    lows, highs = zip(*(encoded.scale for encoded in comparison.readings), strict=True)
+    return min(lows), max(highs)
 
 
 def _markup(comparison: EncoderComparison, synthetic: bool) -> Html:
@@ -40,10 +49,18 @@ def _markup(comparison: EncoderComparison, synthetic: bool) -> Html:
             "div.heading",
             tag("h2", _TITLES[subject.mode], tag("span", f" {size}")),
             tag("p.badge", "Synthetic example") if synthetic else None,
-            action(".link.unzoom", "unzoom", "Reset zoom"),
         ),
         tag("p.aside", " ".join(_guide(comparison))),
-        tag("div.panels", (_panel(subject, encoded, number) for number, encoded in enumerate(comparison.readings))),
+        tag(
+            "div.view-controls",
+            _scale_switch() if len(comparison.readings) > 1 else None,
+            tag(
+                "span.zooming", action(".link.unzoom", "unzoom", "Reset zoom"), action(".link.zoom", "zoom", "Zoom in")
+            ),
+        ),
+        tag("div.panels", (_panel(comparison, number) for number in range(len(comparison.readings)))),
+        tag("p.aside.keys", _KEYS, id="heatmap-keys"),
+        tag("p.unseen.spoken", role="status"),
         tag("div.reader", tag("p.readout", role="status"), tag("div.panes", panes(comparison))),
     )
 
@@ -56,19 +73,34 @@ def _guide(comparison: EncoderComparison) -> Iterator[str]:
         yield "Darker is more alike."
     if any(map(blocks, subject.sides)):
         yield f"{'Boxes' if subject.mode == 'note' else 'Lines'} mark the sections."
-    if len(comparison.readings) > 1:
-        yield "Each encoder has its own scale, so compare patterns, not shades."
-    yield "Click a cell to find its sentences; drag to zoom."
+    yield "Click a cell to find its sentences; with a mouse, drag to zoom."
 
 
-def _panel(subject: Subject, encoded: EncodedSubject, number: int) -> Html:
+def _scale_switch() -> Html:
+    caveat = tag("span.aside.if-own", "Compare patterns, not shades.")
+    return join(tag("label.own-scales", tag("input", type="checkbox"), "A colour scale for each encoder"), caveat)
+
+
+def _panel(comparison: EncoderComparison, number: int) -> Html:
+    subject, encoded = comparison.subject, comparison.readings[number]
     name, pairs = encoder_name(encoded), len(encoded.matrix)
     title = f"Sentence similarity by {name}"
     csv = action(".link", "download", "CSV", data_panel=number, aria_label=f"Download the {name} matrix as CSV")
+    keys = colour_key(_shared_scale(comparison), ".if-shared"), colour_key(encoded.scale, ".if-own")
+    frame = tag(
+        "div.frame",
+        tag("div.plot", aria_hidden="true"),
+        tag("i.cell"),
+        tag("i.cursor"),
+        tabindex=0,
+        role="application",  # so that a screen reader passes the arrow keys on
+        aria_label=f"Heatmap of {name}",
+        aria_describedby="heatmap-keys",
+    )
     return tag(
         "figure.panel",
-        tag("header", tag("h3", name, title=encoded.encoder), colour_key(encoded)),
-        tag("div.frame", tag("div.plot", role="img", aria_label=f"Heatmap of {name}"), tag("i.cell"), tag("i.cursor")),
+        tag("header", tag("h3", name, title=encoded.encoder), keys),
+        frame,
         tag("p.files", save_buttons(title), csv),
         tag("p.aside.partners", f"A is nearest to its own B in {encoded.partners_found} of {pairs} rows.")
         if subject.mode == "pairs" and pairs > 1
@@ -78,10 +110,10 @@ def _panel(subject: Subject, encoded: EncodedSubject, number: int) -> Html:
     )
 
 
-def colour_key(encoded: EncodedSubject) -> Html:
-    low, high = map(cosine, encoded.scale)
+def colour_key(scale: tuple[float, float], selector: str = "") -> Html:
+    low, high = map(cosine, scale)
     ramp = tag("i", style=f"background:linear-gradient(90deg,{','.join(COLOURS)})")
-    return tag("p.scale", f"cosine {low} ", ramp, f" {high}")
+    return tag(f"p.scale{selector}", f"cosine {low} ", ramp, f" {high}")
 
 
 def too_long(subject: Subject, encoded: EncodedSubject) -> Content:

@@ -14,6 +14,7 @@ from PIL import Image
 from clinexplore.similarity.similarity import Sentences
 from clinexplore.similarity.subject import EncodedSubject, Subject
 from clinexplore.views.markup import Html, tag
+from clinexplore.views.similarity.sentences import SIDE_TITLES
 
 # ColorBrewer's YlGnBu. It darkens evenly, so it needs no colour vision, and dark is alike, as in the CRPT paper.
 COLOURS = ("#ffffd9", "#edf8b1", "#c7e9b4", "#7fcdbb", "#41b6c4", "#1d91c0", "#225ea8", "#253494", "#081d58")
@@ -36,7 +37,11 @@ def heatmap(subject: Subject, encoded: EncodedSubject) -> go.Figure:
     with_values = subject.mode == "pairs" or max(rows, columns) <= _MOST_WITH_VALUES
     across, down = _axis(subject, len(subject.sides) - 1), _axis(subject, 0)
     if subject.mode == "note":  # the sections are named down the side already
-        across |= _numbers(subject, 0)
+        across |= _numbers(subject, 0) | _titled("Sentence")
+    else:
+        down, across = (
+            axis | _titled(title) for axis, title in zip((down, across), SIDE_TITLES[subject.mode], strict=True)
+        )
     return go.Figure(
         go.Heatmap(
             z=encoded.matrix,
@@ -73,6 +78,15 @@ def blocks(sentences: Sentences) -> list[Block]:
     return [Block(title, first + 0.5, stop + 0.5) for (first, title), stop in zip(titles.items(), stops, strict=True)]
 
 
+def axis_names(subject: Subject, side: int) -> dict[str, Any]:
+    """What the page labels a zoomed axis from. A section's sentences are [start:end]."""
+    sections = [
+        {"title": _label(title), "start": int(start), "end": int(end)}
+        for title, start, end in blocks(subject.sides[side])
+    ]
+    return {"labels": list(map(subject.label, subject.places(side))), "sections": sections}
+
+
 def _outlines(subject: Subject) -> str:
     """Boxes along a note's diagonal, or a grid between two notes."""
     rows, columns = subject.sides[0], subject.sides[-1]
@@ -88,11 +102,19 @@ def _axis(subject: Subject, side: int) -> dict[str, Any]:
     named: dict[float, str] = {}
     for title, start, end in sorted(blocks(subject.sides[side]), key=lambda block: block.start - block.end):
         if all(abs((start + end) / 2 - taken) >= count / _MOST_TITLES for taken in named):
-            # Plotly reads a label as markup, but shows &quot; as it stands.
-            named[(start + end) / 2] = html.escape(textwrap.shorten(title, 22, placeholder="…"), quote=False)
+            named[(start + end) / 2] = _label(title)
     ticks = {"tickvals": list(named), "ticktext": list(named.values())} if named else _numbers(subject, side)
     plain = {"type": "linear", "showgrid": False, "zeroline": False, "ticks": "", "ticklabelstandoff": 4}
-    return plain | ticks | {"minallowed": 0.5, "maxallowed": count + 0.5}
+    return plain | ticks | {"ticklabeloverflow": "allow", "minallowed": 0.5, "maxallowed": count + 0.5}
+
+
+def _label(title: str) -> str:
+    """Plotly reads a label as markup, but shows &quot; as it stands."""
+    return html.escape(textwrap.shorten(title, 22, placeholder="…"), quote=False)
+
+
+def _titled(title: str) -> dict[str, Any]:
+    return {"title": {"text": title, "standoff": 8, "font": {"size": 12}}}
 
 
 def _numbers(subject: Subject, side: int) -> dict[str, Any]:
