@@ -89,7 +89,7 @@ def test_two_notes_show_what_was_copied_forward(tab):
     tab.get_by_label("Earlier note", exact=True).fill("Mild cough. No fever. Aspirin 81 mg daily. Eats well.")
     tab.get_by_role("button", name="Compare", exact=True).click()
     expect(tab.get_by_role("alert")).to_contain_text("Later note: The note is empty")
-    tab.get_by_label("Later note", exact=True).fill("Knee pain. Mild cough. Fever. Aspirin 325 mg daily.")
+    tab.get_by_label("Later note", exact=True).fill(r"{\rtf1 Knee pain. Mild cough. Fever. Aspirin 325 mg daily.}")
     tab.get_by_role("button", name="Compare", exact=True).click()
     changed = tab.locator("[data-group=changed]")
     expect(changed.locator("mark")).to_have_text(["No", "81", "325"])
@@ -97,6 +97,7 @@ def test_two_notes_show_what_was_copied_forward(tab):
     for group, text in {"new": "B1Knee pain.", "dropped": "A4Eats well.", "copied": "B2Mild cough."}.items():
         expect(tab.locator(f"[data-group={group}] li")).to_have_text([text])
     expect(tab.locator(".explorer .badge")).to_have_count(0)
+    expect(tab.locator(".explorer .format")).to_contain_text(["Later note: Read as RTF."])
 
     tab.mouse.click(*cell(tab, 4, 1, 4))
     expect(tab.locator(".lit")).to_have_text(["Eats well.", "Knee pain."])

@@ -54,7 +54,7 @@ def test_sections_are_blocks_and_one_without_sentences_is_passed_over(encoder):
 def test_what_would_say_nothing_is_not_shown(encoder):
     single = compared(encoder, one_note("Cough."))
     assert duplicates(single) == duplicates(compared(encoder, sentence_pairs("Cough.\nCough."))) == ""
-    assert not re.search("Boxes|own scale|Too long|Synthetic", explorer(single))
+    assert not re.search("Boxes|scale for each|Read as|Too long|Synthetic", explorer(single))
     assert "no other sentence" in nearest_to_place(single, Place(0, 0))
 
 

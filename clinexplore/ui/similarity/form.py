@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import gradio as gr
 
 from clinexplore.assets import asset
+from clinexplore.documents.reading import read_document
 from clinexplore.files import read_text
 from clinexplore.server.model_pool import EncoderOffer
 from clinexplore.similarity.subject import Mode, Subject, one_note, sentence_pairs, two_notes
@@ -44,6 +45,13 @@ class FormValues(NamedTuple):
     @property
     def is_example(self) -> bool:
         return all(text.split() == example(box).split() for box, text in self.texts.items())
+
+    @property
+    def formats(self) -> list[str]:
+        """What each note that is not plain text was read as. Sentence pairs are always taken as typed."""
+        names = {"note": "", "earlier": "Earlier note: ", "later": "Later note: "}
+        remarks = ((box, read_document(text).remark) for box, text in self.texts.items() if box in names)
+        return [names[box] + remark for box, remark in remarks if remark]
 
     def has_own_text(self, followed: str) -> bool:
         """Whether a box in view, or the one note's, holds anything but an example or what was brought over."""

@@ -134,7 +134,8 @@ class SimilarityTab:
             yield Commit(None, updates)
             return
         comparison = EncoderComparison(subject, tuple(encoded.values()))
-        updates |= {self.explorer: explorer(comparison, form.is_example), self.duplicates: duplicates(comparison)}
+        heatmaps = explorer(comparison, form.is_example, form.formats)
+        updates |= {self.explorer: heatmaps, self.duplicates: duplicates(comparison)}
         updates |= self.stale.made_from({self.form.boxes[box]: text for box, text in form.texts.items()})
         yield Commit(SimilarityResult(comparison, list(encoded)), updates)
 

@@ -1,7 +1,7 @@
 """The heatmaps side by side, above the text that they were made from."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from clinexplore.similarity.subject import EncodedSubject, EncoderComparison, Place, Subject
 from clinexplore.tables.writing import no_formula
@@ -19,13 +19,13 @@ _KEYS = "Arrow keys move through the cells, Enter finds the two sentences, and p
 _MOST_LISTED = 12
 
 
-def explorer(comparison: EncoderComparison, synthetic: bool = False) -> str:
+def explorer(comparison: EncoderComparison, synthetic: bool = False, formats: Sequence[str] = ()) -> str:
     """JSON for the page's script, which puts a figure into each `.plot` of the markup."""
     subject, readings = comparison.subject, comparison.readings
     low, high = _shared_scale(comparison)
     return json.dumps(
         {
-            "markup": _markup(comparison, synthetic),
+            "markup": _markup(comparison, synthetic, formats),
             "encoders": list(map(encoder_name, readings)),
             "figures": [heatmap(subject, encoded).to_dict() for encoded in readings],
             "sharedScale": {"zmin": low, "zmax": high},
@@ -40,7 +40,7 @@ def _shared_scale(comparison: EncoderComparison) -> tuple[float, float]:
     return min(lows), max(highs)
 
 
-def _markup(comparison: EncoderComparison, synthetic: bool) -> Html:
+def _markup(comparison: EncoderComparison, synthetic: bool, formats: Sequence[str]) -> Html:
     subject = comparison.subject
     *rows, columns = (len(side.spans) for side in subject.sides)
     size = " by ".join([*(f"{count:,}" for count in rows), wording.count(columns, "sentence")])
@@ -50,6 +50,7 @@ def _markup(comparison: EncoderComparison, synthetic: bool) -> Html:
             tag("h2", _TITLES[subject.mode], tag("span", f" {size}")),
             tag("p.badge", "Synthetic example") if synthetic else None,
         ),
+        (tag("p.aside.format", remark) for remark in formats),
         tag("p.aside", " ".join(_guide(comparison))),
         tag(
             "div.view-controls",
