@@ -11,13 +11,16 @@ from collections.abc import Iterator
 from random import Random
 from statistics import median
 
+import numpy as np
 from playwright.sync_api import Page, sync_playwright
 
+from clinexplore.documents.reading import read_pasted
 from clinexplore.limits import Limits, limits
 from clinexplore.outcomes.ensemble_file import find_ensemble
 from clinexplore.server.model_pool import EncoderOffer, ModelPool
-from clinexplore.similarity.duplicates import find_copy_forward
+from clinexplore.similarity.changes import find_changes
 from clinexplore.similarity.names import CRPT, CRPT_BASE
+from clinexplore.similarity.subject import read_notes
 from clinexplore.ui.page import running
 from clinexplore.ui.similarity.form import example
 
@@ -114,8 +117,9 @@ def main() -> None:
     options = parser.parse_args()
     for title, earlier, later in awkward_notes():
         before = time.process_time()
-        find_copy_forward(earlier, later)
-        print(f"Near-duplicates of two notes, {title}: {time.process_time() - before:.1f} s of CPU")
+        notes = read_notes(*(read_pasted("\n\n".join(lines)) for lines in (earlier, later)))
+        find_changes(*notes, "random", np.random.default_rng(0).random([len(one.lines) for one in notes]))
+        print(f"Changes between two notes, {title}: {time.process_time() - before:.1f} s of CPU")
 
     pool = ModelPool([find_ensemble("open")], [EncoderOffer(name, name) for name in options.encoders])
     names = [pool.start_encoder(position).result().name for position in range(2)]

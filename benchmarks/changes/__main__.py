@@ -64,7 +64,11 @@ def found_items(result: NoteChanges, labelled: set[Item]) -> set[Item]:
 
     before, after = [item.earlier for item in labelled], [item.later for item in labelled]
     return {
-        Item(one.relation, offset(result.earlier.spans, one.earlier, before), offset(result.later.spans, one.later, after))
+        Item(
+            one.relation,
+            offset(result.earlier.spans, one.earlier, before),
+            offset(result.later.spans, one.later, after),
+        )
         for one in result.changes
     }
 
@@ -89,7 +93,7 @@ def main() -> None:
         counts: dict[str, Counter[str]] = defaultdict(Counter)
         called_copied = 0
         for pair in pairs:
-            notes = read_notes(read_pasted, pair.earlier, pair.later)
+            notes = read_notes(read_pasted(pair.earlier), read_pasted(pair.later))
             found = found_items(compare_notes(*notes, encoder.name, encoder.embed), pair.labelled)
             for count, items in {"right": found & pair.labelled, "found": found, "labelled": pair.labelled}.items():
                 counts[count].update(item.relation for item in items)
@@ -99,7 +103,9 @@ def main() -> None:
                 print(f"{pair.name}: {'wrong' if item in found else 'missed'} {item.relation} {_quoted(pair, item)}")
         print(f"{encoder.name}, {options.half} half: {len(pairs)} pairs of synthetic notes, model-labelled")
         for relation in RELATIONS:
-            precision, recall = (_share(counts["right"][relation], counts[of][relation]) for of in ("found", "labelled"))
+            precision, recall = (
+                _share(counts["right"][relation], counts[of][relation]) for of in ("found", "labelled")
+            )
             print(f"  {relation}: precision {precision}, recall {recall}")
         print(f"  changed or new lines that were called copied: {called_copied}")
 

@@ -14,7 +14,7 @@ _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 _WORD = re.compile(r"[^\W_]")
 _LIST_ITEM = re.compile(r"\s*(?:[-*•●▪◦·–>+]\s|[-*](?=[A-Za-z])|[•●▪◦]|#+\s*[)\w]|\(?(?:\d{1,2}|[a-z])[.)]\s+\S)")
 _LABEL = re.compile(r"\s*[A-Z][\w/&-]{0,20}(?: [\w/&-]{1,20}){0,2}:(?!\d)")
-_DANGLING = re.compile(
+DANGLING = re.compile(
     r"(?:[,(/]|\b(?:an?|the|of|for|with|and|or|his|her|no|not|on|to|in|at|by|from|was|is|were|had|has|denies|Dr\.))\s*$"
 )
 # Ends that the library takes for an initial or an abbreviation: "38.5 C. She", "hepatitis B. No", "on 2 L. Lungs".
@@ -70,7 +70,7 @@ def _unwrap(text: str, lines: list[Span], section: Section) -> Iterator[Span]:
         this, that = line.of(text).rstrip(), following.of(text)
         word = that.split(maxsplit=1)[0]
         full = width + 1 + len(word) > 0.8 * margin
-        dangling = bool(_DANGLING.search(this, max(len(this) - 12, 0)))
+        dangling = bool(DANGLING.search(this, max(len(this) - 12, 0)))
         if _LIST_ITEM.match(that) or _LABEL.match(that):
             wrapped = dangling and full and word[0].isalnum()  # "an EF of" / "20. He", and not a new item
         elif _ANSWERED.search(this, max(len(this) - 12, 0)) and not word[0].islower():

@@ -1,6 +1,5 @@
 """Which sentences are compared, and the result of comparing them."""
 
-from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +13,7 @@ from clinexplore.documents.reading import Document, read_pasted
 from clinexplore.errors import InputError
 from clinexplore.limits import limits
 from clinexplore.notes.note import check_text, unescaped
-from clinexplore.notes.sections import OTHER, Section, split_sections
+from clinexplore.notes.sections import Section, split_sections
 from clinexplore.notes.sentences import split_sentences
 from clinexplore.notes.spans import Span
 from clinexplore.similarity.embedding import Embedding
@@ -31,19 +30,12 @@ class Sentences:
     def texts(self) -> list[str]:
         return [span.quote(self.text) for span in self.spans]
 
-    @property
-    def section_names(self) -> list[str]:
-        """Of each sentence's section, alike in two notes that word a usual heading differently."""
-        starts = [section.start for section in self.sections]
-        homes = (self.sections[bisect_right(starts, span.start) - 1] for span in self.spans)
-        return [home.title.casefold() if home.kind == OTHER else home.kind for home in homes]
-
 
 def find_sentences(source: str | Sequence[str]) -> Sentences:
     """Split a note, or take each item of a list as one sentence."""
     if not isinstance(source, list | tuple):
         return document_sentences(read_pasted(source))
-    _check_count(len(source))
+    check_count(len(source))
     for number, item in enumerate(source, 1):
         if not isinstance(item, str) or not item.strip():
             raise InputError(f"Item {number} of the list is empty or is not text.")
@@ -57,11 +49,11 @@ def document_sentences(document: Document) -> Sentences:
     sections = split_sections(text)
     if not (spans := split_sentences(text, sections)):
         raise InputError("The note has headings only, so there are no sentences to compare.")
-    _check_count(len(spans))
+    check_count(len(spans))
     return Sentences(text, spans, sections, is_extracted=bool(document.formats))
 
 
-def _check_count(sentences: int) -> None:
+def check_count(sentences: int) -> None:
     if sentences > (most := limits().sentences):
         raise InputError(f"There are {sentences:,} sentences; the limit for comparing is {most:,}.")
 

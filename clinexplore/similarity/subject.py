@@ -11,10 +11,12 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from clinexplore.documents.reading import Document, read_pasted
 from clinexplore.errors import InputError
 from clinexplore.notes.note import check_text
 from clinexplore.similarity.embedding import Embedding
-from clinexplore.similarity.similarity import Sentences, find_sentences
+from clinexplore.similarity.outline import Outline, outlines
+from clinexplore.similarity.similarity import Sentences, document_sentences, find_sentences
 
 MAX_PAIRS = 15  # with more, the values would not fit their cells
 
@@ -52,15 +54,24 @@ def one_note(text: str) -> Subject:
 
 
 def two_notes(earlier: str, later: str) -> Subject:
-    with _naming("Earlier note"):
-        rows = find_sentences(earlier)
-    with _naming("Later note"):
-        return Subject("notes", (rows, find_sentences(later)))
+    with naming("Earlier note"):
+        first = read_pasted(earlier)
+    with naming("Later note"):
+        second = read_pasted(later)
+    return Subject("notes", read_notes(first, second))
+
+
+def read_notes(earlier: Document, later: Document) -> tuple[Outline, Outline]:
+    with naming("Earlier note"):
+        first = document_sentences(earlier)
+    with naming("Later note"):
+        second = document_sentences(later)
+    return outlines(first, second)
 
 
 def sentence_pairs(text: str) -> Subject:
     """Each pair is two lines. Empty lines and separator lines lie between pairs."""
-    with _naming("Sentence pairs"):
+    with naming("Sentence pairs"):
         lines = re.split(r"\r\n?|\n", check_text(text))
     pairs = [list(run) for has_words, run in groupby(lines, lambda line: any(map(str.isalnum, line))) if has_words]
     if not 0 < len(pairs) <= MAX_PAIRS:
@@ -78,12 +89,12 @@ def typed_sentence(text: str) -> str:
     """A sentence to find the nearest of."""
     if not any(map(str.isalnum, text)):
         raise InputError("Type a sentence to find its nearest, or click one in the note.")
-    with _naming("Typed sentence"):
+    with naming("Typed sentence"):
         return " ".join(check_text(text).split())
 
 
 @contextmanager
-def _naming(box: str) -> Iterator[None]:
+def naming(box: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:

@@ -23,6 +23,7 @@ _SHEETS = (
     "note/values",
     "note/comparison",
     "similarity/similarity",
+    "similarity/changes",
     "whatif/whatif",
     "cohort/cohort",
     "models/audit",

@@ -4,15 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clinexplore.similarity.duplicates import find_copy_forward, find_repeats
-from clinexplore.similarity.similarity import find_sentences
-from clinexplore.similarity.terms import differences, split_terms
+from clinexplore.similarity.duplicates import find_repeats
+from clinexplore.similarity.terms import differences, flags, split_terms
 
 
 def marked(first, second):
-    (change,) = find_copy_forward([first], [second]).changed
-    quotes = [[mark.span.of(text) for mark in marks] for text, marks in zip((first, second), change.marks, strict=True)]
-    return change.flags, *quotes
+    found = differences(split_terms(first), split_terms(second))
+    quotes = [[mark.span.of(text) for mark in marks] for text, marks in zip((first, second), found, strict=True)]
+    return flags(found), *quotes
 
 
 @pytest.mark.parametrize(
@@ -59,32 +58,18 @@ def test_a_changed_negation_is_marked(first, second, negation):
     assert (flags, old[0]) == (["negation"], negation)
 
 
-def test_other_words_are_marked_without_a_flag():
-    assert marked("No pain in the left knee", "No pain in the right knee") == ([], ["left"], ["right"])
-
-
-def test_each_sentence_of_two_notes_has_its_place():
-    earlier = ["1. Aspirin 81 mg PO daily", "2. Lisinopril 10 mg PO daily", "Knee pain.", "Lactate 4.1"]
-    later = ["1. lisinopril 10mg PO daily.", "2. Atorvastatin 81 mg PO daily", "Lactate 2.0", "Chest pain."]
-    found = find_copy_forward(earlier, later)
-    assert (found.copied, found.new, found.dropped) == ([(1, 0)], [1, 3], [0, 2])
-    assert [(change.first, change.second) for change in found.changed] == [(3, 2)]
-
-
-def test_versions_pair_off_but_a_second_dose_is_not_called_new():
-    found = find_copy_forward(
-        ["Lactate 4", "Lactate 3", "Aspirin 81"], ["Lactate 2", "Lactate 1", "Aspirin 81", "Aspirin 325"]
-    )
-    assert [(change.first, change.second) for change in found.changed] == [(0, 0), (1, 1), (2, 3)]
-    assert found.new == found.dropped == []
+def test_a_side_and_an_order_are_flagged_and_other_words_only_marked():
+    assert marked("No pain in the left knee", "No pain in the right knee") == (["side"], ["left"], ["right"])
+    assert marked("Continue warfarin", "Hold warfarin") == (["instruction"], ["Continue"], ["Hold"])
+    assert marked("Mild knee pain", "Severe knee pain") == ([], ["Mild"], ["Severe"])
 
 
 def test_repeats_within_a_note():
     found = find_repeats(["No fever.", "Left knee pain.", "no fever", "Right knee pain.", "Fever.", "No fever."])
     assert found.repeated == [[0, 2, 5]]
     assert [(change.first, change.second, change.flags) for change in found.changed] == [
+        (1, 3, ["side"]),
         (0, 4, ["negation"]),
-        (1, 3, []),
     ]
 
 
@@ -127,12 +112,3 @@ def test_what_is_left_unmarked_is_a_longest_common_subsequence(first, second):
 )
 def test_ward_shorthand_is_flagged(first, second, flag):
     assert flag in marked(first, second)[0]
-
-
-def test_a_sentence_that_leans_on_its_heading_is_matched_within_its_section():
-    notes = [
-        find_sentences("Allergies: None.\nMedications: warfarin\nExam: No edema."),
-        find_sentences("Allergies: penicillin.\nMeds: None.\nImaging: The film shows mild lung edema."),
-    ]
-    found = find_copy_forward(*(note.texts for note in notes), [note.section_names for note in notes])
-    assert (found.new, found.dropped) == ([0, 1, 2], [0, 1, 2])

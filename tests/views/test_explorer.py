@@ -61,3 +61,10 @@ def test_what_would_say_nothing_is_not_shown(encoder):
 def test_a_typed_sentence_that_is_too_long_is_flagged(encoder):
     comparison, text = compared(encoder, one_note("Cough.")), tiny.filler(600)
     assert "too long" in nearest_to_typed(comparison, text, [encoder.embed([text])])
+
+
+def test_two_notes_show_each_lines_heading_and_where_one_moved(encoder):
+    earlier = "Medications:\nApixaban 5 mg\nAspirin 81 mg\n\nPlan:\n# AKI\n- Recheck creatinine"
+    shown = text_of(duplicates(compared(encoder, two_notes(earlier, "Meds:\nAspirin 81 mg\nHeld:\nApixaban 5 mg"))))
+    for words in ("1 of its 2 lines copied", "Moved from Medications to Held", "heading differs", "Plan › AKI"):
+        assert words in shown
