@@ -192,8 +192,13 @@ def serving() -> Iterator[tuple[Arrive, int]]:
     command = [sys.executable, "-m", "clinexplore", "serve", "--ensemble", "open"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
-            url = next(found[1] for line in server.stderr or () if (found := re.search(r"running at (\S+)", line)))
-            with httpx.Client(base_url=url, timeout=300, limits=httpx.Limits(), trust_env=False) as http:
+            for line in server.stderr or ():
+                if found := re.search(r"running at (\S+)", line):
+                    break
+                print(line, end="", file=sys.stderr)
+            else:
+                sys.exit("The server did not start.")
+            with httpx.Client(base_url=found[1], timeout=300, limits=httpx.Limits(), trust_env=False) as http:
                 yield partial(Visitor, http, http.get("config").json()), server.pid
         finally:
             server.terminate()
