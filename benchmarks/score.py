@@ -1,6 +1,7 @@
 """Notes per second for `score` beside two other ways of doing its work, or its peak memory as the table grows.
 
 python -m benchmarks.score speed|memory TABLE [--notes N ...] [--ensemble open]
+python -m benchmarks.score statistics [--notes N ...]   the time that `evaluate` takes for its figures
 """
 
 import argparse
@@ -10,6 +11,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
@@ -18,11 +20,16 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
+
 from clinexplore import InputError, load_ensemble
+from clinexplore.cohort.evaluation_set import EvaluationSet
 from clinexplore.cohort.export import csv_row
 from clinexplore.cohort.scoring import note_rows, score_rows
+from clinexplore.cohort.slices import slice_task
+from clinexplore.cohort.task_evaluation import evaluate_task
 from clinexplore.notes.note import read_note
-from clinexplore.outcomes.tasks import MORTALITY
+from clinexplore.outcomes.tasks import BUILT_IN, MORTALITY, STAY
 from clinexplore.tables.columns import find_columns
 from clinexplore.tables.reading import open_table
 
@@ -130,6 +137,33 @@ def memory(texts: Sequence[str], counts: Sequence[int], folder: Path) -> None:
         print(f"{count:,} notes, a table of {table.stat().st_size / 1e6:.0f} MB: peak {peak:.0f} MB", flush=True)
 
 
+def figures(rows: int) -> Callable[[], object]:
+    """Of made-up predictions of both tasks by three members, with four slices. A patient has 1.25 notes."""
+    from tests.cohorts import drawn, predicted  # which loads torch
+
+    random = np.random.default_rng(0)
+    patients, groups = random.integers(2 * rows, size=rows), {str(i): list(range(i, rows, 4)) for i in range(4)}
+    cases = []
+    for task, offsets in ((MORTALITY, [0, -2]), (STAY, [0, 1, 0, -1])):
+        labels, scores = drawn(rows, offsets)
+        members = {f"member {seed}": (scores + drawn(rows, offsets, seed)[1]) / 2 for seed in (1, 2, 3)}
+        judged = EvaluationSet(BUILT_IN[task], np.arange(rows), labels, patients)
+        cases.append((judged, replace(predicted(scores), members=members)))
+    return lambda: [(evaluate_task(judged, {}, [own]), slice_task(judged, own, groups)) for judged, own in cases]
+
+
+def statistics(counts: Sequence[int]) -> None:
+    figures(500)()  # the libraries are imported
+    seconds = []
+    for count in counts:
+        work, start = figures(count), time.process_time()
+        work()
+        seconds.append(time.process_time() - start)
+        print(
+            f"{count:,} rows: {seconds[-1]:.1f} CPU seconds, {seconds[-1] / seconds[0]:.1f} times the first", flush=True
+        )
+
+
 def readable(text: str) -> bool:
     try:
         return bool(read_note(text))
@@ -139,11 +173,16 @@ def readable(text: str) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("measure", choices=("speed", "memory"))
-    parser.add_argument("table", type=Path)
+    parser.add_argument("measure", choices=("speed", "memory", "statistics"))
+    parser.add_argument("table", type=Path, nargs="?")
     parser.add_argument("--notes", type=int, nargs="+")
     parser.add_argument("--ensemble", default="open-1", help="of this project's checkpoints, with mean pooling")
     options = parser.parse_args()
+    if options.measure == "statistics":
+        statistics(options.notes or [10_000, 100_000])
+        return
+    if options.table is None:
+        parser.error(f"{options.measure} needs a table")
     table = open_table(options.table)
     texts = [row.text for row in note_rows(table, find_columns(table, outcomes=False))]
     Random(0).shuffle(texts)

@@ -59,3 +59,8 @@ def test_each_resample_agrees_with_scikit_learn():
     for values, theirs in zip(ours, (roc_auc_score, average_precision_score, brier_score_loss), strict=True):
         assert values[::200] == pytest.approx([theirs(died, risks, sample_weight=row) for row in weights[::200]])
     assert (weights[:, ::2] == weights[:, 1::2]).all()
+
+
+def test_the_resamples_do_not_depend_on_how_many_are_drawn_at_once():
+    at_once = np.random.default_rng(0).multinomial(700, np.full(700, 1 / 700), size=1000)
+    assert (resamples(np.arange(700))[1:] == at_once).all()
