@@ -1,6 +1,9 @@
-"""Time predictions and explanations beside the stock way of making them, in alternation. Memory needs Linux.
+"""Time predictions and explanations beside the stock ways of making them, in alternation. Memory needs Linux.
 
-python -m benchmarks.speed open|bert-base [--tokens 300 1500 15000]
+python -m benchmarks.speed open|bert-base [--tokens 300 1500 15000] [--captum]
+
+Each ratio is to our prediction's time, which an explanation's includes. ONNX Runtime is timed where it is installed:
+pip install onnx onnxruntime. The peak memory then includes its copy of the models.
 """
 
 import argparse
@@ -10,6 +13,7 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from random import Random
 from statistics import median
@@ -33,11 +37,12 @@ from clinexplore.outcomes.members.model import OutcomeModel
 from clinexplore.outcomes.members.network import Function
 from clinexplore.outcomes.members.onednn import through_onednn
 from clinexplore.outcomes.members.transformer import TransformerMember
+from clinexplore.outcomes.memory import ChunkMemory
 from clinexplore.outcomes.prediction import Prediction
 from clinexplore.outcomes.tasks import BUILT_IN, MORTALITY
 
 BERT_BASE = "google-bert/bert-base-uncased"
-_SECONDS_PER_NOTE = 60  # rounds are repeated, up to five, until this is spent
+_SECONDS_PER_NOTE = 25  # rounds are repeated, up to five, until this is spent
 
 
 def bert_base_pair(folder: Path) -> ExplainableEnsemble:
@@ -93,10 +98,19 @@ def peak_rate() -> float:
     return 2 * 2048**3 / min(seconds(partial(way, square)) for way in ways * 5)
 
 
-def in_bf16(ensemble: ExplainableEnsemble) -> ExplainableEnsemble:
-    reduced = copy(ensemble)
-    reduced.members = ensemble.members | {m.name: replace(m, bf16=True) for m in transformers_of(ensemble)}
-    return reduced
+def variants_of(ensemble: ExplainableEnsemble) -> dict[str, ExplainableEnsemble]:
+    """The other ways in which this computer can run the same models."""
+    changes: dict[str, Callable[[TransformerMember], TransformerMember]] = {}
+    if find_spec("onnxruntime") and find_spec("onnx"):
+        from benchmarks.onnx_runtime import through_onnx_runtime
+
+        changes["onnx"] = through_onnx_runtime
+    if has_bf16(best_device()):
+        changes["bf16"] = partial(replace, bf16=True)
+    variants = {name: copy(ensemble) for name in changes}
+    for name, change in changes.items():
+        variants[name].members = ensemble.members | {own.name: change(own) for own in transformers_of(ensemble)}
+    return variants
 
 
 def probabilities(prediction: Prediction) -> torch.Tensor:
@@ -108,10 +122,13 @@ def probabilities(prediction: Prediction) -> torch.Tensor:
 
 
 def explain_death(ensemble: ExplainableEnsemble, text: str) -> None:
-    Explainer(ensemble, ensemble.predict(text, "all")).explain(Target(MORTALITY, 1))
+    """As the page does."""
+    memory = ChunkMemory().keeping()
+    prediction = ensemble.predict_note(read_note(text, "all"), memory=memory)
+    Explainer(ensemble, prediction, memory=memory).explain(Target(MORTALITY, 1))
 
 
-def compare(ensemble: ExplainableEnsemble, text: str) -> str:
+def compare(ensemble: ExplainableEnsemble, variants: dict[str, ExplainableEnsemble], text: str) -> str:
     predictions: dict[str, Prediction] = {}
 
     def predict(name: str, models: ExplainableEnsemble) -> None:
@@ -119,27 +136,30 @@ def compare(ensemble: ExplainableEnsemble, text: str) -> str:
 
     contenders: dict[str, Callable[[], object]] = {
         "stock": lambda: [stock_logits(*pair) for pair in chunks_of(ensemble, text)],
-        "fp32": partial(predict, "fp32", ensemble),
+        **{name: partial(predict, name, models) for name, models in (variants | {"ours": ensemble}).items()},
         "death": partial(explain_death, ensemble, text),
         "both": partial(ensemble.predict, text, "all", explain=True),
     }
-    if has_bf16(best_device()):
-        contenders["bf16"] = partial(predict, "bf16", in_bf16(ensemble))
     Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
     rounds: list[list[float]] = []
     while len(rounds) < 5 and sum(map(sum, rounds)) < _SECONDS_PER_NOTE:
         rounds.append([seconds(work) for work in contenders.values()])
     megabytes = int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
-    stock, ours, death, both, *bf16 = map(median, zip(*rounds, strict=True))
-    reduced = "not on this CPU"
-    if bf16:
-        moved = (probabilities(predictions["bf16"]) - probabilities(predictions["fp32"])).abs().max()
-        reduced = f"{bf16[0]:.2f} s ({stock / bf16[0]:.1f}x), within {moved:.3f}"
-    share = sum(operations(*pair) for pair in chunks_of(ensemble, text)) / ours / peak_rate()
-    return (
-        f"{stock:.2f} s | {ours:.2f} s ({stock / ours:.1f}x) | {share:.0%} | {reduced} | "
-        f"{death:.2f} s ({death / ours:.1f}x) | {both:.2f} s ({both / ours:.1f}x) | {megabytes:,.0f} MB"
-    )
+    taken = dict(zip(contenders, map(median, zip(*rounds, strict=True)), strict=True))
+
+    def cell(name: str) -> str:
+        if name not in taken:
+            return "not run"
+        said = f"{taken[name]:.2f} s ({taken[name] / taken['ours']:.2f}x)"
+        if name not in variants:
+            return said
+        return (
+            f"{said}, within {(probabilities(predictions[name]) - probabilities(predictions['ours'])).abs().max():.1g}"
+        )
+
+    share = sum(operations(*pair) for pair in chunks_of(ensemble, text)) / taken["ours"] / peak_rate()
+    others = map(cell, ("stock", "onnx", "bf16", "death", "both"))
+    return " | ".join([f"{taken['ours']:.2f} s", f"{share:.0%}", *others, f"{megabytes:,.0f} MB"])
 
 
 def compare_explanations(ensemble: ExplainableEnsemble, text: str) -> str:
@@ -154,16 +174,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ensemble", help="bert-base, or whatever --ensemble takes")
     parser.add_argument("--tokens", type=int, nargs="+", default=[300, 1_500, 15_000])
+    parser.add_argument("--captum", action="store_true", help="also time captum's integrated gradients")
     options = parser.parse_args()
     with TemporaryDirectory() as folder:
         ensemble = bert_base_pair(Path(folder)) if options.ensemble == "bert-base" else load_ensemble(options.ensemble)
-    ensemble.predict("A first call warms the libraries.", explain=True)
+    variants, first = variants_of(ensemble), "A first call warms the libraries."
+    for models in (ensemble, *variants.values()):
+        models.predict(first, explain=models is ensemble)
+    for pair in chunks_of(ensemble, first):
+        stock_logits(*pair)
     print(f"{torch.get_num_threads()} threads, with a matrix-multiply peak of {peak_rate() / 1e9:.0f} GFLOPS")
-    print("| Tokens | Stock prediction | Ours | Of peak | In bf16 | With death explained | With both | Peak memory |")
+    print("| Tokens | Ours | Of peak | transformers | ONNX Runtime | Ours in bf16 | Death explained | Both | Memory |")
     notes = {tokens: note_of(tokens, transformers_of(ensemble)[0]) for tokens in sorted(options.tokens)}
     for tokens, text in notes.items():
-        print(f"| {tokens:,} | {compare(ensemble, text)} |", flush=True)
-    print(f"Death explained, {min(notes):,} tokens: {compare_explanations(ensemble, notes[min(notes)])}")
+        print(f"| {tokens:,} | {compare(ensemble, variants, text)} |", flush=True)
+    if options.captum:
+        print(f"Death explained, {min(notes):,} tokens: {compare_explanations(ensemble, notes[min(notes)])}")
 
 
 if __name__ == "__main__":
