@@ -32,7 +32,7 @@ STOPWATCH = """() => {
   const stop = (name, at) => requestAnimationFrame(() => setTimeout(() => times[name].push(performance.now() - at)));
   for (const type of ["mousemove", "mouseup"]) addEventListener(type, (event) => (began[type] = event.timeStamp), true);
   plots[0].on("plotly_hover", () => stop("hover", began.mousemove));
-  plots[plots.length - 1].on("plotly_relayout", () => stop("zoom", began.mouseup));
+  plots[plots.length - 1].on("plotly_react", () => stop("zoom", began.mouseup));
 }"""
 
 
