@@ -10,6 +10,7 @@ from clinexplore import load_encoder
 from clinexplore.views.similarity.sentences import cosine
 from tests import tiny
 from tests.browser.acts import press, saved
+from tests.browser.conftest import PATIENCE
 from tests.browser.test_similarity import NOTE, cell, compare
 
 SCALES = "plots => plots.flatMap(({data: [trace]}) => [trace.zmin, trace.zmax])"
@@ -137,6 +138,7 @@ def test_a_hover_that_shortens_a_sentence_says_so(tab):
 def test_on_a_phone_a_swipe_scrolls_the_page_and_a_tap_picks_a_cell(browser, app):
     with browser.new_context(viewport={"width": 390, "height": 600}, has_touch=True, is_mobile=True) as context:
         phone = context.new_page()
+        phone.set_default_timeout(PATIENCE)
         phone.goto(app.local_url)
         phone.get_by_role("tab", name="Similarity").tap()
         compare(phone, NOTE)
