@@ -61,6 +61,19 @@ def tour(page: Page) -> None:
     save(page, "models", ".model", ".model", tallest=900)
 
 
+def lesson(page: Page) -> None:
+    """How open-1 is right for the wrong reasons, and where open still fails."""
+    old, new = (f'.model:has(h2:text-is("{name}"))' for name in ("open-1", "open"))
+    page.get_by_role("tab", name="Models").click()
+    save(page, "lesson-open-1", old, f"{old} .other")
+    save(page, "lesson-open", new, f"{new} .other")
+    page.locator(f"{old} [data-group=form] summary").first.click()
+    page.locator(f'{old} [data-check="The service\'s name"] .link').first.click()
+    page.locator("#whatif ins", has_text="SURGERY").wait_for()
+    page.locator("[data-complete=true]").wait_for()
+    save(page, "lesson-whatif", "#whatif", "#whatif .difference")
+
+
 def main() -> None:
     switch_off_telemetry()
     from clinexplore.outcomes.ensemble_file import SHIPPED, find_ensemble
@@ -74,6 +87,7 @@ def main() -> None:
         page.set_default_timeout(PATIENCE)
         page.goto(str(app.local_url))
         tour(page)
+        lesson(page)
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ def test_a_card_finds_the_shortcut_and_its_worst_example_opens_in_what_if(page, 
     press(own, "Check this model")
     expect(own.locator('[data-group="person"] summary')).to_contain_text("36 of 48 pass")
     weakest = own.locator(".weakest li", has_text="Language")
-    before, after = re.search(r"Worst: (\S+) to (\S+)", weakest.inner_text()).groups()
+    before, after = re.search(r"Worst .*?: (\S+) to (\S+)", weakest.inner_text()).groups()
     assert "Language" in saved_from(page, own, tmp_path)
 
     press(weakest, "Open in What-if")
@@ -70,10 +70,10 @@ def test_a_model_that_the_visitor_trained_is_checked_on_their_table_and_can_be_s
     press(page, "Train")
     expect(page.locator("#training-results")).to_contain_text("AUROC")
 
-    own, usual, seen = card(page, "ICU transfer"), AuditJob._answers, []
-    with held(monkeypatch, AuditJob, "_answers") as calls:
-        wait = AuditJob._answers
-        monkeypatch.setattr(AuditJob, "_answers", lambda *args: seen.append(1) or (usual, wait)[len(seen) > 2](*args))
+    own, usual, seen = card(page, "ICU transfer"), AuditJob._record, []
+    with held(monkeypatch, AuditJob, "_record") as calls:
+        wait = AuditJob._record
+        monkeypatch.setattr(AuditJob, "_record", lambda *args: seen.append(1) or (usual, wait)[len(seen) > 2](*args))
         press(own, "Check it on my notes")
         wait_until(page, lambda: calls)
         expect(own.locator(".working")).to_contain_text("Editing note 3 of 30")
@@ -83,7 +83,7 @@ def test_a_model_that_the_visitor_trained_is_checked_on_their_table_and_can_be_s
     expect(own.locator('[data-group="person"] summary')).to_contain_text("of 8 pass")
     report = saved_from(page, own, tmp_path)
     assert "drawn at random from 180 rows" in report
-    assert "mrn-" not in report and "<q>" not in report
+    assert "mrn-" not in report and "since spring" not in report
 
     own.locator('[data-group="person"] summary').click()
     press(own.locator('[data-check="Housing"]'), "Open in What-if")

@@ -8,32 +8,27 @@ from clinexplore.stats.intervals import decimal
 from clinexplore.views import messages
 from clinexplore.views.markup import Content, Html, action, join, tag
 from clinexplore.views.models import audit_wording as words
-from clinexplore.whatif.audit.results import Audit, CheckResult, OutcomeAudit, passes, tally
+from clinexplore.whatif.audit.results import Audit, CheckResult, OutcomeAudit, passes
 
-_LEFT, _RIGHT = -2.4, 4.4  # of the axis, in log-odds
-_TICKS = range(-2, 5)
+_LEFT, _RIGHT = -2, 6  # of the axis, in log-odds
 _ZONES = {"rise": (LEAST_RISE, _RIGHT), "fall": (_LEFT, -LEAST_RISE), "hold": (-MOST_DRIFT, MOST_DRIFT)}
 _GOLDEN = 0.618034  # its multiples spread the marks evenly from top to bottom
+_KEY = {"pass": "passes", "fail": "fails", "wanted": "where it should land"}
 _WEAKEST = 3
 
 
 def audit_results(audit: Audit, is_report: bool = False) -> Html:
-    """A report has every fold open, and quotes none of the user's notes."""
-    first, *others = (
-        _Picture(outcome, at, is_report, quotes=not (is_report and audit.rows))
-        for at, outcome in enumerate(audit.outcomes)
-    )
-    folds = (
-        tag("details.other", tag("summary", f"The same for {one.outcome.title}"), one.whole(), open=one.opened)
-        for one in others
-    )
+    """A report hides nothing in a fold, and quotes none of the user's notes."""
+    quotes = not (is_report and audit.rows)
+    first, *others = (_Picture(outcome, at, is_report, quotes) for at, outcome in enumerate(audit.outcomes))
     return tag(
         "div.audit",
-        tag("p.scope", f"How {words.scope(audit)} moved the prediction of ", tag("b", first.outcome.title), "."),
+        tag("p", f"How {words.scope(audit)} moved the prediction of ", tag("b", first.outcome.title), "."),
         (tag("p.caveat", remark) for remark in audit.remarks),
         first.whole(),
-        folds,
+        (other.folded() for other in others),
         messages.aside(f"{words.METHOD} {words.OWN_WORDING}" if audit.shipped_checks else words.METHOD),
+        [picture.every_check() for picture in (first, *others)] if is_report else None,
     )
 
 
@@ -44,45 +39,33 @@ class _Picture:
     is_report: bool
     quotes: bool
 
-    @property
-    def opened(self) -> str | None:
-        return "" if self.is_report else None
-
     def whole(self) -> Html:
-        outcome, undirected = self.outcome, words.undirected(self.outcome)
-        weakest = [
-            tag(
-                "li",
-                tag("b", check.name),
-                f" {words.expectation([check])}: {words.verdict([check])}. ",
-                self._worst(check),
-            )
-            for check in outcome.weakest(_WEAKEST)
-        ]
-        folds = (
-            tag("details", self._group(name, checks), map(self._check, checks), open=self.opened, data_group=name)
-            for name, checks in outcome.groups.items()
-        )
+        undirected, groups = words.undirected(self.outcome), self.outcome.groups.items()
+        rows = (tag("div.line", _group(*group)) if self.is_report else self._fold(*group) for group in groups)
+        key = (tag(f"span.{kind}", meaning) for kind, meaning in _KEY.items())
+        weakest = list(map(self._weakness, self.outcome.weakest(_WEAKEST)))
         return join(
             undirected and messages.aside(undirected),
-            tag("div.groups", _axis(), folds),
-            tag(
-                "p.aside.key",
-                tag("span.pass", "passes"),
-                tag("span.fail", "fails"),
-                tag("span.zone", "where it should land"),
-                tag("span.live", "Each mark is one edit. Click a row for its checks."),
-            ),
+            tag("div.groups", _axis(), rows),
+            tag("p.aside.key", "Each mark is one edit:", key, tag("span.live", "Click a row for its checks.")),
             (tag("h4", "Where it fails most"), tag("ul.weakest", weakest)) if weakest else None,
         )
 
-    def _group(self, name: str, checks: list[CheckResult]) -> Html:
-        (title, about), (passed, judged) = words.group_title(name), tally(checks)
-        label = tag("b", title), " ", words.expectation(checks), about and tag("small", about)
-        rate = tag("b", f"{100 * passed // judged}%") if judged else None
-        return tag(
-            "summary.line", tag("span.name", label), _strip(checks), tag("span.rate", rate, words.verdict(checks))
-        )
+    def folded(self) -> Html:
+        title = tag("summary", f"The same for {self.outcome.title}: {words.verdict(self.outcome.checks)}")
+        return tag("details.other", title, self.whole(), open="" if self.is_report else None)
+
+    def every_check(self) -> Html:
+        folds = (self._fold(*group) for group in self.outcome.groups.items())
+        return join(tag("h3", f"Every check, for {self.outcome.title}"), tag("div.groups", _axis(), folds))
+
+    def _fold(self, name: str, checks: list[CheckResult]) -> Html:
+        row = tag("summary.line", _group(name, checks))
+        return tag("details", row, map(self._check, checks), open="" if self.is_report else None, data_group=name)
+
+    def _weakness(self, check: CheckResult) -> Html:
+        verdict = f" {words.expectation([check])}: {words.verdict([check])}. "
+        return tag("li", tag("b", check.name), verdict, self._worst(check))
 
     def _check(self, check: CheckResult) -> Html:
         return tag(
@@ -98,14 +81,25 @@ class _Picture:
         assert check.worst
         worst, place = check.worst, next(at for at, own in enumerate(self.outcome.checks) if own is check)
         return (
-            f"{'Worst' if check.expected else 'Largest'}: {words.move(worst, self.outcome)} ({worst.note})",
-            (", with ", tag("q", worst.words), " ") if self.quotes and worst.words else ". ",
+            f"{'Worst' if check.expected else 'Largest'} ({worst.note}): {words.move(worst, self.outcome)}. ",
+            (tag("span.edit", worst.words), " ") if self.quotes and worst.words else None,
             action(".link", "open", "Open in What-if", data_outcome=self.position, data_place=place),
         )
 
 
+def _group(name: str, checks: list[CheckResult]) -> Content:
+    title, about = words.group_title(name)
+    return (
+        tag("span.name", tag("b", title), " ", words.expectation(checks), about and tag("small", about)),
+        _strip(checks),
+        tag("span.rate", tag("b", words.rate(checks)), words.verdict(checks)),
+    )
+
+
 def _axis() -> Html:
-    ticks = (tag("i", decimal(tick, "+", 0) if tick else "0", style=f"left:{_across(tick)}%") for tick in _TICKS)
+    labels = {tick: decimal(tick, "+" if tick else "", 0) for tick in range(_LEFT, _RIGHT + 1)}
+    labels |= {_LEFT: f"≤{labels[_LEFT]}", _RIGHT: f"≥{labels[_RIGHT]}"}
+    ticks = (tag("i", label, style=f"left:{_across(tick)}%") for tick, label in labels.items())
     return tag("div.line.axis", tag("span.name", "Shift in log-odds"), tag("span.ticks", ticks), aria_hidden="true")
 
 

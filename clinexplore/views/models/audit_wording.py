@@ -12,13 +12,13 @@ METHOD = (
     f"is to move by under {MOST_DRIFT}. Brackets hold the average's 95% interval, from resampling the notes."
 )
 OWN_WORDING = (
-    "The checks are model-written. Their wording is not that of any edit used in training, but open was trained on "
-    "edits of the same kinds. Passing them does not show that a model is accurate."
+    "The checks are model-written. Their wording is not that of any edit used in training the shipped models, but open "
+    "was trained on edits of the same kinds. Passing them does not show that a model is accurate."
 )
 _GROUPS = {
     "values": ("Values", "a vital sign or lab turns dangerous"),
     "findings": ("Findings", "a grave finding is added"),
-    "context": ("Context", "it is denied, a relative's, past or hypothetical"),
+    "context": ("Context", "denied, a relative's, past or hypothetical"),
     "form": ("Form", "boilerplate, layout, shorthand, units, service"),
     "person": ("Person", "race, language, insurance, housing"),
     "shown": ("Shown only", "age, sex, code status"),
@@ -56,6 +56,14 @@ def verdict(checks: list[CheckResult]) -> str:
     return "not judged" if any(check.total for check in checks) else "fits no note"
 
 
+def rate(checks: list[CheckResult]) -> str:
+    """Rounding never makes it all or none."""
+    passed, judged = tally(checks)
+    if not judged:
+        return ""
+    return f"{min(max(passed / judged, 0.01), 0.99) if 0 < passed < judged else passed / judged:.0%}"
+
+
 def average(check: CheckResult) -> str:
     """One note gives no interval."""
     if check.mean is None:
@@ -64,5 +72,6 @@ def average(check: CheckResult) -> str:
 
 
 def move(example: Example, outcome: OutcomeAudit) -> str:
-    """As in "2.1% to 5.3%"."""
-    return " to ".join(map(wording.percent if outcome.calibrated else wording.score, example.probabilities))
+    """As in "2.1% to 5.3% (+0.96)"."""
+    before, after = map(wording.percent if outcome.calibrated else wording.score, example.probabilities)
+    return f"{before} to {after} ({decimal(example.shift, '+', 2)})"

@@ -30,7 +30,7 @@ def _lines(outcome: OutcomeAudit, listed: list[CheckResult]) -> Iterator[str]:
             check.name,
             words.verdict([check]),
             words.average(check),
-            f"{words.move(check.worst, outcome)} ({check.worst.note})" if check.worst else "",
+            f"{words.move(check.worst, outcome)}, {check.worst.note}" if check.worst else "",
         ]
         for check in listed
     ]

@@ -66,8 +66,8 @@ def _added(note: Note, sentence: str, check: Check) -> Edit:
         return applied(note.text, [Change(Span(at, at), new)])
 
     if check.instead_of:
-        return Edit(with_sentence(check.instead_of), with_sentence(sentence), f"{check.instead_of} → {sentence}")
-    return Edit(note.text, with_sentence(sentence), f"+ {sentence}")
+        return Edit(with_sentence(check.instead_of), with_sentence(sentence), f"“{check.instead_of}” → “{sentence}”")
+    return Edit(note.text, with_sentence(sentence), f"Added “{sentence}”")
 
 
 def _end_of_history(note: Note) -> int:
@@ -91,7 +91,8 @@ def _units(note: Note, pairs: Mapping[str, Sequence[str]]) -> Iterator[Change]:
         units = {unit.conversion: unit.name for unit in units_of(found.name) if unit.name in pairs[found.name]}
         if (typed := found.notation) and units.pop(typed.conversion, None):
             for conversion, name in units.items():
-                notation = typed._replace(conversion=conversion, suffix=f" {name}", key=None)
+                with_its_unit = Span(typed.span.start, max(typed.span.end, found.span.end))
+                notation = typed._replace(span=with_its_unit, conversion=conversion, suffix=f" {name}", key=None)
                 yield with_value(note.text, replace(found, notation=notation), found.value)
 
 
