@@ -1,7 +1,9 @@
 """`clinexplore evaluate`: score a table that has outcomes, and judge the models against them."""
 
 import argparse
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
@@ -20,7 +22,9 @@ from clinexplore.tables.reading import load_table
 
 if TYPE_CHECKING:
     from clinexplore.cohort.cohort import Cohort
+    from clinexplore.cohort.evaluation import CohortEvaluation
     from clinexplore.cohort.job import ScoringJob
+    from clinexplore.cohort.reliance.result import Reliance
 
 
 def add_evaluate(commands: Commands) -> None:
@@ -39,6 +43,7 @@ def add_evaluate(commands: Commands) -> None:
     add("--bedside-scores", action="store_true", help="compare with NEWS2, qSOFA and the shock index, from the notes")
     add("--threshold", type=float, metavar="T", help="flag the event from this prediction up (default: the base rate)")
     add("--exclude-seen", action="store_true", help="leave out the rows that a run was trained or calibrated on")
+    add("--explain", type=int, metavar="N", help="list what the model relies on, from N notes and N of each error")
     add("--recalibrate", type=Path, metavar="OUT.toml", help="write an ensemble file calibrated to these outcomes")
     add("--report", type=Path, metavar="OUT.html", help="write a report with the plots; it holds no id or note text")
     add_overwrite_option(command)
@@ -48,12 +53,16 @@ def add_evaluate(commands: Commands) -> None:
 
 def _evaluate(options: argparse.Namespace) -> None:
     from clinexplore.cohort.comparators import pick_comparators
+    from clinexplore.cohort.disagreement import disagreements
     from clinexplore.cohort.recalibration import recalibrated_file
+    from clinexplore.cohort.reliance.items import LEAST_PATIENTS
     from clinexplore.views.cohort.report import cohort_json, cohort_report
-    from clinexplore.views.cohort.terminal import evaluation_text
+    from clinexplore.views.cohort.terminal import disagreement_text, evaluation_text, reliance_text
 
     if options.threshold is not None and not 0.01 <= options.threshold <= 0.99:
         raise InputError("The threshold must be from 0.01 to 0.99.")
+    if options.explain is not None and options.explain < LEAST_PATIENTS:
+        raise InputError(f"--explain takes at least {LEAST_PATIENTS} notes, since nothing rarer is listed.")
     check_outputs(
         [options.report, options.recalibrate], [options.table], options.ensemble or ["open"], options.overwrite
     )
@@ -68,9 +77,15 @@ def _evaluate(options: argparse.Namespace) -> None:
     evaluation = replace(evaluation, slices=tuple(evaluation.sliced(*grouping) for grouping in groups))
     if options.recalibrate:
         evaluation = evaluation.recalibrated()
-    print_result(cohort_json(evaluation) if options.json else evaluation_text(evaluation, options.threshold))
+    differing = list(disagreements(job))
+    relied_on = list(_relied_on(job, evaluation, options.explain, options.threshold)) if options.explain else []
+    if options.json:
+        print_result(cohort_json(evaluation, relied_on))
+    else:
+        more = [*(disagreement_text(own, evaluation, job.cohort) for own in differing), *map(reliance_text, relied_on)]
+        print_result("\n\n".join([evaluation_text(evaluation, options.threshold), *more]))
     if options.report:
-        write_output(options.report, cohort_report(evaluation, options.threshold))
+        write_output(options.report, cohort_report(evaluation, options.threshold, None, relied_on, differing))
     if recalibration := evaluation.recalibration:
         if not recalibration.fits:
             raise InputError(f"Too few to recalibrate: {'; '.join(recalibration.not_fitted.values())}.")
@@ -125,3 +140,21 @@ def _scored(cohort: "Cohort", files: list[EnsembleFile], sections: str) -> "Scor
         raise InputError(f"{files[0].name} predicts none of the outcomes that the table has, only {', '.join(tasks)}.")
     job.score_all()
     return job
+
+
+def _relied_on(
+    job: "ScoringJob", evaluation: "CohortEvaluation", size: int, threshold: float | None
+) -> Iterator["Reliance"]:
+    """For each outcome that the table has: the event, or the last class."""
+    from tqdm import tqdm
+
+    from clinexplore.cohort.reliance.job import RelianceJob
+    from clinexplore.explain.notes import explaining
+
+    rows = [row for row, own in enumerate(job.scored[0]) if own.ok]
+    for task in (own.definition for own in evaluation.tasks.values()):
+        sample = RelianceJob(job.cohort, evaluation, rows, task, len(task.labels) - 1, size, threshold)
+        with tqdm(desc="Explaining", total=len(sample.wanted), unit="note", leave=False, disable=None) as bar:
+            for done, _ in sample.work(partial(explaining, job.ensembles[0])):
+                bar.update(done - bar.n)
+        yield sample.result()

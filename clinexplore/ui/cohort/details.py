@@ -25,7 +25,8 @@ from clinexplore.views.markup import join, tag
 _OPEN_IT = "Open the file with: clinexplore serve --ensemble FILE"
 _REPORT = (
     "The report is one HTML file that opens offline and prints. With text, it lists the ids and the opening words of "
-    f"the first {LISTED} notes, as they are sorted above."
+    f"the first {LISTED} notes, as they are sorted above, and of those where ensembles disagree. It also lists "
+    "the phrases that the models rely on."
 )
 _TABLES = {"CSV": csv_bytes, "xlsx": xlsx_bytes}
 
@@ -41,8 +42,8 @@ class CohortDetails:
         on(results.recalibrate.click, self.recalibrate, [], [results.recalibration])
         on(results.save_ensemble.click, self.save_ensemble, [], [results.recalibration])
         on(results.notes.select, self.turn_page, [], [results.notes_status])
-        outputs = [results.notes_status, tabs, *note.outputs]
-        listen(state, outputs, results.notes.submit, self.open_note, [note.state], [results.notes_status])
+        outputs, clicks = [results.notes_status, tabs, *note.outputs], [results.notes.submit, folds.disagreement.submit]
+        listen(state, outputs, clicks, self.open_note, [note.state], [results.notes_status])
 
     def cut(self, state: CohortState, threshold: float) -> Iterator[Updates]:
         shown = state.shown()
@@ -84,13 +85,14 @@ class CohortDetails:
 
     def open_note(self, state: CohortState, note_state: NoteState, event: gr.EventData) -> Iterator[Updates]:
         shown = state.shown()
+        ensemble = shown.choices.ensembles[position(event.ensemble, len(shown.choices.ensembles))]
         row = position(event.row, len(shown.ranking.texts))
         if not (scored := shown.ranking.scored[row]).ok:
             raise InputError(
                 f"Row {shown.ranking.numbers[row]:,} was not scored, so it has no result to open. {scored.status}"
             )
         yield {self.tabs: gr.Tabs(selected="note"), self.results.notes_status: ""}
-        yield from self.note.open_row(note_state, shown.ranking.texts[row], shown.choices.ensemble, shown.job.sections)
+        yield from self.note.open_row(note_state, shown.ranking.texts[row], ensemble, shown.job.sections)
 
 
 class CohortExport:
@@ -114,10 +116,14 @@ class CohortExport:
         shown = state.shown()
         notes = shown.ranking.page(shown.view.order, shown.view.ascending, 0, LISTED) if holds_text else None
         name = f"cohort-report-{'with' if holds_text else 'no'}-text.html"
-        yield self._saved(name, cohort_report(shown.whole, threshold, notes))
+        found = list(filter(None, [shown.explainable.reliance]))
+        report = cohort_report(shown.whole, threshold, notes, found, shown.disagreements, shown.job.cohort)
+        yield self._saved(name, report)
 
     def save_json(self, state: CohortState, *_: Any) -> Iterator[Updates]:
-        yield self._saved("cohort-figures.json", cohort_json(state.shown().whole))
+        shown = state.shown()
+        found = [own.without_text() for own in [shown.explainable.reliance] if own]
+        yield self._saved("cohort-figures.json", cohort_json(shown.whole, found))
 
     def save_scores(self, kind: str, state: CohortState, _: float, with_text: bool) -> Iterator[Updates]:
         shown = state.shown()

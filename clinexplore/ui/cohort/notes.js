@@ -9,7 +9,7 @@ element.addEventListener("click", (event) => {
     trigger("select", { ...button.dataset });
   } else if (row && (event.target.closest("button") || getSelection().isCollapsed)) {
     opened = { row, top: row.getBoundingClientRect().top };
-    trigger("submit", { row: row.dataset.row });
+    trigger("submit", { row: row.dataset.row, ensemble: event.target.closest("button")?.dataset.ensemble ?? 0 });
   }
 });
 // On coming back from the Note tab, the row is where it was, and has the focus.

@@ -7,6 +7,7 @@ from clinexplore.stats.curves import THRESHOLDS
 from clinexplore.ui.browser import script
 from clinexplore.ui.cohort.comparisons import ComparisonFolds
 from clinexplore.ui.cohort.form import NONE
+from clinexplore.ui.cohort.reliance import RelianceFold
 from clinexplore.ui.cohort.state import CohortResult
 from clinexplore.ui.events import Updates
 from clinexplore.views import messages
@@ -37,6 +38,7 @@ class CohortResults:
                 gr.HTML(tag("h2", "Group by group"))
                 self.slice_by = gr.Dropdown([_BY_LENGTH], value=NONE, label="Slice by", filterable=False)
                 self.slices = gr.HTML()
+            self.reliance = RelianceFold("cohort")
             self.folds = ComparisonFolds()
             with gr.Column(elem_id="cohort-refit", elem_classes="card"):
                 gr.HTML(join(tag("h2", "Recalibration"), messages.aside(_RECALIBRATION)))
@@ -50,8 +52,10 @@ class CohortResults:
             self.export = gr.Column(elem_id="cohort-export", elem_classes="card")
             self.method = gr.HTML()
         tables = [self.slices, self.recalibration, self.notes, self.notes_status, *self.folds.views]
+        tables += self.reliance.views
         self._views = [self.headline, self.binary, self.cut, self.multiclass, *tables, self.method]
-        self.outputs = [self.status, self.progress, self.threshold, self.slice_by, *self.folds.controls, *self._views]
+        controls = [self.threshold, self.slice_by, self.reliance.outcome, *self.folds.controls]
+        self.outputs = [self.status, self.progress, *controls, *self._views]
 
     def emptied(self) -> Updates:
         """Earlier figures must not stand under new choices, nor earlier notes stay in the page."""
@@ -74,7 +78,8 @@ class CohortResults:
         cut, columns = evaluation.operating_point(view.threshold), cohort.sliceable()
         offered = [_BY_LENGTH, *((plain_text.shortened(own), cohort.table.columns.index(own)) for own in columns)]
         chosen = NONE if view.slice_by is None else cohort.table.columns.index(view.slice_by)
-        return self.folds.show(shown) | {
+        folds = self.folds.show(shown) | self.reliance.show(shown.explainable)
+        return folds | {
             self.headline: results.headline(evaluation),
             self.binary: results.binary_tasks(evaluation),
             self.cut: results.threshold(evaluation, cut) if cut else "",

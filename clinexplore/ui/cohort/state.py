@@ -9,14 +9,19 @@ from typing import TYPE_CHECKING, Any
 
 from clinexplore.cohort.cohort import Coding, Cohort
 from clinexplore.cohort.comparators import ComparatorChoice, comparator_choices
+from clinexplore.cohort.disagreement import Disagreement, disagreements
 from clinexplore.cohort.evaluation import CohortEvaluation
 from clinexplore.cohort.job import Progress, ScoringJob
 from clinexplore.cohort.ranking import Ranking
 from clinexplore.cohort.recalibration import Recalibration
+from clinexplore.cohort.reliance.explained import ExplainedNote
+from clinexplore.cohort.reliance.job import RelianceJob
+from clinexplore.cohort.reliance.result import Reliance
 from clinexplore.cohort.scoring import ScoredRow
 from clinexplore.cohort.slices import Slices
 from clinexplore.errors import InputError, quoted
 from clinexplore.limits import limits
+from clinexplore.outcomes.explanation import Target
 from clinexplore.outcomes.tasks import TaskDefinition
 from clinexplore.tables.columns import ROLES, ColumnError, Role, death_column, find_column
 from clinexplore.tables.deaths import Meaning, could_be_deaths, outcome_values
@@ -28,9 +33,11 @@ from clinexplore.ui.events import TabState
 
 if TYPE_CHECKING:
     from clinexplore.cohort.fitting.encoding import EncodedRow
+    from clinexplore.outcomes.ensemble import Ensemble
 
 # All that a note's score depends on: the ensemble, the sections, and the columns that make up its text
 ScoringSetup = tuple[int, str, tuple[str | None, ...]]
+Explained = dict[Target, dict[int, ExplainedNote]]  # by row
 
 
 @dataclass(repr=False)
@@ -45,6 +52,33 @@ class View:
 
 
 @dataclass(repr=False)
+class Explainable:
+    """A model and the notes that it has predicted for, and what it was found to rely on."""
+
+    ensemble: "Ensemble"
+    position: int | None  # in the pool; None for the visitor's own
+    cohort: Cohort
+    evaluation: CohortEvaluation
+    rows: list[int]
+    explained: Explained = field(default_factory=dict)
+    view: View = field(default_factory=View)
+    job: RelianceJob | None = None
+    reliance: Reliance | None = None
+
+    @property
+    def outcomes(self) -> list[tuple[TaskDefinition, int]]:
+        """A binary task's event, and each class of the others. Those that the table has come first."""
+        tasks = sorted(self.ensemble.definitions.values(), key=lambda task: task.name not in self.evaluation.tasks)
+        return [(task, label) for task in tasks for label in range(task.is_binary, len(task.labels))]
+
+    def begin(self, task: TaskDefinition, label: int, size: int) -> None:
+        flagged, explained = self.evaluation.flagged, self.explained.setdefault(Target(task.name, label), {})
+        threshold = self.view.threshold if flagged and flagged.task == task.name else None
+        self.job = RelianceJob(self.cohort, self.evaluation, self.rows, task, label, size, threshold, explained)
+        self.reliance = None
+
+
+@dataclass(repr=False)
 class CohortResult:
     choices: Any  # the form's
     progress: Progress
@@ -54,10 +88,12 @@ class CohortResult:
     view: View
     slices: Slices
     comparators: list[ComparatorChoice]  # on offer
+    disagreements: list[Disagreement]
+    explainable: Explainable
     recalibration: Recalibration | None = None
 
     @classmethod
-    def of(cls, choices: Any, scoring: ScoringJob, view: View) -> "CohortResult":
+    def of(cls, choices: Any, scoring: ScoringJob, view: View, explained: Explained) -> "CohortResult":
         progress, job = scoring.progress, scoring.as_it_stands()
         evaluation, ranking = job.evaluate(), job.ranking()
         if view.slice_by and view.slice_by not in job.cohort.sliceable():
@@ -66,7 +102,10 @@ class CohortResult:
             view.order, view.ascending = View.order, View.ascending
         slices = evaluation.sliced(*job.cohort.groups(view.slice_by))
         offered = comparator_choices(job.cohort) if evaluation.comparable else []
-        result = cls(choices, progress, job, evaluation, ranking, view, slices, offered)
+        rows = [row for row, own in enumerate(job.scored[0]) if own.ok]
+        explainable = Explainable(job.ensembles[0], choices.ensemble, job.cohort, evaluation, rows, explained, view)
+        differing = list(disagreements(job))
+        result = cls(choices, progress, job, evaluation, ranking, view, slices, offered, differing, explainable)
         result.compare(view.comparator if view.comparator in offered else None)
         return result
 
@@ -92,6 +131,7 @@ class OpenTable:
     choices: Any = None  # the form's, as they were last worked on
     scored: dict[ScoringSetup, list[ScoredRow]] = field(default_factory=dict)  # so that no change of mind loses work
     encoded: dict[ScoringSetup, list["EncodedRow"]] = field(default_factory=dict)  # likewise, for training
+    explained: dict[ScoringSetup, Explained] = field(default_factory=dict)
     view: View = field(default_factory=View)
     tasks: Sequence[TaskDefinition] = ()  # of the ensemble that is chosen
     cohort: Cohort | None = None  # as the preview shows it

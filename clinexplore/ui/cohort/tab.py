@@ -22,6 +22,7 @@ from clinexplore.tables.deaths import MEANINGS
 from clinexplore.tables.table import Layout
 from clinexplore.ui.cohort.details import CohortDetails, CohortExport
 from clinexplore.ui.cohort.form import Choices, CohortForm, position
+from clinexplore.ui.cohort.reliance import RelianceEvents
 from clinexplore.ui.cohort.results import CohortResults
 from clinexplore.ui.cohort.state import CohortResult, CohortState, OpenTable, in_memory, read_uploads
 from clinexplore.ui.cohort.training import CohortTraining
@@ -41,6 +42,7 @@ class CohortTab:
         training = CohortTraining(page, pool, note, exposure.is_local)
         self.results = results = CohortResults()
         CohortDetails(state, results, tabs, note, exposure.is_local)
+        RelianceEvents(results.reliance, state, page, pool, tabs, note)
         with results.export:
             self.export = CohortExport(state, results.threshold)
 
@@ -55,7 +57,7 @@ class CohortTab:
         for triggers in (example.then, start.then, answer.then, [choice.input for choice in form.choices]):
             on(triggers, self.work, form.choices, failed, **LONG_EVENT)  # only this can take long
         on(results.stop.click, self.stop, form.choices, failed)
-        training.wire(state, form, [upload, example, sheet, header])
+        training.wire(state, form, tabs, [upload, example, sheet, header])
 
     def open_files(self, state: CohortState, paths: list[str] | None) -> Iterator[Updates]:
         """A file that is refused leaves the earlier table and its results as they are."""
@@ -165,5 +167,6 @@ class CohortTab:
             yield results.scoring(job.progress)
             yield from map(results.scoring, job.score(LowPriorityLock(pool.lock), limits(), zero_gpu.score_rows))
         yield results.waiting("Working out the figures…")
-        result = CohortResult.of(choices, job, opened.view)
+        explained = opened.explained.setdefault((choices.ensemble, choices.sections, notes), {})
+        result = CohortResult.of(choices, job, opened.view, explained)
         yield Commit(result, results.ended(result.progress) | results.show(result))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import gradio as gr
 
@@ -20,7 +20,8 @@ from clinexplore.server.handlers import LONG_EVENT
 from clinexplore.server.model_pool import ModelPool
 from clinexplore.ui.browser import download, saver
 from clinexplore.ui.cohort.form import NONE, CohortForm, position
-from clinexplore.ui.cohort.state import CohortState, OpenTable
+from clinexplore.ui.cohort.reliance import RelianceEvents, RelianceFold
+from clinexplore.ui.cohort.state import CohortState, Explainable, OpenTable
 from clinexplore.ui.events import Commit, Steps, TabState, Updates, listen, showing
 from clinexplore.ui.note.state import NoteState
 from clinexplore.ui.note.tab import NoteTab
@@ -37,7 +38,12 @@ _ABOUT = (
 _NO_COLUMN = ("Choose a column", NONE)
 
 
-class TrainingState(TabState[Trained]):
+class OwnModel(NamedTuple):
+    trained: Trained
+    explainable: Explainable
+
+
+class TrainingState(TabState[OwnModel]):
     GONE = "This model is no longer on the server. Train it again."
 
     opened: OpenTable | None = None  # the table whose columns are on offer
@@ -56,16 +62,19 @@ class CohortTraining:
                 self.progress = gr.HTML()
                 self.stop = gr.Button("Stop", size="sm", scale=0, min_width=96, elem_id="training-stop")
             self.results = gr.HTML(elem_id="training-results")
+            self.reliance = RelianceFold("training")
             with gr.Row(elem_id="training-files", elem_classes="cohort-buttons"):
                 self.save_model = gr.Button("Download the model", size="sm")
                 self.save_report = gr.Button("Download the report", size="sm")
             self.saver = saver()
 
-    def wire(self, cohort_state: gr.State, form: CohortForm, openings: list[Any]) -> None:
+    def wire(self, cohort_state: gr.State, form: CohortForm, tabs: gr.Tabs, openings: list[Any]) -> None:
         """`openings` are the events that may open another table."""
         shown = [self.status, self.progress]
         outputs = [*shown, self.outcome, self.results, self.saver, self.note.form.ensemble]
-        on = partial(listen, gr.State(TrainingState()), outputs)
+        state = gr.State(TrainingState())
+        on = partial(listen, state, [*outputs, self.reliance.outcome, *self.reliance.views])
+        RelianceEvents(self.reliance, state, self.page, self.pool, tabs, self.note)
         for event in openings:
             on(event.then, self.follow, [cohort_state], shown)
         start = on(self.train.click, self.start, [cohort_state, self.outcome], [self.status])
@@ -80,7 +89,7 @@ class CohortTraining:
             return []
         state.opened, state.asked = opened, None
         offered = [_NO_COLUMN, *((shortened(column), place) for place, column in enumerate(opened.table.columns))]
-        cleared: Updates = dict.fromkeys([self.status, self.progress, self.results], "")
+        cleared: Updates = dict.fromkeys([self.status, self.progress, self.results, *self.reliance.views], "")
         return state.run([Commit(None, cleared | {self.outcome: gr.update(choices=offered, value=NONE)})])
 
     def start(self, state: TrainingState, cohort_state: CohortState, sent: Any) -> list[Updates]:
@@ -108,7 +117,7 @@ class CohortTraining:
     def _work(
         self, opened: OpenTable, cohort: Cohort, task: str, note_state: NoteState, at: int, sections: str
     ) -> Steps:
-        yield Commit(None, {self.results: ""})
+        yield Commit(None, dict.fromkeys([self.results, *self.reliance.views], ""))
         loaded = yield from showing(self.pool.ensemble(at), self._working)
         from clinexplore.cohort.fitting.encoding import Encoders
         from clinexplore.cohort.fitting.training import TrainingJob
@@ -123,7 +132,9 @@ class CohortTraining:
         with self.pool.using_the_device():
             trained = job.result()
         page = join(self._how_to_use(trained), validation(trained), ensemble_card(read_card(trained.ensemble.file)))
-        yield Commit(trained, {self.progress: "", self.results: page})
+        rows = trained.evaluation.evaluation_sets[task].rows.tolist()
+        own = OwnModel(trained, Explainable(trained.ensemble, None, cohort, trained.evaluation, rows))
+        yield Commit(own, {self.progress: "", self.results: page} | self.reliance.show(own.explainable))
         yield self.note.offer(note_state, trained.ensemble)
 
     def _working(self, words: str, step: Progress | None = None) -> Updates:
@@ -137,7 +148,9 @@ class CohortTraining:
         )
 
     def download_model(self, state: TrainingState) -> Iterator[Updates]:
-        yield {self.saver: download("model.toml", ensemble_text(state.shown().ensemble.file, with_paths=self.is_local))}
+        file = state.shown().trained.ensemble.file
+        yield {self.saver: download("model.toml", ensemble_text(file, with_paths=self.is_local))}
 
     def download_report(self, state: TrainingState) -> Iterator[Updates]:
-        yield {self.saver: download("training-report.html", training_report(state.shown()))}
+        trained, explainable = state.shown()
+        yield {self.saver: download("training-report.html", training_report(trained, explainable.reliance))}

@@ -139,8 +139,11 @@ def threshold_facts(task: TaskDefinition, point: OperatingPoint) -> list[tuple[s
 
 
 def threshold_title(point: OperatingPoint, calibrated: bool) -> str:
-    threshold = f"a risk of {point.threshold:.0%}" if calibrated else f"a score of {point.threshold:.2f}"
-    return f"Flagging notes at {threshold} or more"
+    return f"Flagging notes at {threshold_words(point.threshold, calibrated)}"
+
+
+def threshold_words(threshold: float, calibrated: bool) -> str:
+    return f"a risk of {threshold:.0%} or more" if calibrated else f"a score of {threshold:.2f} or more"
 
 
 def confusion_rows(task: TaskDefinition, confusion: Sequence[Sequence[int]]) -> Rows:

@@ -1,13 +1,18 @@
 """A cohort's results as a file to keep: HTML with its charts, or JSON."""
 
 import json
+from collections.abc import Sequence
 
+from clinexplore.cohort.cohort import Cohort
+from clinexplore.cohort.disagreement import Disagreement
 from clinexplore.cohort.evaluation import CohortEvaluation
 from clinexplore.cohort.ranking import RankingPage
+from clinexplore.cohort.reliance.result import Reliance
 from clinexplore.views import wording
 from clinexplore.views.charts import chart_scripts
-from clinexplore.views.cohort import comparisons, plain_text, results
+from clinexplore.views.cohort import comparisons, disagreement, plain_text, results
 from clinexplore.views.cohort.notes_table import notes_table
+from clinexplore.views.cohort.reliance import reliance_card
 from clinexplore.views.document import document, model_facts, versions
 from clinexplore.views.markup import Html, card, fact_list, join, tag
 
@@ -15,9 +20,15 @@ LISTED = 100  # notes, in a report that holds any
 
 
 def cohort_report(
-    evaluation: CohortEvaluation, threshold: float | None = None, notes: RankingPage | None = None
+    evaluation: CohortEvaluation,
+    threshold: float | None = None,
+    notes: RankingPage | None = None,
+    reliances: Sequence[Reliance] = (),
+    disagreements: Sequence[Disagreement] = (),
+    cohort: Cohort | None = None,
 ) -> Html:
-    """Only `notes` can bring an id or a word of a note into it."""
+    """Without `notes` it holds no id and no word of a note. With them, `cohort` names the notes in `disagreements`."""
+    differing = disagreement.disagreement_tables(disagreements, evaluation, cohort if notes else None)
     point = evaluation.operating_point(threshold)
     settings = [
         *(fact for file in evaluation.files for fact in model_facts(file)),
@@ -32,6 +43,8 @@ def cohort_report(
         tag("section.card", results.threshold(evaluation, point)) if point else None,
         results.multiclass_tasks(evaluation),
         (card(f"By {own.by}", results.slices(evaluation, own)) for own in evaluation.slices),
+        (reliance_card(own if notes else own.without_text()) for own in reliances),
+        _section(disagreement.TITLE, disagreement.ABOUT if notes else "The notes are not listed here.", differing),
         _section(comparisons.COMPARATORS, comparisons.ABOUT_COMPARATORS, comparisons.comparisons(evaluation)),
         _section(comparisons.POOLING, comparisons.ABOUT_POOLING, comparisons.pooling(evaluation)),
         card("Recalibrated to this cohort", results.recalibration(evaluation)) if evaluation.recalibration else None,
@@ -46,6 +59,7 @@ def _section(title: str, about: str, contents: Html) -> Html | None:
     return card(title, tag("p.aside", about), contents) if contents else None
 
 
-def cohort_json(evaluation: CohortEvaluation) -> str:
+def cohort_json(evaluation: CohortEvaluation, reliances: Sequence[Reliance] = ()) -> str:
     models = {file.name: dict(model_facts(file)[1:]) for file in evaluation.files}
-    return json.dumps(evaluation.to_dict() | {"models": models, "versions": versions()}, allow_nan=False)
+    added = {"relies_on": [own.to_dict() for own in reliances], "models": models, "versions": versions()}
+    return json.dumps(evaluation.to_dict() | added, allow_nan=False)

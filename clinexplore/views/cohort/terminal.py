@@ -1,11 +1,15 @@
 """What `clinexplore evaluate` prints."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from clinexplore.cohort.cohort import Cohort
+from clinexplore.cohort.disagreement import Disagreement
 from clinexplore.cohort.evaluation import CohortEvaluation
+from clinexplore.cohort.reliance.result import Reliance
 from clinexplore.cohort.task_evaluation import TaskEvaluation
 from clinexplore.views import wording
-from clinexplore.views.cohort import comparisons, plain_text
+from clinexplore.views.cohort import comparisons, disagreement, plain_text
+from clinexplore.views.cohort.reliance import reliance_blocks
 from clinexplore.views.markup import Rows
 
 
@@ -17,6 +21,21 @@ def evaluation_text(evaluation: CohortEvaluation, threshold: float | None) -> st
         lines += ["", result.definition.title + (", among survivors" if result.definition.given_survival else "")]
         lines += [line and f"  {line}" for line in _task_lines(evaluation, result, threshold)]
     return "\n".join(map(wording.printable, [*lines, "", plain_text.method(evaluation.by_patient)]))
+
+
+def disagreement_text(own: Disagreement, evaluation: CohortEvaluation, cohort: Cohort) -> str:
+    title = f"{disagreement.TITLE}: {wording.short_outcome(own.task, -1)}"
+    listed = [disagreement.disagreement_rows(own, evaluation, cohort)] if own.listed else []
+    return _section([title, disagreement.agreement(own, evaluation), *listed])
+
+
+def reliance_text(reliance: Reliance) -> str:
+    return _section(reliance_blocks(reliance))
+
+
+def _section(blocks: Iterable[str | Rows]) -> str:
+    title, *lines = (line for own in blocks for line in ([own] if isinstance(own, str) else ["", *aligned(own)]))
+    return "\n".join(map(wording.printable, [title, *(f"  {line}".rstrip() for line in lines)]))
 
 
 def _task_lines(evaluation: CohortEvaluation, result: TaskEvaluation, threshold: float | None) -> Iterator[str]:

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 from clinexplore.cohort.fitting.result import TaskTraining, Trained
+from clinexplore.cohort.reliance.result import Reliance
 from clinexplore.outcomes.card import read_card
 from clinexplore.views import wording
 from clinexplore.views.charts import chart_scripts
 from clinexplore.views.cohort import plain_text, results
+from clinexplore.views.cohort.reliance import reliance_card
 from clinexplore.views.cohort.terminal import aligned, evaluation_text
 from clinexplore.views.document import document
 from clinexplore.views.markup import Html, Rows, card, join, tag, text_table
@@ -31,8 +33,9 @@ def validation(trained: Trained) -> Html:
     )
 
 
-def training_report(trained: Trained) -> Html:
-    contents = join(validation(trained), ensemble_card(read_card(trained.ensemble.file)))
+def training_report(trained: Trained, reliance: Reliance | None = None) -> Html:
+    relied_on = reliance_card(reliance.without_text()) if reliance else None
+    contents = join(validation(trained), relied_on, ensemble_card(read_card(trained.ensemble.file)))
     holds = "This file holds no id and no note text."
     return document("Training report", contents, subtitle=holds, scripts=chart_scripts(contents))
 
