@@ -8,9 +8,8 @@ from typing import Any, get_args
 
 import pandas as pd
 
-from clinexplore.cohort.cohort import EXAMPLE, Coding, Cohort, read_cohort, without_a_stray_outcome
+from clinexplore.cohort.cohort import EXAMPLE, Coding, Cohort, check_outcomes, read_cohort, without_a_stray_outcome
 from clinexplore.cohort.comparators import pick_comparators
-from clinexplore.cohort.evaluation_set import UNKNOWN
 from clinexplore.cohort.fitting.run import check_output, find_source, train_model, write_run
 from clinexplore.cohort.fitting.targets import training_cohort
 from clinexplore.cohort.job import ScoringJob
@@ -52,10 +51,7 @@ def evaluate_notes(
     cohort, _ = open_cohort(notes, columns, coding=Coding(stay_unit))
     ensembles = list(map(_loaded, ensemble if isinstance(ensemble, list) and ensemble else [ensemble]))
     cohort = without_a_stray_outcome(cohort.with_tasks(ensembles[0].definitions.values()))
-    known = {task for task, labels in cohort.observed.labels.items() if (labels != UNKNOWN).any()}
-    if known.isdisjoint(ensembles[0].tasks):
-        lacking = f"{cohort.table.name} has no outcome that can be read for {' or '.join(ensembles[0].tasks)}."
-        raise InputError(" ".join([lacking, *cohort.remarks, "Name its column in `columns`."]))
+    check_outcomes(cohort, ensembles[0].name, ensembles[0].definitions.values(), "Name its column in `columns`.")
     choices = pick_comparators(cohort, [comparators] if isinstance(comparators, str) else comparators, bedside_scores)
     job = _scored(cohort, ensembles, sections)
     evaluation = job.evaluate().compared(list(map(job.comparator, choices)))

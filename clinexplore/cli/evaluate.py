@@ -14,7 +14,6 @@ from clinexplore.errors import InputError, quoted
 from clinexplore.notes.note import POLICIES
 from clinexplore.outcomes.card import known_tasks
 from clinexplore.outcomes.ensemble_file import EnsembleFile, find_ensemble
-from clinexplore.outcomes.tasks import users_own
 from clinexplore.tables.columns import ROLES, find_column, find_columns
 from clinexplore.tables.deaths import Meaning
 from clinexplore.tables.labels import StayUnit, plain_cell
@@ -25,6 +24,8 @@ if TYPE_CHECKING:
     from clinexplore.cohort.evaluation import CohortEvaluation
     from clinexplore.cohort.job import ScoringJob
     from clinexplore.cohort.reliance.result import Reliance
+
+_ADVICE = "Name its column with --died-column or --stay-column."
 
 
 def add_evaluate(commands: Commands) -> None:
@@ -93,8 +94,7 @@ def _evaluate(options: argparse.Namespace) -> None:
 
 
 def _cohort(options: argparse.Namespace, file: EnsembleFile) -> "Cohort":
-    from clinexplore.cohort.cohort import EXAMPLE, Coding, read_cohort, without_a_stray_outcome
-    from clinexplore.cohort.evaluation_set import UNKNOWN
+    from clinexplore.cohort.cohort import EXAMPLE, Coding, check_outcomes, read_cohort, without_a_stray_outcome
 
     picked = {role: getattr(options, f"{role}_column") for role in ROLES}
     died, survived = ({*map(plain_cell, values)} for values in (options.died_value, options.survived_value))
@@ -109,12 +109,7 @@ def _cohort(options: argparse.Namespace, file: EnsembleFile) -> "Cohort":
         if absent := sorted(meanings.keys() - cohort.deaths.keys()):
             raise InputError(f"No row of {table.name} has the outcome {quoted(absent[0])}. See also --died-column.")
         cohort = without_a_stray_outcome(cohort)
-        outcomes = cohort.observed.labels.values()
-    if all((labels == UNKNOWN).all() for labels in outcomes):
-        advice = "Name its column with --died-column or --stay-column."
-        if own := users_own(tasks):
-            advice = f"{file.name} needs a column named {' or '.join(repr(task.name) for task in own)}."
-        raise InputError(" ".join([f"{table.name} has no outcome that can be read.", *cohort.remarks, advice]))
+        check_outcomes(cohort, file.name or "", tasks, _ADVICE, whole=False)
     return cohort
 
 
@@ -131,13 +126,13 @@ def _say_understood(cohort: "Cohort") -> None:
 
 
 def _scored(cohort: "Cohort", files: list[EnsembleFile], sections: str) -> "ScoringJob":
+    from clinexplore.cohort.cohort import check_outcomes
     from clinexplore.cohort.job import ScoringJob
     from clinexplore.outcomes.ensemble import Ensemble
 
     ensembles = [Ensemble(file) for file in files]
     job = ScoringJob(cohort.with_tasks(ensembles[0].definitions.values()), sections, ensembles, [[] for _ in files])
-    if job.cohort.observed.labels.keys().isdisjoint(tasks := ensembles[0].tasks):
-        raise InputError(f"{files[0].name} predicts none of the outcomes that the table has, only {', '.join(tasks)}.")
+    check_outcomes(job.cohort, ensembles[0].name, ensembles[0].definitions.values(), _ADVICE)
     job.score_all()
     return job
 

@@ -1,6 +1,6 @@
 """A table whose columns are settled, with the outcomes that it holds."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -169,6 +169,22 @@ def without_a_stray_outcome(cohort: Cohort) -> Cohort:
     remark = f"The column {cohort.title(column)} is left out, as it does not say what each value means. {advice}"
     rest = replace(rest, table=replace(rest.table, remarks=(*rest.table.remarks, remark)))
     return rest if any((labels != UNKNOWN).any() for labels in rest.observed.labels.values()) else cohort
+
+
+def check_outcomes(
+    cohort: Cohort, ensemble: str, tasks: Collection[TaskDefinition], advice: str, whole: bool = True
+) -> None:
+    """Refuses a table that has nothing to judge the ensemble by. `advice` says how the caller names a column.
+
+    Until the models load, `tasks` may not be the whole of theirs, and any outcome will do.
+    """
+    readable = {task for task, own in cohort.observed.labels.items() if (own != UNKNOWN).any()}
+    if not readable:
+        if own := users_own(tasks):
+            advice = f"{ensemble} needs a column named {' or '.join(repr(task.name) for task in own)}."
+        raise InputError(" ".join([f"{cohort.table.name} has no outcome that can be read.", *cohort.remarks, advice]))
+    if whole and readable.isdisjoint(names := [task.name for task in tasks]):
+        raise InputError(f"{ensemble} predicts none of the outcomes that the table has, only {', '.join(names)}.")
 
 
 def listed(values: Sequence[OutcomeValue]) -> str:
