@@ -8,7 +8,8 @@ from clinexplore.cohort.pooling import PoolingComparison
 from clinexplore.cohort.recalibration import FOLDS
 from clinexplore.stats.curves import THRESHOLDS
 from clinexplore.views import wording
-from clinexplore.views.charts import DASHED, DOTTED, chart, curve
+from clinexplore.views.charts import curve
+from clinexplore.views.cohort.plots import decision_plot
 from clinexplore.views.markup import Content, Html, Rows, join, tag, text_table
 
 COMPARATORS = "Does the text add anything?"
@@ -107,13 +108,6 @@ def _decision_curves(own: Comparison, added: AddedValue, ensemble: str, syntheti
         curve(f"{name}, fitted", points[key], [f"Net benefit {y:.3f} at a risk of {x:.0%}" for x, y in points[key]])
         for key, name in names.items()
     ]
-    everyone, nobody = points["everyone"], [(0, 0), (1, 0)]
-    useful = [base, 0.05, *(x for key in names for x, y in points[key] if y > base / 20)]
     better = sum(both > alone for both, alone in zip(benefits["both"], benefits["comparator"], strict=True))
-    return chart(
-        "Decision curves" + (" (synthetic)" if synthetic else ""),
-        [*curves, curve("Flag everyone", everyone, line=DASHED), curve("Flag nobody", nobody, line=DOTTED)],
-        {"title": "Threshold", "range": (0, min(1, 1.3 * max(useful)))},
-        {"title": "Net benefit", "range": (-base / 5, 1.05 * base)},
-        f"Both together beat {own.comparator} alone at {better} of {len(THRESHOLDS)} thresholds.",
-    )
+    summary = f"Both together beat {own.comparator} alone at {better} of {len(THRESHOLDS)} thresholds."
+    return decision_plot("Decision curves" + " (synthetic)" * synthetic, curves, benefits["everyone"], base, summary)

@@ -1,4 +1,4 @@
-"""The four charts of a binary task, and that of a recalibration."""
+"""The four charts of a binary task, two of which also serve a recalibration and a comparison."""
 
 from collections.abc import Sequence
 from math import isinf
@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from clinexplore.cohort.task_evaluation import EnsembleMetrics, TaskEvaluation
 from clinexplore.outcomes.tasks import TaskDefinition
 from clinexplore.stats.calibration import CalibrationCurve
-from clinexplore.stats.curves import Curve, Flagged, OperatingPoint
+from clinexplore.stats.curves import THRESHOLDS, Curve, Flagged, OperatingPoint
 from clinexplore.stats.intervals import decimal
 from clinexplore.views import wording
 from clinexplore.views.charts import DASHED, DOTTED, chart, curve, label
@@ -75,23 +75,34 @@ def calibration_plot(title: str, task: TaskDefinition, calibrations: Sequence[tu
     )
 
 
+def decision_plot(
+    title: str, curves: Sequence[go.Scatter], everyone: Sequence[float], base: float, summary: str
+) -> Html:
+    """`everyone` is the net benefit of flagging all notes at each of the thresholds. `base` is the base rate."""
+    useful = [base, 0.05, *(x for own in curves for x, y in zip(own.x, own.y, strict=True) if y > base / 20)]
+    return chart(
+        title,
+        [
+            *curves,
+            curve("Flag everyone", list(zip(THRESHOLDS, everyone, strict=True)), line=DASHED),
+            curve("Flag nobody", [(0, 0), (1, 0)], line=DOTTED),
+        ],
+        {"title": "Threshold", "range": (0, min(1, 1.3 * max(useful)))},
+        {"title": "Net benefit", "range": (-base / 5, 1.05 * base)},
+        summary,
+    )
+
+
 def _decision_curve(title: str, result: TaskEvaluation, base: float) -> Html:
-    curves, useful = [], [base, 0.05]
+    curves = []
     for own in result.ensembles:
         points = own.thresholds or []
         hover = [f"{_counts(result, own, point)}\nNet benefit {decimal(point.net_benefit)}" for point in points]
         curves.append(curve(_name(own), [(point.threshold, point.net_benefit) for point in points], hover))
-        useful += [point.threshold for point in points if point.net_benefit > base / 20]
     first = result.ensembles[0].thresholds or []
     better = sum(point.net_benefit > max(0, point.net_benefit_of_flagging_all) for point in first)
-    everyone = [(point.threshold, point.net_benefit_of_flagging_all) for point in first]
-    return chart(
-        title,
-        [*curves, curve("Flag everyone", everyone, line=DASHED), curve("Flag nobody", [(0, 0), (1, 0)], line=DOTTED)],
-        {"title": "Threshold", "range": (0, min(1, 1.3 * max(useful)))},
-        {"title": "Net benefit", "range": (-base / 5, 1.05 * base)},
-        f"{_name(result.ensembles[0])} beats flagging everyone or nobody at {better} of {len(first)} thresholds.",
-    )
+    summary = f"{_name(result.ensembles[0])} beats flagging everyone or nobody at {better} of {len(first)} thresholds."
+    return decision_plot(title, curves, [point.net_benefit_of_flagging_all for point in first], base, summary)
 
 
 def _counts(result: TaskEvaluation, own: EnsembleMetrics, point: Flagged | OperatingPoint) -> str:
