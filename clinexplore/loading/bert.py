@@ -21,6 +21,7 @@ _SIZES = set(
     "type_vocab_size layer_norm_eps pad_token_id".split()
 )
 _TOKENIZERS = ("BertTokenizer", "BertTokenizerFast")
+_SPECIAL = {"cls_token": "[CLS]", "sep_token": "[SEP]", "pad_token": "[PAD]", "unk_token": "[UNK]"}
 
 
 class Bert(nn.Module):
@@ -84,9 +85,10 @@ class WordPieces:
             lowercase=settings.get("do_lower_case", True) if lowercase is None else lowercase,
         )
         pieces.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
-        pieces.post_processor = processors.BertProcessing(*((t, pieces.token_to_id(t)) for t in ("[SEP]", "[CLS]")))
+        ids = pieces.get_vocab()
+        pieces.post_processor = processors.BertProcessing(("[SEP]", ids["[SEP]"]), ("[CLS]", ids["[CLS]"]))
         self._pieces = pieces
-        self.pad_token_id, self.unk_token_id = pieces.token_to_id("[PAD]"), pieces.token_to_id("[UNK]")
+        self.pad_token_id, self.unk_token_id = ids["[PAD]"], ids["[UNK]"]
         self.model_max_length = settings.get("model_max_length") or float("inf")
 
     def __call__(self, text: str, add_special_tokens: bool = True, **_: object) -> dict[str, list[Any]]:
@@ -113,6 +115,8 @@ def read_bert(folder: Path, lowercase: bool | None, layers: int | None = None) -
     size = config["vocab_size"]
     if not (isinstance(pieces.model, models.WordPiece) and size / 2 < pieces.get_vocab_size() <= size):
         return None
+    if None in map(pieces.token_to_id, _SPECIAL.values()):
+        return None
     bert = Bert(SimpleNamespace(**config | ({"num_hidden_layers": layers} if layers else {})))
     with safe_open(folder / "model.safetensors", "pt") as saved:
         if not bert.state_dict().keys() <= set(saved.keys()):
@@ -124,10 +128,9 @@ def read_bert(folder: Path, lowercase: bool | None, layers: int | None = None) -
 
 
 def _is_plain(config: dict[str, Any], settings: dict[str, Any]) -> bool:
-    special = {f"{name}_token": f"[{name.upper()}]" for name in ("cls", "sep", "pad", "unk")}
     return (
         (_REQUIRED | _DEFAULTS).items() <= (_DEFAULTS | config).items()
         and config.keys() >= _SIZES
         and settings.get("tokenizer_class") in _TOKENIZERS
-        and special.items() <= settings.items()
+        and _SPECIAL.items() <= settings.items()
     )
