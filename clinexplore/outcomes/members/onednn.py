@@ -4,7 +4,8 @@ torch sends fp32 products to MKL, which uses AVX-512 on Intel's processors alone
 """
 
 import os
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -30,7 +31,8 @@ def backward(layer: Linear, gradient: Tensor) -> Tensor:
     return _product(gradient, layer.weight.T, None) if isinstance(layer, _Linear) else gradient @ layer.weight
 
 
-class _Linear(NamedTuple):
+@dataclass(frozen=True)
+class _Linear:
     layer: nn.Linear
 
     @property
