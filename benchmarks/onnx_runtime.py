@@ -44,7 +44,7 @@ def through_onnx_runtime(member: TransformerMember) -> TransformerMember:
         torch.onnx.export(
             _Encoder(member).eval(),
             (torch.zeros(1, 8, config.hidden_size),),
-            exported,
+            exported,  # type: ignore[arg-type]
             input_names=["words"],
             dynamic_axes={"words": {1: "tokens"}},
             dynamo=False,

@@ -79,8 +79,9 @@ def with_pipelines(name: str, batch_size: int) -> Any:
             return Outputs({task: model.heads[task](pooled).double() for task in self.tasks})
 
     ensemble: Any = load_ensemble(name)
+    padder: Any = BertTokenizer()  # the chunks are in tokens already
     pipelines = {
-        title: ChunkPipeline(stock_model(member).encoder, BertTokenizer(), device=-1)  # the tokenizer only pads
+        title: ChunkPipeline(stock_model(member).encoder, padder, device=-1)
         for title, member in ensemble.members.items()
     }
     ensemble.members = {title: PipelineMember(**vars(member)) for title, member in ensemble.members.items()}

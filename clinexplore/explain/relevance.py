@@ -55,7 +55,11 @@ def _through_heads(network: Network, states: Tensor, objectives: Sequence[Object
 @torch.no_grad()
 def _through_layers(network: Network, activations: Activations, gradient: Tensor) -> Tensor:
     """`Network.states` in reverse. A gradient is (objectives, tokens, width)."""
-    scales, wides, attending = map(reversed, (activations.scales, activations.wides, activations.attending))
+    scales, wides, attending = (
+        reversed(activations.scales),
+        reversed(activations.wides),
+        reversed(activations.attending),
+    )
     for layer in reversed(network.layers):
         gradient = _through_norm(layer.last_norm, next(scales), gradient)
         gradient += backward(layer.widen, backward(layer.narrow, gradient).mul_(_gate(layer.activation, next(wides))))
