@@ -36,10 +36,10 @@ def test_both_results_and_both_colourings_stand_in_step(page, run, classifier):
     press(page, "second")
     results = [load_ensemble(one).predict(NOTE, explain=True).tasks["mortality"] for one in (run, classifier)]
     expect(panel.locator(".figure b")).to_have_text([wording.value(result, 1) for result in results])
-    exam = panel.locator(".passage", has_text="HR 128")
+    exam = panel.locator(".in-step", has_text="HR 128")
     expect(exam.locator("p")).to_have_text(["Exam: HR 128."] * 2)
     expect(exam.locator(".sum")).to_have_text([wording.signed(r.explanation.section_totals()[1]) for r in results])
-    expect(panel.locator(".passage p").first).to_contain_text("<b>cough</b>")
+    expect(panel.locator(".in-step p").first).to_contain_text("<b>cough</b>")
     expect(panel.locator(".passed")).to_contain_text("Hospital Course is not read")
     left, right = (side.bounding_box() for side in exam.locator("p").all())
     assert left["y"] == right["y"] and left["x"] < right["x"]
@@ -51,9 +51,9 @@ def test_both_results_and_both_colourings_stand_in_step(page, run, classifier):
     assert upper["y"] < lower["y"] and page.evaluate("document.documentElement.scrollWidth") <= 390
 
     press(page, "Appendicitis")
-    expect(panel.locator(".passage").first).not_to_contain_text("cough")
+    expect(panel.locator(".in-step").first).not_to_contain_text("cough")
     press(page, "Compare two ensembles")
-    expect(panel.locator(".passage")).to_have_count(0)
+    expect(panel.locator(".in-step")).to_have_count(0)
 
 
 def test_a_comparison_can_be_stopped_and_taken_up_again(page, monkeypatch):
@@ -66,7 +66,7 @@ def test_a_comparison_can_be_stopped_and_taken_up_again(page, monkeypatch):
     page.wait_for_timeout(300)
     assert len(calls) == 1
     press(page, "second")
-    expect(panel.locator(".passage").first).to_be_visible()
+    expect(panel.locator(".in-step").first).to_be_visible()
 
 
 def test_a_model_that_the_visitor_trained_can_be_compared(page, tmp_path):

@@ -61,7 +61,7 @@ class ComparisonPanel:
         def working(words: str, steps: tuple[int, int] | tuple[()] = ()) -> Updates:
             return status(messages.working(words, *steps), is_working=True)
 
-        choices, nothing = None, {self.results: "", self.text: ""}
+        choices, drawn = None, {self.results: "", self.text: ""}  # results stay, if only the colouring fails
         try:
             shown = note.shown()
             others = {position: name for name, position in ensemble_choices(self.pool.ensembles)}
@@ -72,27 +72,27 @@ class ComparisonPanel:
                 yield status(messages.aside("Stopped. Choose the ensemble again to carry on."))
                 return
             if question.ensemble is None or question.ensemble not in others:
-                yield status() | nothing
+                yield status() | drawn
                 return
             if question.ensemble < len(self.pool.ensembles):
-                yield from showing(self.pool.ensemble(question.ensemble), lambda words: working(words) | nothing)
+                yield from showing(self.pool.ensemble(question.ensemble), lambda words: working(words) | drawn)
             request = replace(shown.request, settings=shown.request.settings._replace(ensemble=question.ensemble))
             reading = note.predict(self.pool, request)
-            other = yield from showing(reading, lambda chunks: status(messages.reading(*chunks), True) | nothing)
+            other = yield from showing(reading, lambda chunks: status(messages.reading(*chunks), True) | drawn)
 
             pair, outcomes = (shown, other), list(shown.outcomes | other.outcomes)
             wanted = _preferences(pair, question.outcomes)
             targets = [_target(own, wanted) for own in pair]
             predictions = [own.prediction for own in pair]
-            results = {self.results: view.both_results(predictions, outcomes, wanted[0]), self.text: ""}
+            drawn = {self.results: view.both_results(predictions, outcomes, wanted[0]), self.text: ""}
             for own, target in zip(pair, targets, strict=True):
                 explaining = partial(working, f"Explaining {own.prediction.ensemble}…")
-                yield explaining() | results
+                yield explaining() | drawn
                 yield from showing(self.pool.stepwise(own.explainer.work([target]), report_first=False), explaining)
             explanations = [own.explainer.so_far(target) for own, target in zip(pair, targets, strict=True)]
             yield status() | {self.text: view.both_colourings(predictions, explanations)}
         except Exception as error:
-            yield status(messages.problem(reported(error))) | nothing
+            yield status(messages.problem(reported(error))) | drawn
 
 
 def _preferences(pair: Sequence[NoteResult], chosen: Sequence[str]) -> list[str]:
