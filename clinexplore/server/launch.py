@@ -58,6 +58,7 @@ def launched(
                 pwa=False,
                 num_workers=0,  # they would serve files without passing the gate
                 footer_links=[],
+                _frontend=False,  # or Gradio gives up if a busy computer takes 3 s over the first page
                 app_kwargs={"middleware": [Middleware(Gate, page=page)], "lifespan": lambda _: _sweeping(page)},
                 **options,
             )
