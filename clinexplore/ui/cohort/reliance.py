@@ -138,6 +138,7 @@ class RelianceEvents:
         if subject.reliance is None or at is None:
             raise InputError(state.GONE)
         text = subject.cohort.notes[position(event.row, len(subject.cohort.notes))].text
+        steps = self.note.open_row(note_state, text, at, subject.evaluation.sections)  # which resets the target
         note_state.target = Target(subject.reliance.task.name, subject.reliance.label)
         yield {self.tabs: gr.Tabs(selected="note"), self.fold.status: ""}
-        yield from self.note.open_row(note_state, text, at, subject.evaluation.sections)
+        yield from steps

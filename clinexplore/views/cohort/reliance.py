@@ -14,7 +14,7 @@ from clinexplore.views.markup import Content, Html, Rows, action, card, join, ta
 TITLE = "What it relies on"
 ABOUT = "Explains many notes, and adds up the attributions of each phrase, value and section. It can reveal a shortcut."
 _GROUPS = {ALL: "All notes", FALSE_POSITIVES: "False positives", FALSE_NEGATIVES: "False negatives"}
-_NONE = f"None that {LEAST_PATIENTS} patients share."
+_NONE = f"None that matters is shared by {LEAST_PATIENTS} patients."
 
 
 class _List(NamedTuple):
