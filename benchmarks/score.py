@@ -11,7 +11,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
@@ -21,9 +20,10 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
 from clinexplore import InputError, load_ensemble
-from clinexplore.cohort.evaluation_set import EvaluationSet
+from clinexplore.cohort.evaluation_set import EvaluationSet, PredictionArrays
 from clinexplore.cohort.export import csv_row
 from clinexplore.cohort.scoring import note_rows, score_rows
 from clinexplore.cohort.slices import slice_task
@@ -140,16 +140,15 @@ def memory(texts: Sequence[str], counts: Sequence[int], folder: Path) -> None:
 
 def figures(rows: int) -> Callable[[], object]:
     """Of made-up predictions of both tasks by three members, with four slices. A patient has 1.25 notes."""
-    from tests.cohorts import drawn, predicted  # which loads torch
-
     random = np.random.default_rng(0)
     patients, groups = random.integers(2 * rows, size=rows), {str(i): list(range(i, rows, 4)) for i in range(4)}
     cases = []
     for task, offsets in ((MORTALITY, [0, -2]), (STAY, [0, 1, 0, -1])):
-        labels, scores = drawn(rows, offsets)
-        members = {f"member {seed}": (scores + drawn(rows, offsets, seed)[1]) / 2 for seed in (1, 2, 3)}
+        logits = random.normal(size=(rows, len(offsets))) + offsets
+        labels, scores = (logits + random.gumbel(size=logits.shape)).argmax(1), softmax(logits, axis=1)
+        members = {name: softmax(logits + random.normal(size=logits.shape), axis=1) for name in "abc"}
         judged = EvaluationSet(BUILT_IN[task], np.arange(rows), labels, patients)
-        cases.append((judged, replace(predicted(scores), members=members)))
+        cases.append((judged, PredictionArrays("made up", {}, None, scores, scores, scores, members)))
     return lambda: [(evaluate_task(judged, {}, [own]), slice_task(judged, own, groups)) for judged, own in cases]
 
 

@@ -52,7 +52,7 @@ class Group:
             return counts | {name: round(figure, 4) for name, figure in figures.items()}
 
         lists = {"phrases": self.phrases, "values": self.values, "sections": self.sections}
-        listed = {name: items and list(map(described, items)) for name, items in lists.items()}
+        listed = {name: None if items is None else list(map(described, items)) for name, items in lists.items()}
         return {"notes": self.notes, "explained": len(self.rows), **listed}
 
 
