@@ -38,6 +38,7 @@ def test_both_results_and_both_colourings_stand_in_step(page, run, classifier):
     expect(panel.locator(".figure b")).to_have_text([wording.value(result, 1) for result in results])
     exam = panel.locator(".in-step", has_text="HR 128")
     expect(exam.locator("p")).to_have_text(["Exam: HR 128."] * 2)
+    expect(exam.locator("p").first.locator("b")).to_have_text(["Exam", ":"])
     expect(exam.locator(".sum")).to_have_text([wording.signed(r.explanation.section_totals()[1]) for r in results])
     expect(panel.locator(".in-step p").first).to_contain_text("<b>cough</b>")
     expect(panel.locator(".passed")).to_contain_text("Hospital Course is not read")

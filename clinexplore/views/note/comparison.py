@@ -70,7 +70,7 @@ def both_colourings(pair: Sequence[Prediction], explanations: Sequence[Explanati
     rows = (
         tag("p.aside.passed", f"{section.title} is not read: {reason}.")
         if reason
-        else (_row((side.passage(span, section) for side in sides), ".in-step") for span in _passages(note, section))
+        else [_row([side.passage(span, section) for side in sides], ".in-step") for span in _passages(note, section)]
         for section, reason in zip(note.sections, note.left_out, strict=True)
     )
     guide = (
