@@ -12,7 +12,7 @@ from clinexplore.views.charts import DASHED, chart, curve, label
 from clinexplore.views.markup import Html, tag
 from clinexplore.whatif.probing import Axis, Probed
 
-_BAND = {"fill": "toself", "fillcolor": "rgba(13,148,118,0.14)", "line": {"width": 0}}
+_BAND: dict[str, Any] = {"fill": "toself", "fillcolor": "rgba(13,148,118,0.14)", "line": {"width": 0}}
 _RING = {"symbol": "circle-open", "size": 15, "color": "#868b96", "line": {"width": 2.5}}
 _MARGIN = 0.04  # of the axis, at each end
 _LEAST_TOP = 0.05  # so that a flat curve near 0 looks flat

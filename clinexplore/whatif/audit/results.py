@@ -24,7 +24,7 @@ class Result(BaseModel, frozen=True):
         return []
 
 
-class Example(Result):
+class Example(Result, frozen=True):
     note: str  # its name
     before: str
     after: str
@@ -33,7 +33,7 @@ class Example(Result):
     shift: float
 
 
-class CheckResult(Result):
+class CheckResult(Result, frozen=True):
     group: str
     name: str
     expected: Expected | None  # None if it is not judged
@@ -65,7 +65,7 @@ class CheckResult(Result):
         }
 
 
-class OutcomeAudit(Result):
+class OutcomeAudit(Result, frozen=True):
     title: str  # "death in hospital"
     calibrated: bool
     has_direction: bool  # whether the checks say which way this outcome should move
@@ -91,7 +91,7 @@ def tally(checks: list[CheckResult]) -> tuple[int, int]:
     return sum(check.passed or 0 for check in checks), sum(check.total for check in checks if check.expected)
 
 
-class Audit(Result):
+class Audit(Result, frozen=True):
     ensemble: str
     sections: str
     shipped_checks: bool
