@@ -52,6 +52,7 @@ class AuditState(TabState[Audit]):
 
     asked: Plan | None = None  # from the press of a button until the work starts
     job: AuditJob | None = None  # while it runs
+    table: str | None = None  # the name of the one whose notes were last asked for
     trained: "tuple[int, Ensemble] | None" = None  # on the card of the visitor's own model, as in `NoteState`
 
     @cached_property
@@ -96,10 +97,9 @@ class AuditPanel:
         return self._ask(state, shipped_plan(read_checklist()))
 
     def start_on_table(self, state: AuditState, cohort_state: CohortState, sections: str) -> list[Updates]:
-        cohort = cohort_state.opened and cohort_state.opened.cohort
-        if not cohort:
+        if not ((opened := cohort_state.opened) and opened.cohort):
             raise InputError("Open a table in the Cohort tab first, and check that its notes are found.")
-        return self._ask(state, table_plan(read_checklist(), cohort.notes, sections))
+        return self._ask(state, table_plan(read_checklist(), opened.cohort.notes, sections), opened.name)
 
     def work(self, state: AuditState) -> Iterable[Updates]:
         plan, state.asked = state.asked, None
@@ -109,7 +109,7 @@ class AuditPanel:
         """The notes that are finished are shown. With none, the earlier audit stays."""
         job, state.job, state.asked = state.job, None, None
         if job and job.has_results:
-            return state.run([self._shown(job.result())])
+            return state.run([self._shown(job.result(), state.table)])
         return state.stop({self.progress: messages.aside("Stopped.")})
 
     def save(self, state: AuditState) -> Iterator[Updates]:
@@ -129,22 +129,24 @@ class AuditPanel:
         state.trained, state.job, state.asked, state.memory = trained, None, None, ChunkMemory()
         return state.run([Commit(None, dict.fromkeys([self.status, self.progress, self.results], ""))])
 
-    def _ask(self, state: AuditState, plan: Plan) -> list[Updates]:
+    def _ask(self, state: AuditState, plan: Plan, table: str | None = None) -> list[Updates]:
         self.app.page.check_room_for_a_long_job()
-        state.asked, state.job = plan, None
+        state.asked, state.job, state.table = plan, None, table
         return [{self.status: ""} | self._working("Waiting to start…")]
 
     def _work(self, state: AuditState, plan: Plan) -> Steps:
-        pool, at = self.app.pool, self._model(state)[0]
+        pool, at, table = self.app.pool, self._model(state)[0], state.table
         ensemble = state.trained[1] if state.trained else (yield from showing(pool.ensemble(at), self._working))
         state.job = job = AuditJob(ensemble, plan, state.memory)
         for done, notes, seconds in job.run(LowPriorityLock(pool.lock)):
             words = f"Editing note {min(int(done) + 1, notes)} of {notes}{time_left(seconds)}"
             yield {self.progress: messages.working(words, round(100 * done), 100 * notes)}
-        yield self._shown(job.result())
+        yield self._shown(job.result(), table)
 
-    def _shown(self, audit: Audit) -> Commit:
-        return Commit(audit, {self.progress: "", self.results: audit_results(audit)})
+    def _shown(self, audit: Audit, table: str | None) -> Commit:
+        """The table is named, since the audit stays when the Cohort tab opens another."""
+        source = table and messages.aside(f"Table: {table}")
+        return Commit(audit, {self.progress: "", self.results: join(source, audit_results(audit))})
 
     def _working(self, words: str) -> Updates:
         return {self.progress: messages.working(words)}
