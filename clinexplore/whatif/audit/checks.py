@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, StringConstraints, ValidationError, model_validator
+from pydantic import Field, StringConstraints, ValidationError, field_validator, model_validator
 
 from clinexplore.assets import asset
 from clinexplore.errors import InputError, invalid_fields, quoted
@@ -43,6 +43,21 @@ class Check(TomlTable):
     rewrite: Literal["section order", "line wraps", "capitals", "man to woman"] | None = None
     before: str | None = None
     after: str | None = None
+
+    @field_validator("expected", "where", "rewrite", mode="before")
+    @classmethod
+    def _in_any_case(cls, typed: object) -> object:
+        return typed.strip().lower() if isinstance(typed, str) else typed
+
+    @field_validator("add", mode="before")
+    @classmethod
+    def _one_sentence(cls, typed: object) -> object:
+        return [typed] if isinstance(typed, str) else typed
+
+    @field_validator("swap", mode="before")
+    @classmethod
+    def _one_pair(cls, typed: object) -> object:
+        return [typed] if isinstance(typed, list) and typed and isinstance(typed[0], str) else typed
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -92,16 +107,16 @@ def _pairs(path: Path) -> list[Check]:
     places = {key: table.columns.index(found) for key in _PAIR_COLUMNS if (found := named_column(table, key))}
     if not {"before", "after"} <= places.keys():
         raise InputError(f"{table.name} needs columns named before and after. A file of checks must end in .toml.")
-    checks = []
+    checks, spellings = [], dict[tuple[str, str], str]()
     for row in table.rows():
         if row.problem:
             raise InputError(f"Row {row.number:,} of {table.name} {row.problem}")
         cells = padded(row.cells, len(table.columns))
         given = {key: cells[place].strip() for key, place in places.items() if cells[place].strip()}
-        expected = given.get("expected", "").lower() or None
+        for key in given.keys() & {"name", "group"}:  # "Shock" and "shock" are one check
+            given[key] = spellings.setdefault((key, given[key].casefold()), given[key])
         try:
-            pair = {"name": f"Row {row.number}", "before": "", "after": ""} | given | {"expected": expected}
-            checks.append(Check.model_validate(pair))
+            checks.append(Check.model_validate({"name": f"Row {row.number}", "before": "", "after": ""} | given))
         except ValidationError as error:
             raise InputError(f"Row {row.number:,} of {table.name} is not valid: {invalid_fields(error)}") from None
     return checks
