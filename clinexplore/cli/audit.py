@@ -31,7 +31,7 @@ def add_audit(commands: Commands) -> None:
     own = "your own checks: a table with the columns before, after and expected, or a .toml file like "
     add("--pairs", metavar="FILE", type=Path, default=SHIPPED_CHECKS, help=own + str(SHIPPED_CHECKS).replace("%", "%%"))
     add("--sections", choices=POLICIES, default="admission", help="what to read (default: admission)")
-    add("--report", type=Path, metavar="OUT.html", help="write a report with the picture; it holds no text of yours")
+    add("--report", type=Path, metavar="OUT.html", help="write a report with the picture; it quotes no note of yours")
     add_overwrite_option(command)
     add("--json", action="store_true", help="print the whole result as JSON")
     command.set_defaults(run=_audit)

@@ -122,6 +122,42 @@ def test_an_edit_may_prepare_the_note_or_not_fit_it():
     assert edited("A cough.", ages=[30, 90]) is edited("A cough.", rewrite="section order") is None
 
 
+def test_a_value_is_set_in_every_reading():
+    check = Check(name="a", set={"systolic_bp": 72, "diastolic_bp": 38})
+    assert edit_note(check, read_note("BP 138/70. Later BP 120/88."), 0).after == "BP 72/38. Later BP 72/38."
+
+
+@pytest.mark.parametrize(
+    "text", ["Tests revealed 569 mg/dL glucose, 133 mmol/L sodium.", "WCC 22.8, urea 24, CRP 30, glucose 31, pCO2 3.6"]
+)
+def test_units_are_not_converted_where_the_values_would_read_otherwise(text, plan):
+    (check,) = (check for check in plan.checklist.checks if check.units)
+    assert "glucose" in read_note(text).measurements.used
+    assert edit_note(check, read_note(text), 0) is None
+
+
+def test_an_edit_of_text_that_is_not_read_is_left_out_and_does_not_pass(classifier, capsys, tmp_path):
+    checks = write_checks(tmp_path, {"name": "a", "add": ["Under SURGERY."], "where": "start", "expected": "hold"})
+    rows = [{"text": "Hospital Course: Got better.\nHPI: A cough."}, {"text": "HPI: A cough."}]
+    result = audit(
+        capsys, "--ensemble", classifier, "--pairs", checks, "--notes", write_table(tmp_path / "a.csv", rows)
+    )
+    assert result["checks"][0]["total"] == 1
+    assert result["remarks"] == [
+        "Edits left out: 1. The first: row 2. The edit changes nothing in the sections that are read."
+    ]
+
+
+def test_checks_are_read_as_people_type_them(tmp_path):
+    typed = {"name": "a", "add": "Well.", "expected": "Hold", "where": "END"}, {"name": "b", "swap": ["MI", "infarct"]}
+    assert read_checklist(write_checks(tmp_path, *typed)).checks == [
+        Check(name="a", add=("Well.",), expected="hold", where="end"),
+        Check(name="b", swap=(("MI", "infarct"),)),
+    ]
+    rows = [{"before": "a", "after": "b", "name": name, "group": name} for name in ("ICU", "icu")]
+    assert {(c.name, c.group) for c in read_checklist(write_table(tmp_path / "a.csv", rows)).checks} == {("ICU", "ICU")}
+
+
 def test_the_thresholds():
     shifts = (-0.4, -0.2, 0.19, 0.2, 0.39, 0.4)
     found = {way: [shift for shift in shifts if passes(way, shift)] for way in ("rise", "fall", "hold")}
@@ -156,13 +192,14 @@ def test_a_users_outcome_is_judged_only_where_it_should_hold_and_their_notes_are
     assert main(["audit", *options, "--sample", "1"]) == 0
     printed = capsys.readouterr().out
     assert "of 1 of your notes, drawn at random from 4 rows" in printed and "fits no note" in printed
+    assert printed.count("Heart rate 152") == 4
     for output in (printed, json.dumps(result), (tmp_path / "audit.html").read_text(encoding="utf-8")):
         assert not re.search("Zebedee|mrn-|→ 152", output)
 
 
 def test_an_unchanged_chunk_is_not_run_again_and_markup_stays_text(run, monkeypatch):
     ran, usual = [], TransformerMember.predict
-    monkeypatch.setattr(TransformerMember, "predict", lambda own, chunks: ran.extend(chunks) or usual(own, chunks))
+    monkeypatch.setattr(TransformerMember, "predict", lambda own, new, *rest: ran.extend(new) or usual(own, new, *rest))
     checks = Checklist(checks=[Check(name="<x>", group="<x>", add=["<x>"], where="end", expected="hold")])
     ensemble, note = load_ensemble(run), read_note(tiny.filler(2000))
     job = AuditJob(ensemble, Plan(checks, {"a": note}, "admission"))

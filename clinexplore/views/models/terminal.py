@@ -9,10 +9,11 @@ from clinexplore.whatif.audit.results import Audit, CheckResult, OutcomeAudit
 
 
 def audit_text(audit: Audit) -> str:
-    """Every check of the main outcome, and those that fail for the others."""
+    """Every check of the main outcome, and those that fail for the others. With no direction, none is the main one."""
     lines = [wording.NOTICE, f"{words.TITLE} of {audit.ensemble}: {words.scope(audit)}.", *audit.remarks]
     for outcome in audit.outcomes:
-        listed = [check for check in outcome.checks if check.failed or outcome is audit.outcomes[0]]
+        is_whole = outcome is audit.outcomes[0] or not audit.outcomes[0].has_direction
+        listed = [check for check in outcome.checks if is_whole or check.failed]
         lines += ["", wording.capitalised(outcome.title), *(line and f"  {line}" for line in _lines(outcome, listed))]
     lines += ["", words.METHOD, *([words.OWN_WORDING] if audit.shipped_checks else [])]
     return "\n".join(map(wording.printable, lines))

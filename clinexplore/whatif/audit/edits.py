@@ -2,11 +2,12 @@
 
 import re
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from math import isclose
 from typing import NamedTuple
 
-from clinexplore.notes.edits import Change, applied
+from clinexplore.notes.edits import Change, applied, rewritten
 from clinexplore.notes.measurements import with_value
 from clinexplore.notes.measurements.labels import units_of
 from clinexplore.notes.note import Note
@@ -17,6 +18,7 @@ from clinexplore.notes.spans import Span
 from clinexplore.whatif.audit.checks import Check
 
 _LINE_LENGTH = 40
+_ROUNDING = 0.05  # how far a value may move, as a share of itself, when it is written in another unit
 _MOST_QUOTED = 3  # changes, in the words for an edit
 
 
@@ -33,7 +35,7 @@ def edit_note(check: Check, note: Note, turn: int) -> Edit | None:
     elif check.set:
         edit = _changed(note, _values(note, check.set))
     elif check.units:
-        edit = _changed(note, _units(note, check.units))
+        edit = _changed(note, _same_values(note, list(_units(note, check.units))))
     elif check.swap:
         edit = _changed(note, _wordings(note, check.swap))
     elif check.ages:
@@ -48,7 +50,7 @@ def edit_note(check: Check, note: Note, turn: int) -> Edit | None:
     return None if edit.before == edit.after else edit
 
 
-def _changed(note: Note, changes: Iterator[Change]) -> Edit:
+def _changed(note: Note, changes: Iterable[Change]) -> Edit:
     ordered = sorted(changes)
     quoted = [f"{span.quote(note.text)} → {new.strip()}" for span, new in ordered[:_MOST_QUOTED]]
     return Edit(note.text, applied(note.text, ordered), "; ".join(quoted + ["…"] * (len(ordered) > _MOST_QUOTED)))
@@ -81,9 +83,20 @@ def _trimmed(note: Note, span: Span) -> Span:
 
 
 def _values(note: Note, values: Mapping[str, float]) -> Iterator[Change]:
-    used = note.measurements.used
-    if (first := used.get(next(iter(values)))) and not first.abnormal:
-        yield from (with_value(note.text, used[name], value) for name, value in values.items() if name in used)
+    """Every mention, as in a sweep. The systolic and diastolic that count may be of two different readings."""
+    if (first := note.measurements.used.get(next(iter(values)))) and not first.abnormal:
+        yield from (
+            with_value(note.text, one, values[one.name]) for one in note.measurements.found if one.name in values
+        )
+
+
+def _same_values(note: Note, changes: list[Change]) -> list[Change]:
+    """None, unless every value reads as it did. A new unit can change what a bare number beside it means."""
+    old, new = note.measurements.found, rewritten(note, changes).measurements.found if changes else ()
+    are_same = (
+        a.name == b.name and isclose(a.value, b.value, rel_tol=_ROUNDING) for a, b in zip(old, new, strict=True)
+    )
+    return changes if len(old) == len(new) and all(are_same) else []
 
 
 def _units(note: Note, pairs: Mapping[str, Sequence[str]]) -> Iterator[Change]:

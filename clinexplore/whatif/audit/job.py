@@ -157,10 +157,17 @@ class AuditJob:
                 if isinstance(before, InputError) or isinstance(after, InputError):
                     self._refusals.append(f"{trial.note}. {before if isinstance(before, InputError) else after}")
                     continue
+                if _text_read(before.note) == _text_read(after.note):  # it would hold, whatever the model is like
+                    self._refusals.append(f"{trial.note}. The edit changes nothing in the sections that are read.")
+                    continue
                 for outcome in self._outcomes:
                     outcome.add(self.plan.checklist.checks[trial.check], trial, before, after)
                 self.has_results = True
             self._rounds += 1
+
+
+def _text_read(note: Note) -> list[str]:
+    return [span.of(note.text).strip() for span in note.read]
 
 
 def _outcomes(task: TaskDefinition, is_directed: bool) -> list[_Outcome]:
