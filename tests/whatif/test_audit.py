@@ -148,6 +148,12 @@ def test_an_edit_of_text_that_is_not_read_is_left_out_and_does_not_pass(classifi
     ]
 
 
+def test_a_shipped_note_that_has_none_of_the_chosen_sections_is_left_out_and_counted(plan):
+    narrow = shipped_plan(plan.checklist, "benchmark")
+    assert 0 < len(narrow.notes) < len(plan.notes) and not plan.remarks
+    assert narrow.remarks[0].endswith(f"are read: {len(plan.notes) - len(narrow.notes)}.")
+
+
 def test_checks_are_read_as_people_type_them(tmp_path):
     typed = {"name": "a", "add": "Well.", "expected": "Hold", "where": "END"}, {"name": "b", "swap": ["MI", "infarct"]}
     assert read_checklist(write_checks(tmp_path, *typed)).checks == [

@@ -3,6 +3,7 @@
 import tomllib
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple, Protocol
@@ -59,7 +60,12 @@ class Plan:
 
 def shipped_plan(checklist: Checklist, sections: str = "admission") -> Plan:
     texts = tomllib.loads(read_text(asset("audit", "notes.synthetic.toml"))) if checklist.needs_notes else {}
-    return Plan(checklist, {name: read_note(text, sections) for name, text in texts.items()}, sections)
+    notes = {}
+    for name, text in texts.items():
+        with suppress(InputError):
+            notes[name] = read_note(text, sections)
+    remark = f"Synthetic notes left out, as they have none of the sections that are read: {len(texts) - len(notes)}."
+    return Plan(checklist, notes, sections, remarks=(remark,) if len(notes) < len(texts) else ())
 
 
 def table_plan(checklist: Checklist, rows: Sequence[TableNote], sections: str, sample: int = SAMPLE) -> Plan:
