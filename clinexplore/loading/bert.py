@@ -15,13 +15,26 @@ from torch import nn
 
 _FILES = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json")
 _REQUIRED = {"model_type": "bert", "hidden_act": "gelu"}
-_DEFAULTS = {"is_decoder": False, "position_embedding_type": "absolute"}
+_DEFAULTS = {"is_decoder": False, "add_cross_attention": False, "position_embedding_type": "absolute"}
 _SIZES = set(
     "vocab_size hidden_size intermediate_size num_hidden_layers num_attention_heads max_position_embeddings "
     "type_vocab_size layer_norm_eps pad_token_id".split()
 )
 _TOKENIZERS = ("BertTokenizer", "BertTokenizerFast")
-_SPECIAL = {"cls_token": "[CLS]", "sep_token": "[SEP]", "pad_token": "[PAD]", "unk_token": "[UNK]"}
+_SPECIAL = {f"{name}_token": f"[{name.upper()}]" for name in ("cls", "sep", "pad", "unk", "mask")}
+_WORD_PIECE = {"unk_token": "[UNK]", "continuing_subword_prefix": "##", "max_input_chars_per_word": 100}
+# Besides those above: the keys that are honoured here, or that have no bearing on a prediction.
+_OTHER_CONFIG = set(
+    "_name_or_path architectures attention_probs_dropout_prob bos_token_id classifier_dropout dtype eos_token_id "
+    "gradient_checkpointing hidden_dropout_prob id2label initializer_range label2id problem_type tie_word_embeddings "
+    "torch_dtype transformers_version use_cache".split()
+)
+_OTHER_SETTINGS = set(
+    "do_lower_case strip_accents tokenize_chinese_chars model_max_length tokenizer_class added_tokens_decoder backend "
+    "clean_up_tokenization_spaces do_basic_tokenize is_local local_files_only name_or_path never_split max_length "
+    "stride truncation_side truncation_strategy pad_to_multiple_of pad_token_type_id".split()
+)
+_FURTHER_FILES = ("added_tokens.json", "adapter_config.json")  # which transformers would apply
 
 
 class Bert(nn.Module):
@@ -103,19 +116,18 @@ class WordPieces:
 
 def read_bert(folder: Path, lowercase: bool | None, layers: int | None = None) -> tuple[Bert, WordPieces] | None:
     """In fp32, with only its lowest `layers`."""
-    if not all((folder / name).is_file() for name in _FILES):
+    if not all((folder / name).is_file() for name in _FILES) or any((folder / n).exists() for n in _FURTHER_FILES):
         return None
     config, settings = (json.loads((folder / name).read_bytes()) for name in ("config.json", "tokenizer_config.json"))
+    if (folder / "special_tokens_map.json").is_file():
+        settings |= json.loads((folder / "special_tokens_map.json").read_bytes())
     if not _is_plain(config, settings):
         return None
     try:
         pieces = Tokenizer.from_file(str(folder / "tokenizer.json"))
     except Exception:  # it raises nothing more particular
         return None
-    size = config["vocab_size"]
-    if not (isinstance(pieces.model, models.WordPiece) and size / 2 < pieces.get_vocab_size() <= size):
-        return None
-    if None in map(pieces.token_to_id, _SPECIAL.values()):
+    if not _has_plain_pieces(pieces, config["vocab_size"]):
         return None
     bert = Bert(SimpleNamespace(**config | ({"num_hidden_layers": layers} if layers else {})))
     with safe_open(folder / "model.safetensors", "pt") as saved:
@@ -128,9 +140,28 @@ def read_bert(folder: Path, lowercase: bool | None, layers: int | None = None) -
 
 
 def _is_plain(config: dict[str, Any], settings: dict[str, Any]) -> bool:
+    """A key that is not known here may matter, unless it is empty."""
+
+    def text(token: Any) -> Any:
+        return token.get("content") if isinstance(token, dict) else token
+
     return (
         (_REQUIRED | _DEFAULTS).items() <= (_DEFAULTS | config).items()
         and config.keys() >= _SIZES
+        and not any(config[key] for key in config.keys() - {*_REQUIRED, *_DEFAULTS, *_SIZES, *_OTHER_CONFIG})
         and settings.get("tokenizer_class") in _TOKENIZERS
-        and _SPECIAL.items() <= settings.items()
+        and all(text(settings.get(key)) == token for key, token in _SPECIAL.items())
+        and all(text(token) in _SPECIAL.values() for token in settings.get("added_tokens_decoder", {}).values())
+        and settings.get("padding_side", "right") == "right"
+        and not any(settings[key] for key in settings.keys() - {*_SPECIAL, *_OTHER_SETTINGS, "padding_side"})
+    )
+
+
+def _has_plain_pieces(pieces: Tokenizer, size: int) -> bool:
+    return (
+        isinstance(pieces.model, models.WordPiece)
+        and all(getattr(pieces.model, key) == usual for key, usual in _WORD_PIECE.items())
+        and size / 2 < pieces.get_vocab_size() <= size
+        and None not in map(pieces.token_to_id, _SPECIAL.values())
+        and all(own.special and own.content in _SPECIAL.values() for own in pieces.get_added_tokens_decoder().values())
     )

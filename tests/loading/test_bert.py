@@ -21,11 +21,12 @@ from clinexplore.outcomes.members.checkpoint import load_base
 from tests import tiny
 
 DATA = Path(__file__).parents[1] / "data"
+ADDED = dict.fromkeys(["single_word", "lstrip", "rstrip", "normalized", "special"], False)
 TEXTS = st.lists(st.sampled_from(["Fever", "fevér", "[SEP]", " ", "\n", "中"]) | st.text(max_size=3), min_size=1)
 
 
 def change(path, **settings):
-    path.write_text(json.dumps(json.loads(path.read_bytes()) | settings))
+    path.write_text(json.dumps((json.loads(path.read_bytes()) if path.exists() else {}) | settings))
 
 
 @pytest.fixture
@@ -77,13 +78,27 @@ def test_any_text_gets_the_tokens_that_transformers_gives_it(copy, lowercase, se
         ("config.json", {"num_hidden_layers": 2}),
         ("config.json", {"vocab_size": 1000}),
         ("tokenizer_config.json", {"tokenizer_class": "BertJapaneseTokenizer"}),
+        ("config.json", {"quantization_config": {"load_in_8bit": True}}),
+        ("config.json", {"transformers_weights": "other.safetensors"}),
         ("tokenizer_config.json", {"cls_token": "<s>"}),
+        ("tokenizer_config.json", {"max_len": 16}),
+        ("tokenizer_config.json", {"added_tokens_decoder": {"7": {"content": "knee pain", "special": False}}}),
+        ("special_tokens_map.json", {"unk_token": "[PAD]"}),
+        ("added_tokens.json", {"knee pain": 7}),
+        ("adapter_config.json", {"r": 2}),
+        ("tokenizer.json", {"added_tokens": [{"id": 7, "content": "knee pain", **ADDED}]}),
         ("tokenizer.json", {"model": None}),
     ],
 )
 def test_any_other_model_is_left_to_transformers(copy, file, settings):
     assert read_bert(copy, None)
     change(copy / file, **settings)
+    assert read_bert(copy, None) is None
+
+
+def test_word_pieces_with_other_rules_are_left_to_transformers_which_replaces_them(copy):
+    pieces = json.loads((copy / "tokenizer.json").read_bytes())["model"]
+    change(copy / "tokenizer.json", model=pieces | {"max_input_chars_per_word": 3})
     assert read_bert(copy, None) is None
 
 
