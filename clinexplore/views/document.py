@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import date
 from hashlib import sha256
 from importlib.metadata import version
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from clinexplore.outcomes.card import MemberCard, read_card
 from clinexplore.outcomes.description import Description
@@ -14,7 +14,7 @@ from clinexplore.outcomes.ensemble_file import EnsembleFile, revision_of
 from clinexplore.version import __version__
 from clinexplore.views.markup import Content, Html, join, tag
 from clinexplore.views.models.card_tables import ADDITIVE, tuning
-from clinexplore.views.wording import NOTICE
+from clinexplore.views.wording import NOTICE, without_path
 
 _FOLDER = Path(__file__).parent
 _SHEETS = (
@@ -66,7 +66,7 @@ def versions() -> dict[str, str]:
 def model_facts(file: EnsembleFile) -> list[tuple[str, str]]:
     """The ensemble and each member's model and revision, for `fact_list`. A folder is named without its path."""
     members = [(member.entry.title, _identity(member)) for member in read_card(file).members]
-    return [("Ensemble", _without_path(file.name or "ensemble")), *members]
+    return [("Ensemble", without_path(file.name or "ensemble")), *members]
 
 
 def _identity(member: MemberCard) -> str:
@@ -78,12 +78,7 @@ def _identity(member: MemberCard) -> str:
 
 
 def _pinned(model: str, revision: str | None) -> str:
-    return _without_path(model) + (f" at revision {revision}" if revision else "")
-
-
-def _without_path(model: str) -> str:
-    """A checkpoint may have been trained on another computer, so its base's folder need not exist here."""
-    return model if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", model) else PureWindowsPath(model).name
+    return without_path(model) + (f" at revision {revision}" if revision else "")
 
 
 def _styles() -> str:

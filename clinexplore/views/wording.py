@@ -1,6 +1,8 @@
 """How numbers and outcomes are put into words, on the page and in the terminal alike."""
 
+import re
 from collections.abc import Sequence
+from pathlib import PureWindowsPath
 
 from clinexplore.explain import INTEGRATED_GRADIENTS, RELEVANCE, TOLERANCE
 from clinexplore.outcomes.explanation import Explanation
@@ -90,6 +92,11 @@ def count(number: int, noun: str) -> str:
 def listed(names: Sequence[str]) -> str:
     """As in "a, b and c"."""
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def without_path(model: str) -> str:
+    """A hub name, or a folder's own name. A model may have been trained elsewhere, so the folder need not exist."""
+    return model if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", model) else PureWindowsPath(model).name
 
 
 def capitalised(words: str) -> str:

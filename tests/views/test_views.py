@@ -28,6 +28,11 @@ def views(source, text):
     return summary(prediction), lanes(prediction, explanation.target), coloured_note(prediction, explanation)
 
 
+def test_a_card_names_a_local_base_without_its_path(run, base):
+    card = text_of(ensemble_card(read_card(find_ensemble(run))))
+    assert f"{base.name}, frozen" in card and str(base.parent) not in card
+
+
 def test_a_note_and_a_models_name_stay_text(tmp_path, classifier):
     file = tiny.ensemble_file(tmp_path, {"model": classifier, "name": HOSTILE}, description=HOSTILE)
     text = f"HPI: cough {HOSTILE}\n  second line\nPMH: gout"

@@ -1,7 +1,6 @@
 """A card's facts as rows of plain text. The Models tab and the generated README files both set these."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from clinexplore.outcomes.card import LEAST_RISE, MOST_DRIFT, Card, Checks, MemberCard
 from clinexplore.outcomes.description import AdditiveDescription, Checkpoint, Description, OutcomeResult
@@ -116,8 +115,7 @@ def task_facts(card: Card) -> list[tuple[str, str]]:
 def member_facts(member: MemberCard) -> list[tuple[str, str]]:
     entry, own = member.entry, member.description
     if own is None:
-        source = Path(entry.model).name if Path(entry.model).is_dir() else entry.model
-        return [("Model", _pinned(source, entry.revision)), ("Trained on", entry.trained_on or "not stated")]
+        return [("Model", _pinned(entry.model, entry.revision)), ("Trained on", entry.trained_on or "not stated")]
     if isinstance(own, AdditiveDescription):
         model, reading = ADDITIVE, "the whole note, less what is denied, hypothetical or a relative's"
     else:
@@ -147,7 +145,7 @@ def tuning(own: Description) -> str:
 
 
 def _pinned(model: str, revision: str | None) -> str:
-    return f"{model} at {revision[:7]}" if revision else model
+    return wording.without_path(model) + (f" at {revision[:7]}" if revision else "")
 
 
 def _by_task(results: Sequence[OutcomeResult]) -> list[OutcomeResult]:

@@ -1,13 +1,13 @@
 """The cards of ensembles and encoders, for the Models tab."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from clinexplore.outcomes.card import Card, MemberCard
 from clinexplore.similarity.description import DESCRIPTION_FILE, EncoderDescription
 from clinexplore.similarity.names import find_encoder
 from clinexplore.views.markup import Content, Html, Rows, card, fact_list, join, tag, text_table
 from clinexplore.views.models import card_tables, encoder_tables
+from clinexplore.views.wording import without_path
 
 _NOT_MEASURED = tag("p.aside", "No performance has been measured.")
 
@@ -55,11 +55,8 @@ def encoder_card(name: str, alias: str | None = None) -> Html:
 
 
 def _without_paths(own: EncoderDescription) -> EncoderDescription:
-    def short(model: str) -> str:
-        return Path(model).name if Path(model).expanduser().is_absolute() or Path(model).is_dir() else model
-
-    recipe = [c.model_copy(update={"here": short(c.here)}) if c.part == "Base" else c for c in own.recipe]
-    return own.model_copy(update={"base": short(own.base), "recipe": recipe})
+    recipe = [c.model_copy(update={"here": without_path(c.here)}) if c.part == "Base" else c for c in own.recipe]
+    return own.model_copy(update={"base": without_path(own.base), "recipe": recipe})
 
 
 def _limits(limits: Sequence[str]) -> Content:
