@@ -6,10 +6,11 @@ from functools import lru_cache
 from pathlib import Path
 
 from clinexplore.errors import ModelError
-from clinexplore.outcomes.description import DESCRIPTION_FILE, Checkpoint, read_description
+from clinexplore.outcomes.description import DESCRIPTION_FILE, read_description
 
 WEIGHTS = [f"{name}.safetensors" for name in ("heads", "projection", "adapter_model", "differences", "model*")]
 _OLD_WEIGHTS = ["pytorch_model*.bin"]
+_DENSE_WEIGHTS = "*_Dense/model.safetensors"  # where sentence-transformers keeps a projection
 
 
 def weight_files(folder: Path) -> list[Path]:
@@ -32,17 +33,18 @@ def weights_digest(folder: Path) -> str:
 
 
 def file_digests(folder: Path) -> dict[str, str]:
-    """A new checkpoint records these as `sha256`."""
-    return {path.name: file_digest(path).hex() for path in weight_files(folder)}
+    """A new checkpoint or encoder records these as `sha256`."""
+    files = [*weight_files(folder), *sorted(folder.glob(_DENSE_WEIGHTS))]
+    return {path.relative_to(folder).as_posix(): file_digest(path).hex() for path in files}
 
 
-def check_weights(folder: Path, description: Checkpoint) -> None:
+def check_weights(folder: Path, sha256: dict[str, str], recorded_in: str = DESCRIPTION_FILE) -> None:
     """Damaged weights usually load, and give numbers that look like any others."""
-    found = file_digests(folder) if description.sha256 else {}
-    if name := next((name for name, digest in description.sha256.items() if found.get(name) != digest), None):
+    found = file_digests(folder) if sha256 else {}
+    if name := next((name for name, digest in sha256.items() if found.get(name) != digest), None):
         raise ModelError(
             f"its {name} is missing, damaged or changed since it was saved. Copy it again or, "
-            f"if you changed it on purpose, remove `sha256` from its {DESCRIPTION_FILE}."
+            f"if you changed it on purpose, remove `sha256` from its {recorded_in}."
         )
 
 

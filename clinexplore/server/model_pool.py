@@ -75,9 +75,7 @@ class ModelPool:
         return self._start(position, load)
 
     def embed(self, position: int, sentences: list[str]) -> Embedding:
-        encoder = self.start_encoder(position).result()
-        with self.lock:
-            return encoder.embed(sentences)
+        return self.start_encoder(position).result().embed(sentences, self.lock)
 
     def stepwise(self, work: Work[Returned], report_first: bool = True) -> Work[Returned]:
         """Hold the lock for one step at a time. Work that turns out to be long gives way to the rest.

@@ -65,10 +65,12 @@ class EncoderDescription(BaseModel):
     recipe: list[Choice] = []
     data: list[CorpusFacts] = []
     results: list[EncoderResult] = []
+    sha256: dict[str, str] = {}  # of each file of weights, as it was saved; earlier encoders have none
 
     @classmethod
     def read(cls, folder: Path) -> "EncoderDescription":
         return read_stored(folder / DESCRIPTION_FILE, cls, "encoder", FORMATS)
 
     def write(self, folder: Path) -> None:
-        write_whole(folder / DESCRIPTION_FILE, self.model_dump_json(indent=1) + "\n")
+        text = self.model_dump_json(indent=1, exclude=None if self.sha256 else {"sha256"})
+        write_whole(folder / DESCRIPTION_FILE, text + "\n")

@@ -2,16 +2,18 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from shutil import copytree
 from tempfile import TemporaryDirectory
+from threading import Lock
 
 import numpy as np
 import torch
 from safetensors.torch import load_file
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import Dense, Pooling, Transformer
+from sentence_transformers.util import batch_to_device
 
 from clinexplore.errors import ModelError
 from clinexplore.loading.adapters import ADAPTER_FILE, merge_adapter
@@ -20,12 +22,15 @@ from clinexplore.loading.hub import fetch
 from clinexplore.loading.pretrained import loading
 from clinexplore.loading.sources import locate
 from clinexplore.outcomes.inputs.rewriting import Rewriter
+from clinexplore.outcomes.weights import check_weights
 from clinexplore.similarity.description import DESCRIPTION_FILE, EncoderDescription
-from clinexplore.similarity.embedding import Embedding
+from clinexplore.similarity.embedding import BATCH, Embedding
 from clinexplore.similarity.names import EncoderSource
 from clinexplore.similarity.similarity import Sentences, Similarity, find_sentences
 
 PROJECTION_FILE = "projection.safetensors"
+
+_tokenising = Lock()  # a call changes a tokenizer's settings while it lasts
 
 
 class Encoder:
@@ -50,19 +55,34 @@ class Encoder:
     def compare_sentences(self, sentences: Sentences) -> Similarity:
         return Similarity(self.name, sentences, self.embed(sentences.texts))
 
-    def embed(self, texts: list[str]) -> Embedding:
+    def embed(self, texts: list[str], lock: AbstractContextManager[object] | None = None) -> Embedding:
+        """`lock` is held while the model runs, and not while the texts are rewritten and tokenised."""
         texts = [self.rewriter.sentence(text) for text in texts]
-        vectors = np.asarray(self.model.encode(texts, normalize_embeddings=True, show_progress_bar=False), np.float32)
-        lengths = map(len, self.model.tokenizer(texts, verbose=False)["input_ids"])
-        limit = self.model.max_seq_length
+        with _tokenising:
+            lengths = [len(ids) for ids in self.model.tokenizer(texts, verbose=False)["input_ids"]]
+        order, limit = np.argsort(lengths), self.model.max_seq_length
+        batches = ([texts[i] for i in order[at : at + BATCH]] for at in range(0, len(texts), BATCH))
+        vectors = torch.cat([self._vectors(batch, lock) for batch in batches]).numpy()[order.argsort()]
         return Embedding(vectors, tuple(i for i, length in enumerate(lengths) if limit and length > limit))
+
+    @torch.inference_mode()
+    def _vectors(self, texts: list[str], lock: AbstractContextManager[object] | None) -> torch.Tensor:
+        """What `SentenceTransformer.encode` gives, in its two steps."""
+        model = self.model
+        with _tokenising:
+            tokens = model.preprocess(texts, prompt=model.prompts.get(model.default_prompt_name or ""))
+        with lock or nullcontext():
+            vectors = model(batch_to_device(tokens, model.device))["sentence_embedding"].cpu()
+        return torch.nn.functional.normalize(vectors[:, : model.truncate_dim].float())
 
 
 def load_model(source: EncoderSource) -> SentenceTransformer:
     folder = fetch(source.model, source.revision)
     with loading(source.name):
-        if (folder / DESCRIPTION_FILE).exists() and (folder / ADAPTER_FILE).exists():
-            description = EncoderDescription.read(folder)
+        description = EncoderDescription.read(folder) if (folder / DESCRIPTION_FILE).exists() else None
+        if description:
+            check_weights(folder, description.sha256, DESCRIPTION_FILE)
+        if description and (folder / ADAPTER_FILE).exists():
             base = fetch(locate(description.base, folder), description.revision)
             model = assemble(base, description, load_file(folder / PROJECTION_FILE))
             merge_adapter(model[0].auto_model, folder)
@@ -76,7 +96,7 @@ def load_model(source: EncoderSource) -> SentenceTransformer:
             trust_remote_code=False,
             model_kwargs={"dtype": "float32"},
             processor_kwargs={"split_special_tokens": True},
-        )
+        ).eval()
 
 
 def _load_rewriter(source: EncoderSource) -> Rewriter:

@@ -133,7 +133,7 @@ def test_only_new_sentences_are_encoded_and_a_long_one_is_flagged(tab, monkeypat
     compare(tab, NOTE)
     expect(tab.locator(".sentence")).to_have_count(6)
     embed, seen = Encoder.embed, []
-    monkeypatch.setattr(Encoder, "embed", lambda self, texts: seen.extend(texts) or embed(self, texts))
+    monkeypatch.setattr(Encoder, "embed", lambda self, texts, lock: seen.extend(texts) or embed(self, texts, lock))
     long = f"The {tiny.filler(80)}."
     compare(tab, f"{NOTE}\n\n{long}")
     expect(tab.locator(".sentence.long")).to_have_text(long)

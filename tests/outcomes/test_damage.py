@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from clinexplore import InputError, load_ensemble
+from clinexplore import InputError, load_encoder, load_ensemble
 from clinexplore.outcomes.description import read_description
+from clinexplore.outcomes.members.checkpoint import load_plain_encoder
 
 DATA = Path(__file__).parents[1] / "data"
 
@@ -37,6 +38,15 @@ def test_a_trained_and_evaluated_checkpoint_is_refused_once_damaged(run, name, t
     half_zeroed(copy / name)
     with pytest.raises(InputError, match=f"its {name} is missing, damaged or changed"):
         load_ensemble(copy)
+
+
+@pytest.mark.parametrize("name", ["projection.safetensors", "adapter_model.safetensors"])
+def test_an_encoder_is_refused_once_damaged(name, tmp_path):
+    copy = shutil.copytree(DATA / "encoder-with-sha256", tmp_path / "copy")
+    half_zeroed(copy / name)
+    for load in load_encoder, lambda folder: load_plain_encoder(folder, None):
+        with pytest.raises(InputError, match=f"its {name} is missing, damaged or changed.*encoder.json"):
+            load(copy)
 
 
 def test_an_earlier_checkpoint_gains_no_digest_when_its_results_are_written(tmp_path):

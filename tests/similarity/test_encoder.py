@@ -1,3 +1,5 @@
+from threading import Lock
+
 import numpy as np
 import pytest
 from sentence_transformers import SentenceTransformer
@@ -18,6 +20,28 @@ def test_the_matrix_holds_the_cosines_of_a_notes_sentences(encoder, base):
     assert result["sentences"] == [{"start": 5, "end": 16}, {"start": 17, "end": 26}, {"start": 32, "end": 41}]
     assert np.allclose(result["matrix"], plain.similarity(vectors, vectors), atol=1e-5)
     assert (result["format"], result["encoder"]) == (1, "base")
+
+
+def test_many_sentences_get_the_vectors_of_sentence_transformers_under_the_models_own_settings(base, tmp_path):
+    plain = SentenceTransformer(str(base), prompts={"query": "mild "}, default_prompt_name="query", truncate_dim=8)
+    plain.save(str(tmp_path), create_model_card=False)
+    texts = [tiny.filler(1 + 7 * number % 40) for number in range(40)]
+    theirs = SentenceTransformer(str(tmp_path)).encode(texts, normalize_embeddings=True)
+    assert np.allclose(load_encoder(tmp_path).embed(texts).vectors, theirs, atol=1e-5)
+
+
+def test_the_lock_is_held_only_while_the_model_runs(encoder, monkeypatch):
+    lock, held = Lock(), set()
+
+    def watch(owner, name):
+        usual = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda *a, **k: held.add((name, lock.locked())) or usual(*a, **k))
+
+    watch(type(encoder.rewriter), "sentence")
+    watch(type(encoder.model.tokenizer), "__call__")
+    watch(SentenceTransformer, "forward")
+    encoder.embed(["Mild cough."], lock)
+    assert held == {("sentence", False), ("__call__", False), ("forward", True)}
 
 
 def test_each_item_of_a_list_is_one_sentence_repeats_included(encoder):

@@ -14,7 +14,7 @@ from training.crpt.recipe import Recipe
 from training.recipe import RECIPES, read_recipe
 
 ROOT = Path(__file__).parents[2]
-STORED = [ROOT / "tests" / "data" / f"encoder-{number}" for number in (1, 2)]  # never regenerate them
+STORED = [ROOT / "tests" / "data" / f"encoder-{number}" for number in (1, 2, "with-sha256")]  # never regenerate them
 
 
 @pytest.fixture(scope="module")

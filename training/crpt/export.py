@@ -1,5 +1,6 @@
 """Save a trained encoder: whole, for plain sentence-transformers, and where there is one as a small adapter."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ from safetensors.torch import save_file
 
 from clinexplore.loading.adapters import save_adapter
 from clinexplore.loading.pretrained import loading
+from clinexplore.outcomes.weights import file_digests
 from clinexplore.similarity.description import EncoderDescription
 from clinexplore.similarity.encoder import PROJECTION_FILE, assemble
 from training.crpt.card import write_card
@@ -30,12 +32,17 @@ def export(learner: Learner, description: EncoderDescription, run: Path) -> None
         model[0].auto_model.load_state_dict(encoder.state_dict())
         model.save(str(run), create_model_card=False)
     learner.rewriter.write(run)
-    write_description(description, run)
+    _describe(description, run, file_digests)
 
 
 def write_description(description: EncoderDescription, run: Path) -> None:
+    """Of a finished run. Each folder keeps the digests that it was saved with."""
+    _describe(description, run, lambda folder: EncoderDescription.read(folder).sha256)
+
+
+def _describe(description: EncoderDescription, run: Path, digests: Callable[[Path], dict[str, str]]) -> None:
     """The run's own comes last: it marks the run as finished."""
     for folder in (run / ADAPTER_FOLDER, run):
         if folder.is_dir():
             write_card(description, folder)
-            description.write(folder)
+            description.model_copy(update={"sha256": digests(folder)}).write(folder)

@@ -102,7 +102,7 @@ def load_additive(folder: Path, description: AdditiveDescription, entry: MemberE
         raise ModelError(
             "it reads a note whole and in lower case, so `window`, `overlap` and `lowercase` do not apply."
         )
-    check_weights(folder, description)
+    check_weights(folder, description.sha256)
     terms = (folder / TERMS_FILE).read_text(encoding="utf-8").splitlines()
     heads = {key: tensor.double() for key, tensor in read_heads(load_file(folder / HEADS_FILE), description).items()}
     if any(heads[f"{task}.weight"].shape[1] != len(terms) for task in description.tasks):

@@ -49,16 +49,18 @@ def _load_fine_tuned(folder: Path, lowercase: bool | None) -> tuple[Any, "PreTra
 
 def load_plain_encoder(folder: Path, lowercase: bool | None) -> tuple[OutcomeModel, Chunker]:
     """Any transformers model or pretraining run, mean-pooled. It has no head, and so it predicts nothing."""
-    base, is_adapter = folder, (folder / ADAPTER_FILE).is_file() and (folder / _PRETRAINED).is_file()
+    said = json.loads((folder / _PRETRAINED).read_bytes()) if (folder / _PRETRAINED).is_file() else {}
+    digests = {name: own for name, own in said.get("sha256", {}).items() if "/" not in name}  # a Space has no more
+    check_weights(folder, digests, _PRETRAINED)
+    base, is_adapter, rewriting = folder, said and (folder / ADAPTER_FILE).is_file(), said.get("rewriting", False)
     if is_adapter:
-        said = json.loads((folder / _PRETRAINED).read_bytes())
         base, lowercase = fetch(locate(said["base"], folder), said.get("revision")), said.get("lowercase")
     config = load_config(base)
     if config.model_type == "big_bird":  # as for a classifier
         config.attention_type = "original_full"
     encoder = load_weights(base, config, optional=("pooler.",))
     model = OutcomeModel(merge_adapter(encoder, folder) if is_adapter else encoder, ())
-    return model, Chunker(load_tokenizer(base, config, lowercase))
+    return model, Chunker(load_tokenizer(base, config, lowercase), Rewriter.read(folder, rewriting, rewriting))
 
 
 def save_checkpoint(folder: Path, model: OutcomeModel, chunker: Chunker, description: Description) -> None:
@@ -80,7 +82,7 @@ def save_checkpoint(folder: Path, model: OutcomeModel, chunker: Chunker, descrip
 
 
 def load_checkpoint(folder: Path, description: Description, lowercase: bool | None) -> tuple[OutcomeModel, Chunker]:
-    check_weights(folder, description)
+    check_weights(folder, description.sha256)
     if description.fine_tuned:
         encoder, tokenizer = read_bert(folder, lowercase) or _load_fine_tuned(folder, lowercase)
     else:

@@ -74,6 +74,13 @@ def test_a_run_its_adapter_and_plain_sentence_transformers_agree(adapted, base):
     assert not np.allclose(matrix, load_encoder(base).compare(SENTENCES).to_dict()["matrix"], atol=1e-3)
 
 
+def test_a_run_and_its_adapter_keep_their_own_digests_once_scored(adapted):
+    assert [set(EncoderDescription.read(folder).sha256) for folder in (adapted, adapted / "adapter")] == [
+        {"model.safetensors", "2_Dense/model.safetensors"},
+        {"adapter_model.safetensors", "projection.safetensors"},
+    ]
+
+
 def test_triplets_teach_meaning_and_the_card_says_what_the_plain_route_leaves_out(adapted, ward, base, tmp_path):
     wards.write_triplets(ward / "triplets.csv")
     run, meaning = tmp_path / "run", {"triplets": "triplets.csv", "batch_size": 8}
