@@ -185,7 +185,7 @@ def _read(path: Path) -> EnsembleFile:
     try:
         ensemble = EnsembleFile.model_validate(tomllib.loads(decode_text(read_bytes(path, _MOST_BYTES))))
         members = [
-            member.model_copy(update={"model": _folder_or_hub_name(member.model, path.parent), "name": member.title})
+            member.model_copy(update={"model": _model_of(member, path.parent), "name": member.title})
             for member in ensemble.members
         ]
     except tomllib.TOMLDecodeError as error:
@@ -213,6 +213,14 @@ def _changed(member: MemberEntry, calibration: Calibration) -> bool:
     """A member on the hub is checked when it loads."""
     recorded, folder = (calibration.digests or {}).get(member.title), Path(member.model)
     return recorded is not None and folder.is_absolute() and recorded != weights_digest(folder)
+
+
+def _model_of(member: MemberEntry, relative_to: Path) -> str:
+    """A shipped encoder that has been retrained is kept under another name, and its heads follow it there."""
+    model, encoders = _folder_or_hub_name(member.model, relative_to), asset("encoders").resolve()
+    if member.heads_fit and Path(model).parent == encoders:
+        return next((str(own) for own in encoders.iterdir() if weights_digest(own) == member.heads_fit), model)
+    return model
 
 
 def _folder_or_hub_name(model: str, relative_to: Path) -> str:

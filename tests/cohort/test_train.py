@@ -14,6 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import clinexplore
+from clinexplore.assets import asset
 from clinexplore.cli import main
 from clinexplore.cohort.cohort import read_cohort
 from clinexplore.cohort.fitting.cross_validation import GRID
@@ -23,10 +24,12 @@ from clinexplore.cohort.fitting.training import TrainingJob
 from clinexplore.cohort.fitting.words import give_aways
 from clinexplore.cohort.recalibration import folds
 from clinexplore.errors import InputError
+from clinexplore.notes.note import whole_note
 from clinexplore.outcomes.card import read_card
 from clinexplore.outcomes.ensemble import Ensemble
 from clinexplore.outcomes.ensemble_file import find_ensemble
 from clinexplore.outcomes.seen import note_hash, read_seen
+from clinexplore.outcomes.weights import weights_digest
 from clinexplore.server.space.models import hosts_ensemble
 from clinexplore.stats.guards import doubts
 from clinexplore.tables.columns import find_columns
@@ -289,3 +292,19 @@ def test_the_stored_model_gives_the_same_numbers_and_knows_its_notes():
         task: pytest.approx(own, abs=1e-5) for task, own in expected["probabilities"].items()
     }
     assert note_hash(expected["note"]) in read_seen(ensemble.file)
+
+
+def test_heads_on_a_shipped_encoder_find_the_weights_that_they_were_trained_on(tmp_path):
+    def found(digest):
+        heads = {"mortality": {"weight": [[0], [0]], "bias": [0, 0]}}
+        member = {"model": asset("encoders", "crpt"), "heads_fit": digest, "heads": heads}
+        return Path(find_ensemble(tiny.ensemble_file(tmp_path, member, format=2)).members[0].model).name
+
+    assert found("71fbea3ad201") == "crpt-1"  # as `train --from crpt` wrote it before crpt was retrained
+    assert found(weights_digest(asset("encoders", "crpt"))) == found("of no encoder") == "crpt"
+
+
+def test_an_encoder_that_rewrites_does_so_under_new_heads_too():
+    member = Encoders.of(find_ensemble(DATA / "encoder-2")).members[0]
+    typed, spelt = (member.chunks(whole_note(text), member.windows)[0] for text in ("SOB", "shortness of breath"))
+    assert typed.ids == spelt.ids
