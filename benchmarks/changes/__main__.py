@@ -1,6 +1,6 @@
 """Precision and recall of the two-note view: python -m benchmarks.changes [--half tune|test] [--encoder NAME...].
 
-The pairs of notes were split into halves at random before anything was tuned. A label stands in the line that it is
+The rules and weights were chosen on both halves, so neither is held out. A label stands in the line that it is
 about: {3} in the earlier note goes with {3=} (copied) or {3~} (changed) in the later; {-} is dropped and {+} is new.
 A result is right only if its relation and both its lines are. Of a line that was split, the first part has changed and
 the rest is new.

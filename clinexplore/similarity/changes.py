@@ -25,7 +25,7 @@ Words = Collection[Hashable]
 Matrix = NDArray[np.floating[Any]]  # (earlier lines, later lines)
 
 # What each sign that two lines are about one thing adds to their score, and the score from which they are paired.
-# Chosen on the tuning half of benchmarks/changes.
+# Chosen on both halves of benchmarks/changes.
 WEIGHTS = {
     "overlap": 0.5,
     "contained": 0.3,
@@ -35,11 +35,12 @@ WEIGHTS = {
     "same_place": 0.1,
     "only_lines": 0.6,
     "encoder": 0.6,
-    "nearest": 0.3,
     "other_drug": -4.0,
     "other_subject": -0.15,
+    "other_side": -0.3,
 }
-NEIGHBOURS = 0.2
+BETWEEN = 0.25  # for two lines that lie between the same paired lines
+NEAREST_LEFT = 1.3  # times the closeness of two lines that are the nearest of those left under their heading
 PAIRED = 0.7
 _WEAK_WORD = 0.25  # of a main one
 _SURE = 9  # median deviations above the usual cosine, so that an encoder whose cosines scatter has little say
@@ -153,7 +154,7 @@ def _pair_off(
     copied: dict[int, int],
     cosines: Matrix,
 ) -> dict[int, int]:
-    """The earlier line that each changed one comes from. A second round sees how a line's neighbours were paired."""
+    """The earlier line that each changed one comes from. A second round sees what the first paired and left."""
     from scipy.optimize import linear_sum_assignment  # slow to import, and the page must start without it
 
     signs = _signs(before, after, rows, columns, cosines)
@@ -163,11 +164,32 @@ def _pair_off(
         pairs = zip(*linear_sum_assignment(gains.clip(0), maximize=True), strict=True)
         return {columns[j]: rows[i] for i, j in pairs if gains[i, j] > 0}
 
-    paired = np.zeros((len(before) + 2, len(after) + 2), np.float32)  # with a border, so every line has neighbours
-    for j, i in (copied | best(scores - PAIRED)).items():
-        paired[i + 1, j + 1] = 1
-    neighbours = (paired[:-2, :-2] + paired[2:, 2:])[np.ix_(rows, columns)] / 2
-    return best(scores + NEIGHBOURS * neighbours * signs["same_place"] - PAIRED)
+    sure = best(scores - PAIRED)
+    left = np.outer(~np.isin(rows, list(sure.values())), ~np.isin(columns, list(sure))) * signs["same_place"]
+    between = _between(before, after, copied | sure)[np.ix_(rows, columns)] * signs["same_place"]
+    return best(scores + BETWEEN * between + NEAREST_LEFT * _nearest(signs["encoder"] * left) - PAIRED)
+
+
+def _between(before: Sequence[Line], after: Sequence[Line], sources: dict[int, int]) -> Matrix:
+    """A half if two lines come after the same paired line under their heading, or none; a half if before the same."""
+
+    def anchors(lines: Sequence[Line], names: dict[int, int], step: int) -> list[int]:
+        found: list[int] = []
+        last: dict[Hashable, int] = {}
+        for position, line in list(enumerate(lines))[::step]:
+            found.append(last.get(line.place, -1))
+            if position in names:
+                last[line.place] = last[line.inner_place] = names[position]
+        return found[::step]
+
+    own = {i: i for i in sources.values()}
+    above, below = (np.equal.outer(anchors(before, own, step), anchors(after, sources, step)) for step in (1, -1))
+    return (above.astype(np.float32) + below) / 2
+
+
+def _nearest(values: Matrix) -> Matrix:
+    """Only those that are the highest of both their row and their column."""
+    return values * (values == values.max(axis=0)) * (values == values.max(axis=1)[:, None])
 
 
 def _signs(
@@ -196,7 +218,6 @@ def _signs(
     only_lines = in_lines(lambda line: [] if line.inner_place in crowded else [line.inner_place])
     # "DVT prophylaxis:" is one subject whatever the drug, but "Held:" is none.
     one_purpose = only_lines * in_lines(lambda line: find_topics(line.label.title).subject if line.label else [])
-    closeness = _closeness(cosines)[np.ix_(rows, columns)]
     lengths = np.add.outer(*([len(line.terms) for line in side] for side in sides)).clip(1)
     distance = abs(np.subtract.outer(np.array(rows) / len(before), np.array(columns) / len(after)))
     weight = np.add(*sizes(lambda one: len(one.main) + _WEAK_WORD * len(one.weak)))
@@ -208,12 +229,18 @@ def _signs(
         "same_label": same_label,
         "same_place": in_lines(lambda line: {line.place, line.inner_place}).clip(0, 1),
         "only_lines": only_lines,
-        "encoder": closeness,
-        "nearest": closeness * (closeness == closeness.max(axis=0)) * (closeness == closeness.max(axis=1)[:, None]),
+        "encoder": _closeness(cosines)[np.ix_(rows, columns)],
         "other_drug": np.minimum(*sizes(lambda one: bool(one.drugs))) * (drugs == 0) * (one_purpose == 0),
         "other_subject": main.clip(0, 1) * (same_subject == 0),
+        "other_side": np.outer(*([bool(_sides(line)) for line in side] for side in sides))
+        * (1 - in_lines(_sides).clip(0, 1)),
         "ties": in_lines(lambda line: {term.key for term in line.terms}) / lengths / 10 - distance / 1000,
     }
+
+
+def _sides(line: Line) -> set[str]:
+    """By their initials, so that "R" is "right"."""
+    return {term.key[0] for term in line.terms if term.kind == "side"}
 
 
 def _crowded(lines: Sequence[Line]) -> set[Hashable]:

@@ -17,6 +17,7 @@ _WORDS = re.compile(r"[^\W_]")
 _END = re.compile(rf"(?:[a-z]{{4}}|\d(?: ?(?:{'|'.join(UNITS)}))?|/[a-z]{{1,3}})(?P<stop>\.)\s++(?=[a-z])", re.I)
 _LABEL = re.compile(r"\**(?P<label>[^\W\d_][^:.;,]{0,40}?)\**:(?!(?<=\d:)\d)\**")
 PLUS = re.compile(r"\+ ?[^\W\d]")  # "+ fever", which is a list's mark and a term too
+_WIDEST_GAP = 2  # in a count, where an item was deleted
 _NARROWEST_WRAP, LONGEST_TITLE = 30, 120  # characters
 
 
@@ -55,17 +56,35 @@ class _Layout:
 
     def pieces(self) -> list[Piece]:
         pieces: list[Piece] = []
-        numbers = [mark["number"] for span in self.spans if (mark := LIST_MARK.match(self.text, *span))]
-        is_list = len(numbered := list(filter(None, numbers))) != 1 or numbered[0].strip("().") == "1"
+        values = set(self._values())
         for span in self.spans:
             piece = self._piece(span, pieces[-1] if pieces else None)
-            if piece.mark == "number" and not is_list and pieces:  # a wrapped value, as in "Pain score" / "4. Recheck"
+            if span in values:
                 piece = piece._replace(mark="", text=span.quote(self.text), after_wrap=True)
             if pieces and _continues(pieces[-1], piece):
                 pieces[-1] = joined(pieces[-1], piece)
             else:
                 pieces.append(piece)
         return pieces
+
+    def _values(self) -> Iterator[Span]:
+        """What opens with a number that is no part of a count, as in "GCS:" / "8. Intubated"."""
+        numbered = [
+            (span, int(mark["number"].strip("().")), self.text[max(above.start, above.end - 12) : above.end].rstrip())
+            for above, span in pairwise([Span(0, 0), *self.spans])
+            if (mark := LIST_MARK.match(span.quote(self.text).lstrip("\ufeff "))) and mark["number"]
+        ]
+        numbers = [number for _, number, _ in numbered]
+        is_awaited = [ending.endswith((":", "=")) or bool(DANGLING.search(ending)) for *_, ending in numbered]
+        last = 0  # of the count
+        for i, (span, number, ending) in enumerate(numbered):
+            is_followed = numbers[i + 1 : i + 2] == [number + 1] and not is_awaited[i + 1]
+            follows = last > 0 and number - last in ((1,) if is_awaited[i] else range(_WIDEST_GAP + 1))
+            is_skipped = follows and number != last + 1 and numbers[i + 1 : i + 2] == [last + 1]
+            if number == 1 or is_followed or (follows and not is_skipped) or not ending:
+                last = number
+            else:
+                yield span
 
     def _piece(self, span: Span, previous: Piece | None) -> Piece:
         quoted, after = span.quote(self.text).lstrip("\ufeff "), previous.span.end if previous else 0

@@ -15,7 +15,7 @@ from clinexplore.notes.spans import Span
 from clinexplore.similarity.lines import LONGEST_TITLE, PLUS, Piece, joined, split_pieces
 from clinexplore.similarity.similarity import Sentences, check_count
 from clinexplore.similarity.terms import ORDERS, SIDES, UNITS, WORDS, Term, split_terms
-from clinexplore.similarity.topics import find_topics, plain_words
+from clinexplore.similarity.topics import find_topics, spelt_out
 
 Key = tuple[str, ...]  # equal for two wordings of one heading
 Style = Literal["section", "title", "item", "label"]  # "Exam:", "Left leg:" alone on its line, "# AKI", "CV: regular"
@@ -28,6 +28,11 @@ _DETAIL = re.compile(rf"[,:;(]| [-–—] |\.(?: |$)| (?=\d[\d.,/]* ?(?:{'|'.joi
 _WHEN = re.compile(r"\d+(?:[/:-]\d+)+|\b(?:day|pod|hd|d) ?#?\d+", re.I)
 _RANKS = {"": 0, "number": 1, "letter": 2, "bullet": 3}
 _SIGNED_LIST = re.compile(r"[^,;]+(?:[,;] ?[-+] ?(?!ve\b)[^\W\d][^,;]*)+")  # "-fever, +cough"
+_DASHES = ("-", "–", "—")
+_CLOSE_DASH = re.compile(r"[-–—][^\W\d]")
+_PUNCTUATION = frozenset("-/&,.:;()[]'\"#_")
+_MEDICATIONS = frozenset(["medication", "medicines", "drugs"])
+_LONGEST_FINDING = 4  # terms
 _LONGEST_NAME = 6  # words
 _DEEPEST = 8  # headings within one another
 
@@ -81,22 +86,56 @@ def outlines(earlier: Sentences, later: Sentences) -> tuple[Outline, Outline]:
     notes = earlier, later
     pieces = [split_pieces(note) for note in notes]
     names = {one.opens.key for own in pieces for one in _place(own, ()) if one.opens and one.opens.style != "label"}
+    names |= {key for own in pieces for key in _sided_names(own)}
     placed = [_without_titles(list(_place(own, names))) for own in pieces]
     signed = {one.place for own in placed for one in own if PLUS.match(one.piece.text)}
-    runs = [_runs(note.text, own) for note, own in zip(notes, placed, strict=True)]
-    first, second = (
-        _outline(note, _rewrapped(own, other), signed) for note, own, other in zip(notes, runs, runs[::-1], strict=True)
-    )
+    runs = list(map(_runs, placed))
+    placed = [_rewrapped(own, other) for own, other in zip(runs, runs[::-1], strict=True)]
+    dashless = {
+        _said(one.piece)
+        for note, own in zip(notes, placed, strict=True)
+        for one in own
+        if not one.piece.span.quote(note.text).startswith(_DASHES)
+    }
+    doubted = dashless & {said for note, own in zip(notes, placed, strict=True) for said in _maybe_denied(note, own)}
+    first, second = (_outline(note, own, signed, doubted) for note, own in zip(notes, placed, strict=True))
     return first, second
 
 
-def _outline(note: Sentences, placed: list[_Placed], signed: Collection[tuple[Key, ...]]) -> Outline:
+def _sided_names(pieces: Sequence[Piece]) -> Iterator[Key]:
+    """Lines such as "Left leg" and "Right leg" are headings where a note has both."""
+    keys = {_key(piece.text) for piece in pieces if len(piece.text.split()) == 2}
+    for side, *part in filter(None, keys):
+        if side in SIDES and {("left", *part), ("right", *part)} <= keys:
+            yield side, *part
+
+
+def _said(piece: Piece) -> Key:
+    return tuple(term.key for term in split_terms(piece.text, listed=False))
+
+
+def _maybe_denied(note: Sentences, placed: list[_Placed]) -> Iterator[Key]:
+    """Such as "-fever", unless an order or a longer line beside it shows that the dash is a bullet."""
+    dashed = [one for one in placed if _CLOSE_DASH.match(one.piece.span.quote(note.text))]
+    bulleted = {one.place for one in dashed if _is_plan(one.headings) or not _is_finding(one.piece.text)}
+    return (_said(one.piece) for one in dashed if one.place not in bulleted)
+
+
+def _is_finding(text: str) -> bool:
+    terms = split_terms(text, listed=False)
+    is_plain = all(term.kind in ("wording", "side") for term in terms)
+    return is_plain and len(terms) <= _LONGEST_FINDING and not find_topics(text).drugs
+
+
+def _outline(
+    note: Sentences, placed: list[_Placed], signed: Collection[tuple[Key, ...]], doubted: Collection[Key]
+) -> Outline:
     check_count(len(placed))
     lines = []
     for one in placed:
         piece, label = one.piece, one.opens if one.opens and one.piece.label else None
         is_signed = one.place in signed or ("review", "systems") in one.place or _SIGNED_LIST.fullmatch(piece.text)
-        terms = split_terms(piece.span.quote(note.text), bool(is_signed))
+        terms = split_terms(piece.span.quote(note.text), bool(is_signed) or _said(piece) in doubted, bool(piece.mark))
         lines.append(Line(piece.span, piece.text, terms, one.headings, label))
     return Outline(note.text, tuple(line.span for line in lines), note.sections, note.is_extracted, tuple(lines))
 
@@ -108,8 +147,12 @@ def _place(pieces: Sequence[Piece], names: Collection[Key]) -> Iterator[_Placed]
     titles = Counter(piece.text.casefold() for piece in pieces if piece.section)
     has_case = not all(piece.text == piece.text.upper() for piece in pieces)
     previous: Piece | None = None
-    for piece, following in zip_longest(pieces, pieces[1:]):
-        heading = _heading(piece, following, names, has_case)
+    pairs = list(zip(pieces, [*pieces[1:], None], strict=False))
+    headings = [_heading(piece, following, names, has_case) for piece, following in pairs]
+    dated = Counter(heading.key for heading in headings if heading and _WHEN.search(heading.title))
+    for (piece, following), heading in zip(pairs, headings, strict=True):
+        if heading and dated[heading.key] > 1:  # only the date tells "Day 1:" from "Day 2:"
+            heading = heading._replace(key=(*heading.key, *re.findall(r"\d+", heading.title)))
         if interrupted and piece.indent is not None and (heading or piece.after_blank or piece.mark):
             stack, interrupted = interrupted, None
         while stack and not _holds(stack[-1], piece, heading, previous):
@@ -159,8 +202,8 @@ def _heading(piece: Piece, following: Piece | None, names: Collection[Key], has_
         or (piece.mark == "number" and not following.mark and not following.after_blank)
     )
     if is_problem or has_items or (is_bare and not following.section and _key(name) in names):
-        words = plain_words(title)
-        return Heading(name, (*_key(name), *sorted(SIDES.intersection(words) - {"l", *_key(name)})), "item", piece)
+        sides = SIDES.intersection(_key(title)) - {"l", *_key(name)}
+        return Heading(name, (*_key(name), *sorted(sides)), "item", piece)
     return None
 
 
@@ -175,9 +218,15 @@ def _looks_like_title(piece: Piece, following: Piece, has_case: bool) -> bool:
 
 
 def _key(title: str) -> Key:
+    """Shorthand is spelt out, but not a brand: "OxyContin:" is not "OxyNorm:"."""
     if _PLAN_TITLE.fullmatch(title):
         return _PLAN
-    return tuple(word for word in plain_words(_WHEN.sub("", title).upper()) if word not in _PLAIN)
+    undated = _WHEN.sub("", title).upper()
+    terms = split_terms(undated if find_topics(undated).drugs else spelt_out(undated), listed=False)
+    telling = (term.key for term in terms if term.kind != "wording" or term.key not in _PUNCTUATION)
+    return tuple(
+        "medications" if key in _MEDICATIONS else key for key in telling if key.removesuffix("'s") not in _PLAIN
+    )
 
 
 def _depth(piece: Piece) -> tuple[int, int]:
@@ -212,7 +261,7 @@ def _holds(heading: Heading, piece: Piece, opens: Heading | None, previous: Piec
 def _without_titles(placed: list[_Placed]) -> list[_Placed]:
     """A heading is a line too if it names a problem, says more than its name, or has nothing under it.
 
-    A line that says nothing by itself, such as "Held." or "25 mg daily", becomes part of the one before.
+    A line that says nothing by itself, such as "Held." or "Dose: 25 mg", becomes part of the one before.
     """
     lines: list[_Placed] = []
     previous = None
@@ -224,7 +273,8 @@ def _without_titles(placed: list[_Placed]) -> list[_Placed]:
         if piece.section or (has_lines and is_only_name and not re.search(r"\d", piece.text)):
             previous = None
             continue
-        leans = not (heading or piece.mark or piece.after_blank or any(find_topics(piece.text)))
+        is_heading = heading and (piece.is_title or heading.style != "label")
+        leans = not (is_heading or piece.mark or piece.after_blank or any(find_topics(piece.text)))
         if previous and leans:
             lines[-1] = lines[-1]._replace(piece=joined(lines[-1].piece, piece))
         else:
@@ -236,14 +286,14 @@ def _without_titles(placed: list[_Placed]) -> list[_Placed]:
 _Run = list[tuple[_Placed, tuple[str, ...]]]  # lines that only a line break parts, each with its terms
 
 
-def _runs(text: str, placed: list[_Placed]) -> list[_Run]:
+def _runs(placed: list[_Placed]) -> list[_Run]:
     runs: list[_Run] = []
     for one, above in zip(placed, [None, *placed], strict=False):
         piece = one.piece
         is_open = above and not above.piece.text.endswith(".") and piece.indent is not None
         if not is_open or piece.mark or piece.after_blank or piece.label or not _is_beside(one, above):
             runs.append([])
-        runs[-1].append((one, tuple(term.key for term in split_terms(piece.span.quote(text)))))
+        runs[-1].append((one, _said(piece)))
     return runs
 
 

@@ -16,12 +16,12 @@ FLAGS: tuple[TermKind, ...] = ("instruction", "negation", "number", "side")  # w
 WORDS = tomllib.loads(Path(__file__).with_name("topics.toml").read_text(encoding="utf-8"))
 ORDERS, SIDES = frozenset(WORDS["orders"].split()), frozenset(WORDS["sides"].split())
 
-# "-2", "-ve", "> 5" and "L. knee" open with no mark.
+# "-2", a lone "- 2", "-ve", "> 5" and "L. knee" open with no mark.
 LIST_MARK = re.compile(
     r"(?:(?P<problem>#+\d{0,2}[.)]?(?!\d))"
     r"|(?P<number>\(?\d{1,2}(?:\)|\.(?!\d))(?=\s*\S))"
     r"|(?P<letter>(?:\(?[a-hA-H]\)|[a-h]\.|\(?[ivx]{1,4}[.)])(?=\s))"
-    r"|(?P<dash>[-–—](?=\s|(?!ve\b)[^\W\d]))"
+    r"|(?P<dash>[-–—](?=\s(?!\d+\.?$)|(?!ve\b)[^\W\d]))"
     r"|(?P<bullet>[•●▪◦·‣○■→\uf0b7]|\*(?!\*)|--+>?|->|[>o](?=\s+[^\W\d])))\s*"
 )
 _TERM = re.compile(
@@ -63,10 +63,12 @@ class Term(NamedTuple):
     topic: str | None  # what it says the sentence is about: "afebrile" is about "febrile", and "40" about nothing
 
 
-def split_terms(sentence: str, signed: bool = False) -> list[Term]:
-    """A list's marks and the closing stop are not terms. If the list is `signed`, a dash denies, as in "- fever"."""
+def split_terms(sentence: str, signed: bool = False, listed: bool = True) -> list[Term]:
+    """The closing stop is no term, nor the mark of a `listed` one. If `signed`, a dash denies, as in "- fever"."""
     start, terms = 0, list[Term]()
-    while mark := LIST_MARK.match(sentence, start):
+    while listed and (mark := LIST_MARK.match(sentence, start)):
+        if mark["number"] and sentence[:start].strip("# \ufeff"):  # a value, as in "- 8. Intubated"
+            break
         start = mark.end()
         if mark["dash"] and signed:
             terms.append(Term(Span(*mark.span("dash")), "-", "negation", None))

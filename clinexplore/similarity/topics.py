@@ -8,6 +8,7 @@ from clinexplore.assets import asset
 from clinexplore.notes.edits import Change, applied
 from clinexplore.outcomes.inputs.rewriting import SHORTHAND_FILE
 from clinexplore.outcomes.inputs.shorthand import Shorthand
+from clinexplore.similarity.names import CRPT
 from clinexplore.similarity.terms import NUMBER_WORDS, ORDERS, SIDES, UNITS, WORDS
 
 _AMOUNT = re.compile(rf"(?<![^\W\d_qx])[qx]?\d+ ?(?:(?:{'|'.join(UNITS)})(?!\w| \d+\.\d)/?)*|n['’]t\b|['’]s\b")
@@ -16,8 +17,8 @@ _WORD = re.compile(r"[^\W\d_][^\W_]*")
 _ENDING = re.compile(r"(?<=\w{3})(?:at(?:ion|ing|ed?|es)|ions?|ing|ness|ly|ed|ies|es|ia|ic|(?<!s)s|e|y)$")
 _SILENT = frozenset(WORDS["fillers"].split()) | ORDERS | SIDES | UNITS | NUMBER_WORDS
 _DRUG_STEM = re.compile("|".join(WORDS["drug_stems"].split()))
-_DRUGS = frozenset([*WORDS["drugs"], *WORDS["other_drugs"]["names"].split()])
-_NAMES = {other: name for name, others in (WORDS["drugs"] | WORDS["synonyms"]).items() for other in others.split(", ")}
+_DRUGS = frozenset([*WORDS["brands"], *WORDS["drugs"].split()])
+_NAMES = {other: name for name, others in (WORDS["brands"] | WORDS["synonyms"]).items() for other in others.split(", ")}
 _OTHER_NAME = re.compile(rf"\b(?:{'|'.join(map(re.escape, sorted(_NAMES, key=len, reverse=True)))})\b")
 
 
@@ -37,7 +38,7 @@ def find_topics(text: str) -> Topics:
     >>> find_topics("Increase Lasix to 80 mg IV for worsening oedema").main
     ('furosemid', 'edema')
     """
-    words = dict.fromkeys(plain_words(text, amounts=False))
+    words = dict.fromkeys(_words(text))
     stems = {word: _stem(word) for word in words if word not in _SILENT}
     main = tuple(dict.fromkeys(stem for stem in stems.values() if stem not in _WEAK))
     named = [stem for word, stem in stems.items() if word in _DRUGS or (len(word) > 6 and _DRUG_STEM.search(word))]
@@ -45,12 +46,14 @@ def find_topics(text: str) -> Topics:
     return Topics(main, _WEAK.intersection(stems.values()), frozenset(drugs))
 
 
-def plain_words(text: str, amounts: bool = True) -> list[str]:
-    """In lower case, with shorthand spelt out and one name for each thing."""
-    spelt = applied(text, [Change(*rewrite) for rewrite in _shorthand().rewrites(text)])
-    spelt = " ".join(spelt.casefold().split())
-    named = _OTHER_NAME.sub(lambda other: _NAMES[other[0]], spelt if amounts else _AMOUNT.sub(" ", spelt))
-    return re.findall(r"[^\W_]+|[+<>]", named) if amounts else _WORD.findall(named)
+def spelt_out(text: str) -> str:
+    """In lower case, without shorthand or brand names."""
+    return " ".join(applied(text, [Change(*rewrite) for rewrite in _shorthand().rewrites(text)]).casefold().split())
+
+
+def _words(text: str) -> list[str]:
+    """Without amounts, and with one name for each thing."""
+    return _WORD.findall(_OTHER_NAME.sub(lambda other: _NAMES[other[0]], _AMOUNT.sub(" ", spelt_out(text))))
 
 
 def _stem(word: str) -> str:
@@ -63,4 +66,5 @@ _WEAK = frozenset(map(_stem, WORDS["weak"].split()))
 
 @cache
 def _shorthand() -> Shorthand:
-    return Shorthand.model_validate_json(asset("ensembles", "open", "additive", SHORTHAND_FILE).read_bytes())
+    """The same whichever encoder is chosen, so that what is copied does not depend on one."""
+    return Shorthand.model_validate_json(asset("encoders", CRPT, SHORTHAND_FILE).read_bytes())

@@ -63,6 +63,7 @@ def test_a_drug_that_moves_to_another_heading_has_changed(compare, heading, gap,
         ("Blood cultures:\nno growth", "Blood cultures:\ngrowing MRSA", ["negation"]),
         ("Lasix 40 mg", "Furosemide 80 mg", ["number"]),
         ("K 5.9", "Potassium 4.1", ["number"]),
+        ("Imdur 30 mg", "Isosorbide mononitrate 60 mg", ["number"]),
         ("No oedema.", "2+ pitting edema of both legs.", ["negation", "number"]),
         ("Code status: full code", "Code status: DNR", []),
         ("DVT ppx: heparin", "DVT ppx: enoxaparin", []),
@@ -118,6 +119,11 @@ def test_an_encoder_that_knows_nothing_pairs_nothing(compare):
     ]
 
 
+def test_a_side_is_paired_with_the_same_side_wherever_it_stands(compare):
+    found = compare("Left drain 90 mL. Right drain 50 mL.", "Right drain 110 mL. Left drain 140 mL.")
+    assert [(one.earlier, one.flags) for one in found.changes] == [(1, ["number"]), (0, ["number"])]
+
+
 def test_lines_pair_off_one_to_one(compare):
     earlier = "- Furosemide 40 mg in the morning\n- Furosemide 20 mg at noon\n- Aspirin 81 mg"
     later = "- Aspirin 81 mg\n- Aspirin 81 mg\n- Furosemide 40 mg at noon\n- Furosemide 80 mg in the morning"
@@ -141,6 +147,10 @@ def test_lines_pair_off_one_to_one(compare):
         ("- Vancomycin 1 g IV\n  Q12H for MRSA", "- Vancomycin 1 g IV Q12H for MRSA"),
         ("Seen by\nCardiology and started\nEliquis", "Seen by Cardiology and\nstarted Eliquis"),
         ("CV: RRR. No murmur.", "CV:\nRRR\nNo murmur"),
+        ("-fever\n-chills", "- fever\n- chills"),
+        ("-Continue aspirin\n-Daily weights", "Continue aspirin\nDaily weights"),
+        ("Plan:\n-Physio", "Plan:\nPhysio"),
+        ("Plan:\n2. Physio\n3. Bloods\n5. Home", "Plan:\n1. Physio\n2. Bloods\n3. Home"),
     ],
 )
 def test_layout_is_no_change(compare, earlier, later):
@@ -192,6 +202,20 @@ def test_a_whole_note_that_is_retyped_has_not_changed(compare, retype):
         ("COVID+:\n- Isolate", "COVID-:\n- Isolate"),
         ("Potassium was\n4. Recheck at noon.", "Potassium was\n6. Recheck at noon."),
         ("Pain score\n4. Recheck at noon.", "Pain score\n8. Recheck at noon."),
+        ("-fever", "fever"),
+        ("RASS\n- 2", "RASS\n2"),
+        ("Left leg\nWarm\nRight leg\nCold", "Left leg\nCold\nRight leg\nWarm"),
+        ("Atenolol\nDose: 25 mg\nRamipril\nDose: 5 mg", "Atenolol\nDose: 5 mg\nRamipril\nDose: 25 mg"),
+        ("Day 1:\nPred 40 mg\nDay 2:\nPred 20 mg", "Day 1:\nPred 20 mg\nDay 2:\nPred 40 mg"),
+        ("Cough\n-chest pain", "• Cough\n• chest pain"),
+        ("GCS:\n8. Intubated", "GCS:\n3. Intubated"),
+        ("GCS:\n8. Intubated\nPlan:\n1. CT\n2. ICU", "GCS:\n3. Intubated\nPlan:\n1. CT\n2. ICU"),
+        ("1. Potassium was\n3. Recheck.\n2. Home", "1. Potassium was\n6. Recheck.\n2. Home"),
+        ("GCS\n- 8. Intubated", "GCS\n- 3. Intubated"),
+        ("Febrile: overnight", "Afebrile: overnight"),
+        ("BO: 3 days", "Diarrhoea: 3 days"),
+        ("OxyContin: 10 mg", "OxyNorm: 10 mg"),
+        ("?PE:\n- Heparin", "PE:\n- Heparin"),
     ],
 )
 def test_a_change_that_looks_like_layout_is_shown(compare, earlier, later):
@@ -243,6 +267,13 @@ def test_the_encoder_pairs_lines_that_share_no_word():
     ).sides
     assert [one.relation for one in find_changes(*notes, "knows", np.eye(4)).changes][2] == "changed"
     assert [one.relation for one in find_changes(*notes, "flat", np.ones((4, 4))).changes][2] == "new"
+
+
+@pytest.mark.parametrize(("heading", "relation"), [("", "changed"), ("\n\nPlan:\n", "new")])
+def test_a_likeness_counts_for_more_between_lines_that_are_left_in_one_place(heading, relation):
+    start = "Eats well. Sleeps well. Son visited. "
+    notes = two_notes(f"{start}Feeling blue.", f"{start}{heading}Despondent.").sides
+    assert find_changes(*notes, "hints", np.diag([1, 1, 1, 0.3])).changes[3].relation == relation
 
 
 def test_the_benchmark_scores_lines_by_their_labels(compare):
