@@ -1,5 +1,6 @@
 import json
 from functools import partial
+from threading import Lock
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ from clinexplore.frames import open_cohort
 from clinexplore.notes.note import read_note
 from clinexplore.notes.phrases import split_phrases, split_words
 from clinexplore.outcomes.explanation import Explanation, Target
+from clinexplore.outcomes.members.transformer import TransformerMember
 from clinexplore.outcomes.tasks import BUILT_IN, MORTALITY, STAY
 from clinexplore.outcomes.work import finish
 from clinexplore.views.cohort.reliance import notes_of, reliance_lists
@@ -164,3 +166,16 @@ def test_two_ensembles_disagree_most_where_their_ranks_differ_most(job):
     assert found.correlation == pytest.approx(spearmanr(one, two).statistic)
     (same, _) = disagreements(ScoringJob(job.cohort, "admission", job.ensembles[:1] * 2, job.scored[:1] * 2))
     assert same.listed == {} and same.correlation == pytest.approx(1)
+
+
+def test_the_lock_is_held_while_the_models_run_and_not_while_a_note_is_cut(classifier, monkeypatch):
+    ensemble, lock, held = load_ensemble(classifier), Lock(), set()
+
+    def watch(name):
+        usual = getattr(TransformerMember, name)
+        monkeypatch.setattr(TransformerMember, name, lambda *a: held.add((name, lock.locked())) or usual(*a))
+
+    for name in ("chunks", "predict", "attribute"):
+        watch(name)
+    finish(explaining(ensemble, read_note("HPI: mild cough"), Target(MORTALITY, 1), lock))
+    assert held == {("chunks", False), ("predict", True), ("attribute", True)}

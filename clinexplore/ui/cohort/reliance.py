@@ -9,7 +9,8 @@ import gradio as gr
 
 from clinexplore.errors import InputError
 from clinexplore.outcomes.explanation import Target
-from clinexplore.outcomes.work import showing
+from clinexplore.outcomes.work import showing, stepwise
+from clinexplore.server.fair_lock import LowPriorityLock
 from clinexplore.server.gradio_internals import ForgetfulBlocks
 from clinexplore.server.handlers import LONG_EVENT
 from clinexplore.server.model_pool import ModelPool
@@ -105,7 +106,8 @@ class RelianceEvents:
             words = f"Explained {done:,} of {total:,}{time_left(left)}"
             return {self.fold.progress: messages.working(words, done, total)}
 
-        yield from showing(self.pool.stepwise(job.work(partial(explaining, subject.ensemble))), working)
+        explain = partial(explaining, subject.ensemble, lock=LowPriorityLock(self.pool.lock))
+        yield from showing(stepwise(job.work(explain), None, report_first=True), working)
         yield from self._finish(owner)
 
     def _finish(self, owner: TabState[Any]) -> Steps:
