@@ -1,9 +1,9 @@
-"""Precision and recall of the two-note view: python -m benchmarks.changes [--half tune|test] [--encoder NAME...].
+"""Precision and recall of the two-note view: python -m benchmarks.changes [--split tune|test] [--encoder NAME...].
 
-The rules and weights were chosen on both halves, so neither is held out. A label stands in the line that it is
-about: {3} in the earlier note goes with {3=} (copied) or {3~} (changed) in the later; {-} is dropped and {+} is new.
-A result is right only if its relation and both its lines are. Of a line that was split, the first part has changed and
-the rest is new.
+The rules and weights were chosen on `tune`, and `test` was written without sight of them. A label stands in the line
+that it is about: {3} in the earlier note goes with {3=} (copied) or {3~} (changed) in the later; {-} is dropped and {+}
+is new. A result is right only if its relation and both its lines are. Of a line that was split, the first part has
+changed and the rest is new.
 """
 
 import argparse
@@ -38,8 +38,8 @@ class NotePair(NamedTuple):
     labelled: set[Item]
 
 
-def read_pairs(half: str) -> Iterator[NotePair]:
-    path = Path(__file__).with_name(f"{half}.synthetic.toml")
+def read_pairs(split: str) -> Iterator[NotePair]:
+    path = Path(__file__).with_name(f"{split}.synthetic.toml")
     for name, notes in tomllib.loads(path.read_text(encoding="utf-8")).items():
         before, after = (list(_labels(notes[side])) for side in ("earlier", "later"))
         sources = {number: offset for number, _, offset in before if number}
@@ -84,11 +84,11 @@ def _quoted(pair: NotePair, item: Item) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--half", choices=("tune", "test"), default="tune")
+    parser.add_argument("--split", choices=("tune", "test"), default="tune")
     parser.add_argument("--encoder", nargs="+", default=[CRPT, CRPT_BASE], metavar="NAME|PATH")
     parser.add_argument("--errors", action="store_true", help="list the wrong and the missed results")
     options = parser.parse_args()
-    pairs = list(read_pairs(options.half))
+    pairs = list(read_pairs(options.split))
     for encoder in map(load_encoder, options.encoder):
         counts: dict[str, Counter[str]] = defaultdict(Counter)
         called_copied = 0
@@ -101,7 +101,7 @@ def main() -> None:
             called_copied += sum(item.relation != "copied" and item.later in copies for item in pair.labelled)
             for item in sorted(found ^ pair.labelled, key=str) if options.errors else ():
                 print(f"{pair.name}: {'wrong' if item in found else 'missed'} {item.relation} {_quoted(pair, item)}")
-        print(f"{encoder.name}, {options.half} half: {len(pairs)} pairs of synthetic notes, model-labelled")
+        print(f"{encoder.name}, {options.split} split: {len(pairs)} pairs of synthetic notes, model-labelled")
         for relation in RELATIONS:
             precision, recall = (
                 _share(counts["right"][relation], counts[of][relation]) for of in ("found", "labelled")
