@@ -8,7 +8,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, PlainTextResponse
+from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse
 from starlette.routing import get_route_path
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -80,7 +80,7 @@ class Gate:
             await PlainTextResponse("ok")(scope, receive, reply)
         elif path == "/logout":  # every visitor has the same user name, and Gradio would sign out all who have it
             self.page.sign_out(request)
-            await self.app({**scope, "query_string": b"all_session=false"}, receive, reply)
+            await RedirectResponse("./", 302)(scope, receive, reply)
         elif path.startswith(_HEARTBEAT):
             with self.page.connected(path.removeprefix(_HEARTBEAT)):
                 await self.app(scope, receive, reply)

@@ -102,7 +102,7 @@ class ForgetfulBlocks(gr.Blocks):
         return await request.app.is_authenticated(request)
 
     def sign_out(self, request: Request) -> None:
-        """Gradio looks in only one of its two cookies, and without TLS a browser sends only the other."""
+        """The login is in either of Gradio's two cookies, depending on TLS."""
         for token in request.cookies.values():
             request.app.tokens.pop(token, None)
 
