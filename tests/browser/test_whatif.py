@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from clinexplore import load_ensemble
 from clinexplore.outcomes.ensemble import Ensemble
+from clinexplore.outcomes.members.transformer import TransformerMember
 from clinexplore.views import wording
 from tests import tiny
 
@@ -121,3 +122,27 @@ def test_starting_again_restores_what_was_struck(page):
     panel.get_by_role("button", name="Start again").click()
     expect(panel.get_by_text("Nothing is changed yet")).to_be_visible()
     expect(panel.locator(".strike[aria-pressed=true]")).to_have_count(0)
+
+
+def test_reading_an_edit_shows_its_progress_and_can_be_stopped(page, monkeypatch):
+    panel, usual, permits, batches = opened(page, NOTE), TransformerMember.predict, Semaphore(1), []
+
+    def rationed(*arguments):
+        assert permits.acquire(timeout=60)
+        batches.append(arguments)
+        return usual(*arguments)
+
+    monkeypatch.setattr(TransformerMember, "predict", rationed)
+    monkeypatch.setattr("clinexplore.outcomes.work._SECONDS_BETWEEN_UPDATES", 0)
+    monkeypatch.setattr("clinexplore.outcomes.ensemble._CPU_STEP_TOKENS", 1)
+    panel.get_by_role("button", name="Edit", exact=True).click()
+    panel.get_by_label("Edited text").fill(f"HPI: {tiny.filler(200)}.")
+    expect(panel).to_contain_text("Reading the note: 1 of")
+    panel.get_by_role("button", name="Stop").click()
+    expect(panel).to_contain_text("Stopped")
+    permits.release(1000)
+    page.wait_for_timeout(300)
+    assert len(batches) <= 2
+    expect(panel.locator(".now b")).to_have_count(0)
+    panel.get_by_role("button", name="Edit", exact=True).click()
+    expect(panel.locator(".now b")).to_be_visible()
