@@ -111,7 +111,7 @@ def test_the_hosts_limit_holds(client, monkeypatch):
 
 
 def test_an_unforeseen_failure_does_not_quote_the_note(client, monkeypatch, capfd, caplog):
-    monkeypatch.setattr(Ensemble, "predicting", lambda _, note: {}[note.text])
+    monkeypatch.setattr(Ensemble, "predicting", lambda _, note, memory: {}[note.text])
     with pytest.raises(AppError, match="KeyError") as failure:
         client.predict(NOTE, api_name="/predict")
     assert "zq" not in f"{failure.value}{capfd.readouterr()}{caplog.text}".lower()
