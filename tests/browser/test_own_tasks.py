@@ -33,7 +33,9 @@ def test_the_note_tab_predicts_explains_and_probes_them(page, tmp_path):
     expect(page.locator('#explained [data-complete="true"]')).to_be_visible()
     press(page, "What if…")
     press(page, "Another age")
-    expect(page.locator(".by-version thead th")).to_have_text(["The note says", f"Likeliest {tiny.UNIT}", "label = yes"])
+    expect(page.locator(".by-version thead th")).to_have_text(
+        ["The note says", f"Likeliest {tiny.UNIT}", "label = yes"]
+    )
     press(page, "The other sex")
     expect(page.locator("#whatif .stay-change tbody th")).to_have_text(UNITS)
     report = saved(page, "Report with the note's text", tmp_path).read_text(encoding="utf-8")
