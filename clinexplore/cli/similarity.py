@@ -18,7 +18,8 @@ def add_similarity(commands: Commands) -> None:
     purpose = "compare the sentences of a note, or list what a later note changes"
     command = commands.add_parser("similarity", help=purpose, allow_abbrev=False)
     add_note_options(command)
-    command.add_argument("later", nargs="?", metavar="LATER", help="a later note, to compare with FILE line by line")
+    later = command.add_argument("later", metavar="[LATER]", help="a later note, to compare with FILE line by line")
+    later.required = False  # with nargs="?", older Pythons refuse an option between the two notes
     command.add_argument("--encoder", metavar="NAME|PATH", help="crpt (the default), a hub name, a run or a folder")
     command.set_defaults(run=lambda options: _similarity(options) if options.later is None else _changes(options))
 

@@ -301,7 +301,7 @@ def files(tmp_path, base):
 
 def test_the_command_gives_each_span_in_its_own_note(files, capsys):
     notes, command = files
-    assert main([*command, "--json"]) == 0
+    assert main([*command[:2], "--json", *command[2:]]) == 0  # an option may stand between the notes
     result = json.loads(capsys.readouterr().out)
     assert list(result) == ["format", "encoder", "changes"]
     assert result["changes"][0] == {
