@@ -45,10 +45,13 @@ def _audit(options: argparse.Namespace) -> None:
     check_outputs(
         [options.report], [options.pairs, *filter(None, [options.notes])], [options.ensemble], options.overwrite
     )
-    file, plan = find_ensemble(options.ensemble), _plan(options, read_checklist(options.pairs))
+    file, checklist = find_ensemble(options.ensemble), read_checklist(options.pairs)
+    plan = _plan(options, checklist)
     from clinexplore.outcomes.ensemble import Ensemble
 
     job = AuditJob(Ensemble(file), plan)
+    if not any(check.expected for check in checklist.checks):
+        say("No check will be judged: --pairs has no column or key named expected that says rise, fall or hold.")
     shape = "Checking: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
     with tqdm(total=plan.rounds, bar_format=shape, leave=False, smoothing=0.05, disable=None) as bar:
         for progress in job.run():

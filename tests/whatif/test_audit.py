@@ -184,6 +184,12 @@ def test_pairs_come_from_toml_or_from_a_table(shortcut, capsys, tmp_path):
         assert checks[1]["worst"]["note"] == "pair 3"
 
 
+def test_a_misspelt_column_of_expectations_is_pointed_out(classifier, capsys, tmp_path):
+    table = write_table(tmp_path / "pairs.csv", [{"before": "A cough.", "after": "A fever.", "expcted": "rise"}])
+    assert main(["audit", "--ensemble", str(classifier), "--pairs", str(table)]) == 0
+    assert "no column or key named expected" in capsys.readouterr().err
+
+
 def test_a_users_outcome_is_judged_only_where_it_should_hold_and_their_notes_are_not_quoted(own_run, capsys, tmp_path):
     rows = [{"mrn": f"mrn-{i}", "story": f"Zebedee has a cough. HR 8{i}."} for i in range(3)]
     table = write_table(tmp_path / "ward.csv", [*rows, {"mrn": "mrn-9", "story": "NA"}])
