@@ -41,6 +41,8 @@ def sweep(note: Note, name: str | None) -> Versions:
     mentions = [one for one in note.measurements.found if one.name == name]
     conversion = own.notation.conversion if own.notation else _STANDARD
     unit, written, (fits, other) = _unit(own.name, conversion), _as_typed(note, own, conversion), _room(note, own)
+    if unit == "mmol/L" and re.search("meq|equivalent", own.span.of(note.text), re.IGNORECASE):
+        unit = "mEq/L"  # read as the same number
 
     def version(typed: float) -> Version:
         value = own.value if typed == written else conversion.to_standard(typed)

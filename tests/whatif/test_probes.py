@@ -99,6 +99,11 @@ def test_a_sweep_gives_every_mention_the_value_so_that_no_other_counts_instead()
     assert applied(text, found.items[1].changes) == "HPI: creatinine 80 umol/L.\n\nLabs: Cr 0.9 mg/dL."
 
 
+@pytest.mark.parametrize("unit", ["mEq/L", "mmol/L"])
+def test_a_sweep_keeps_the_notes_name_for_an_equal_unit(unit):
+    assert sweep(read_note(f"Potassium 6.1 {unit}."), "potassium").axis.title == f"Potassium, {unit}"
+
+
 def test_a_systolic_pressure_below_the_diastolic_is_at_odds_with_the_note():
     found = sweep(read_note("BP 204/90."), "systolic_bp")
     assert [version.position for version in found.items if version.at_odds] == [60, 70, 80, 90]
