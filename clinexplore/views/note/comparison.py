@@ -12,7 +12,6 @@ from clinexplore.outcomes.prediction import Prediction
 from clinexplore.outcomes.tasks import Task, in_order
 from clinexplore.views import wording
 from clinexplore.views.markup import Content, Html, action, join, tag
-from clinexplore.views.note.bedside import disagreement
 from clinexplore.views.note.coloured_note import colour_key, coloured_word, full_colour, top_phrases
 from clinexplore.views.note.summary import outcome_card
 
@@ -134,7 +133,7 @@ def _cautions(pair: Sequence[Prediction]) -> Iterator[Html]:
 def _result(prediction: Prediction, task: Task) -> Html:
     if task not in prediction.tasks:
         return tag("p.aside.card", "It does not predict this outcome.")
-    return outcome_card(prediction.tasks[task], disagreement(prediction))
+    return outcome_card(prediction, task)
 
 
 def _sides(pair: Sequence[Prediction]) -> Iterator[tuple[str, Prediction]]:

@@ -1,6 +1,7 @@
 """The top of a result: warnings, each outcome and the values read, each with what a reader needs to weigh it."""
 
 from clinexplore.outcomes.prediction import Prediction, TaskPrediction
+from clinexplore.outcomes.tasks import Task
 from clinexplore.views import wording
 from clinexplore.views.markup import Content, Html, card, fact_list, first_few, join, tag
 from clinexplore.views.note.bedside import disagreement, values_card
@@ -9,13 +10,14 @@ _MOST_QUOTES = 6
 
 
 def summary(prediction: Prediction) -> Html:
-    caution = disagreement(prediction)
-    cards = (outcome_card(result, caution) for result in prediction.tasks.values())
+    cards = (outcome_card(prediction, task) for task in prediction.tasks)
     return join(_warnings(prediction), _left_out(prediction), tag("div.outcomes", cards), values_card(prediction.note))
 
 
-def outcome_card(result: TaskPrediction, caution: Content) -> Html:
-    return _event(result, caution) if result.definition.is_binary else _classes(result)
+def outcome_card(prediction: Prediction, task: Task) -> Html:
+    result = prediction.tasks[task]
+    facts = _facts(result, prediction.ensemble)
+    return _event(result, disagreement(prediction), facts) if result.definition.is_binary else _classes(result, facts)
 
 
 def _warnings(prediction: Prediction) -> Content:
@@ -47,18 +49,18 @@ def _left_out(prediction: Prediction) -> Content:
     )
 
 
-def _event(result: TaskPrediction, caution: Content) -> Html:
+def _event(result: TaskPrediction, caution: Content, facts: Html) -> Html:
     task, event = result.definition, result.headline
     beside = "score, from 0 to 1"
     if result.calibration:
         beside = f"against a base rate of {wording.percent(result.calibration.base_rates[event])}"
     figure = tag("p.figure", tag("b", wording.value(result, event)), tag("span", beside))
-    contents = figure, _bar(result, event), _key(result), caution if task.rises_with_severity else None, _facts(result)
+    contents = figure, _bar(result, event), _key(result), caution if task.rises_with_severity else None, facts
     title = wording.event_title(task)
     return card(title, contents, selector=".outcome", data_task=result.task)
 
 
-def _classes(result: TaskPrediction) -> Html:
+def _classes(result: TaskPrediction, facts: Html) -> Html:
     task = result.definition
     rows = (
         tag(
@@ -71,7 +73,7 @@ def _classes(result: TaskPrediction) -> Html:
         for label, name in enumerate(task.class_names)
     )
     title = task.title, tag("span", " if the patient survives") if task.given_survival else None
-    return card(title, tag("div.stays", rows), _facts(result), selector=".outcome", data_task=result.task)
+    return card(title, tag("div.stays", rows), facts, selector=".outcome", data_task=result.task)
 
 
 def _bar(result: TaskPrediction, label: int) -> Html:
@@ -84,10 +86,10 @@ def _key(result: TaskPrediction) -> Html:
     return tag("p.ends", (tag("span", end) for end in ends), aria_hidden="true")
 
 
-def _facts(result: TaskPrediction) -> Html:
+def _facts(result: TaskPrediction, ensemble: str) -> Html:
     facts = {
         "Spread": _spread(result),
-        "Models": f"{wording.training(result)}.",
+        "Models": f"{ensemble}: {wording.training(result)}.",
         "Population": f"{wording.capitalised(result.population or 'not stated')}. {wording.calibration(result)}",
     }
     stated = ((name, fact) for name, fact in facts.items() if fact)
