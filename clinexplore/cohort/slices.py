@@ -62,7 +62,8 @@ def group_rows(cells: Sequence[str], patients: Labels) -> Groups:
 
 
 def group_by_length(texts: Iterable[str]) -> Groups:
-    return _bands({row: len(text.split()) for row, text in enumerate(texts)}, " words")
+    bands = _bands({row: len(text.split()) for row, text in enumerate(texts)})
+    return {f"{band} {'word' if band == '1' else 'words'}": rows for band, rows in bands.items()}
 
 
 def slice_task(judged: EvaluationSet, predicted: PredictionArrays, groups: Groups) -> list[Slice]:
@@ -85,12 +86,12 @@ def read_numbers(values: Iterable[str]) -> dict[str, float]:
     return {value: float(value.replace(",", ".")) for value in found if _NUMBER.fullmatch(value)}
 
 
-def _bands(numbers: dict[int, float], unit: str = "") -> Groups:
+def _bands(numbers: dict[int, float]) -> Groups:
     """Quarters, as nearly as ties allow."""
     rows, values = np.array(list(numbers)), np.array(list(numbers.values()), dtype=float)
     band = np.quantile(values, np.arange(1, _BANDS) / _BANDS, method="lower").searchsorted(values)
     groups: Groups = {}
     for own in (band == number for number in np.unique(band)):
         ends = dict.fromkeys(f"{end:.10g}" for end in (values[own].min(), values[own].max()))
-        groups.setdefault(" to ".join(ends) + unit, []).extend(rows[own].tolist())
+        groups.setdefault(" to ".join(ends), []).extend(rows[own].tolist())
     return groups

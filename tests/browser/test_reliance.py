@@ -26,7 +26,7 @@ def test_a_shortcut_is_found_after_a_stop_and_followed_to_its_notes(page, shortc
     open_table(page, shortcut.table)
     press(page, "Score")
     fold = page.locator("#cohort-reliance")
-    press(fold, "What it relies on ▼")
+    press(fold, "What it relies on")
     expect(page.locator("#cohort-disagreement")).to_be_hidden()
     with held(monkeypatch, Explainer, "so_far") as steps:
         press(fold, "Explain the notes")
@@ -66,7 +66,7 @@ def test_a_visitors_own_model_is_explained_and_opens_its_notes(page, tmp_path):
     page.get_by_role("option", name="unit", exact=True).click()
     press(page, "Train")
     fold = page.locator("#training-reliance")
-    press(fold, "What it relies on ▼")
+    press(fold, "What it relies on")
     for label, option in (("Outcome to explain", "unit = north"), ("Sample of each group", "Up to 50 notes")):
         fold.get_by_label(label).click()
         page.get_by_role("option", name=option).click()

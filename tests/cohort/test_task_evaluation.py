@@ -131,7 +131,7 @@ def test_numbers_are_banded_and_words_are_grouped():
     assert list(sizes([f"{n / 8:.3f}".replace(".", ",") for n in range(16)]))[-1] == "1.5 to 1.875"
     assert list(sizes([f"{n * 100:,}" for n in range(16)]))[-1] == "1200 to 1500"
     assert sizes(["ICU", "icu ", "Icu"] * 2 + ["10"] * 5 + ["2"] * 5) == {"2": 5, "10": 5, "ICU": 6}
-    assert list(group_by_length(["a"] * 6 + ["a b c"] * 2)) == ["1 words", "3 words"]
+    assert list(group_by_length(["a"] * 6 + ["a b c"] * 2)) == ["1 word", "3 words"]
 
 
 def test_a_value_that_could_identify_a_patient_is_not_named():

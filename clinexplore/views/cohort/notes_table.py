@@ -15,13 +15,13 @@ from clinexplore.views.markup import Content, Html, action, join, table, tag
 
 _OPENING, _AROUND = 100, 50  # characters
 _KEY = {
-    "disagreement": "Disagreement is the range of the members' scores.",
+    "disagreement": "Spread is the range of the members' scores.",
     "error": "Error is how far the prediction fell short of what happened, from 0 to 1.",
 }
 
 
 def notes_table(page: RankingPage) -> Html:
-    titles = {"row": "Row", "risk": _risk_title(page), "disagreement": "Disagreement", "error": "Error"}
+    titles = {"row": "Row", "risk": _risk_title(page), "disagreement": "Spread", "error": "Error"}
     heads: list[str] = [_sorter(page, order, title) for order, title in titles.items() if order in page.orders]
     heads.insert(1, "Note")
     if "error" in page.orders:
@@ -86,7 +86,7 @@ def _cells(page: RankingPage, line: RankedNote, columns: int) -> Iterator[Html]:
         return
     yield tag("td", prediction(line.risk, page.calibrated), data_column=_risk_title(page))
     if "disagreement" in page.orders:
-        yield tag("td", " to ".join(map(wording.score, line.members)), data_column="Disagreement")
+        yield tag("td", " to ".join(map(wording.score, line.members)), data_column="Spread")
     if "error" in page.orders:
         yield tag("td", line.outcome or "unknown", data_column="Outcome")
         yield tag("td", None if line.error is None else wording.score(line.error), data_column="Error")

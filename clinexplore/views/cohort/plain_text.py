@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from clinexplore.cohort.cohort import LENGTH
 from clinexplore.cohort.evaluation import CohortEvaluation
 from clinexplore.cohort.recalibration import TaskRecalibration
 from clinexplore.cohort.slices import Slices
@@ -156,7 +157,7 @@ def slice_rows(evaluation: CohortEvaluation, sliced: Slices, task: Task) -> Rows
     calibrated, definition = evaluation.is_calibrated(task), evaluation.tasks[task].definition
     heads = [wording.capitalised(definition.happened[1]), "Mean risk" if calibrated else "Mean score"]
     events = heads if definition.is_binary else []
-    rows = [[sliced.by, "Notes", *events, "AUROC"]]
+    rows = [[wording.capitalised(LENGTH) if sliced.by == LENGTH else sliced.by, "Notes", *events, "AUROC"]]
     for own in sliced.tasks[task]:
         if events:
             events = [f"{own.counts[1]:,} ({rate(own.base_rates[1])})", prediction(own.mean_prediction[1], calibrated)]

@@ -8,13 +8,15 @@ from clinexplore.whatif.audit.results import Audit, CheckResult, Example, Outcom
 TITLE = "Behavioural checks"
 ABOUT = "Does it react to what matters, and ignore what doesn't? Each check edits notes and watches the result."
 METHOD = (
-    f"Shifts are in log-odds: +0.7 doubles the odds. To rise or fall is to move by {LEAST_RISE} or more, and to hold "
-    f"is to move by under {MOST_DRIFT}. Brackets hold the average's 95% interval, from resampling the notes."
+    f"Shifts are in log-odds: +0.7 doubles the odds. A rise or fall must reach {LEAST_RISE}, and an edit that "
+    f"should not move the prediction must stay under {MOST_DRIFT}. Brackets hold the average's 95% interval, from "
+    "resampling the notes."
 )
 OWN_WORDING = (
     "The checks are model-written. Their wording is not that of any edit used in training the shipped models, but open "
     "was trained on edits of the same kinds. Passing them does not show that a model is accurate."
 )
+_WAYS = {"rise": "raise", "fall": "lower", "hold": "not move"}
 _GROUPS = {
     "values": ("Values", "a vital sign or lab turns dangerous"),
     "findings": ("Findings", "a grave finding is added"),
@@ -41,12 +43,12 @@ def scope(audit: Audit) -> str:
 def undirected(outcome: OutcomeAudit) -> str | None:
     if outcome.has_direction:
         return None
-    return "The checks cannot say which way this outcome should move, so only those that should hold are judged."
+    return "The checks cannot say which way this outcome should move, so only the harmless edits are judged."
 
 
 def expectation(checks: list[CheckResult]) -> str:
-    ways = dict.fromkeys(check.expected for check in checks if check.expected)
-    return f"should {' or '.join(ways)}" if ways else ""
+    ways = dict.fromkeys(_WAYS[check.expected] for check in checks if check.expected)
+    return f"should {' or '.join(ways)} it" if ways else ""
 
 
 def verdict(checks: list[CheckResult]) -> str:

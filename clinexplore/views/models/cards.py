@@ -13,7 +13,7 @@ _NOT_MEASURED = tag("p.aside", "No performance has been measured.")
 
 
 def ensemble_card(ensemble: Card) -> Html:
-    return tag("section.card.model", ensemble_heading(ensemble), ensemble_facts(ensemble))
+    return tag("section.card.model", ensemble_heading(ensemble), ensemble_facts(ensemble, folded=False))
 
 
 def ensemble_heading(ensemble: Card) -> Html:
@@ -22,12 +22,15 @@ def ensemble_heading(ensemble: Card) -> Html:
     return join(tag("h2", file.name, size), file.description and tag("p.about", file.description))
 
 
-def ensemble_facts(ensemble: Card) -> Html:
-    more = card_tables.more_tables(ensemble)
+def ensemble_facts(ensemble: Card, folded: bool = True) -> Html:
+    more = (
+        tag("details", tag("summary", title), text_table(rows), tag("p.aside", method), open=None if folded else "")
+        for title, rows, method in card_tables.more_tables(ensemble)
+    )
     return join(
         fact_list(card_tables.task_facts(ensemble)),
         _results(card_tables.result_rows(ensemble.results), card_tables.RESULTS_METHOD) or _NOT_MEASURED,
-        ((tag("h3", title), text_table(rows), tag("p.aside", method)) for title, rows, method in more),
+        more,
         _limits(ensemble.file.limits),
         tag("h3", "Members"),
         map(_member, ensemble.members),
