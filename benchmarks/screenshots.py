@@ -50,15 +50,12 @@ def tour(page: Page) -> None:
     page.get_by_role("tab", name="Similarity").click()
     page.get_by_label("Two notes").check()
     press(page, "Synthetic example")
-    page.locator(".nsewdrag").first.wait_for()
+    page.locator(".nsewdrag:visible").first.wait_for()
     save(page, "similarity", "#subject", ".panel")
 
     page.get_by_role("tab", name="Cohort").click()
     press(page, "Try a synthetic cohort")
     save(page, "cohort", '[data-judged="mortality"]', ".card.cohort")
-
-    page.get_by_role("tab", name="Models").click()
-    save(page, "models", ".model", ".model", tallest=900)
 
 
 def lesson(page: Page) -> None:
