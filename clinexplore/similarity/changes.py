@@ -232,7 +232,7 @@ def _signs(
         "encoder": _closeness(cosines)[np.ix_(rows, columns)],
         "other_drug": np.minimum(*sizes(lambda one: bool(one.drugs))) * (drugs == 0) * (one_purpose == 0),
         "other_subject": main.clip(0, 1) * (same_subject == 0),
-        "other_side": np.outer(*([bool(_sides(line)) for line in side] for side in sides))
+        "other_side": np.multiply.outer(*([bool(_sides(line)) for line in side] for side in sides))
         * (1 - in_lines(_sides).clip(0, 1)),
         "ties": in_lines(lambda line: {term.key for term in line.terms}) / lengths / 10 - distance / 1000,
     }
