@@ -16,6 +16,8 @@ from clinexplore.server.exposure import Exposure
 from clinexplore.similarity.names import find_encoder
 
 if TYPE_CHECKING:
+    from gradio import Blocks
+
     from clinexplore.server.model_pool import EncoderOffer, ModelPool
 
 _STOPS = (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM))
@@ -81,8 +83,13 @@ def _serve(pool: "ModelPool", exposure: Exposure, port: int | None) -> None:
         _exit_on(signal.SIGINT)
         print(f"clinexplore is running at {page.local_url} (Ctrl+C stops it)", file=sys.stderr, flush=True)
         Thread(target=precompute_examples, args=(pool,), daemon=True).start()
-        while page.is_running:
-            time.sleep(0.1)
+        _wait(page)
+
+
+def _wait(page: "Blocks") -> None:
+    """Gradio's own wait would swallow Ctrl-C, and return while a prediction still runs."""
+    while page.is_running:
+        time.sleep(0.1)
 
 
 def _load_hosts_own(pool: "ModelPool") -> None:

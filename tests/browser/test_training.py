@@ -63,7 +63,7 @@ def test_training_can_be_stopped_and_another_outcome_reads_no_note_again(tab, mo
         expect(tab.locator("#training-progress")).to_contain_text("Stopped")
     press(tab, "Train")
     expect(tab.locator('#training-results [data-judged="ICU transfer"]')).to_contain_text("AUROC")
-    read = sum(len(notes) for _, notes in steps)
+    read = sum(len(notes) for _, notes, _ in steps)
     train(tab, "unit")
     expect(tab.locator('#training-results [data-judged="unit"]')).to_contain_text("AUROC")
-    assert sum(len(notes) for _, notes in steps) == read
+    assert sum(len(notes) for _, notes, _ in steps) == read

@@ -84,7 +84,7 @@ def test_an_age_curve_shows_its_progress_and_can_be_superseded(page, monkeypatch
 
     panel.get_by_role("button", name="Another age").click()
     expect(panel.locator(".by-version tbody tr")).to_have_count(9)
-    expect(panel.locator(".chart").first.locator(".scatterlayer .point")).to_have_count(9)
+    expect(panel.locator(".chart").first.locator(".scatterlayer .point")).to_have_count(9 + 1)  # the patient
     expect(panel.locator(".by-version .whole th")).to_have_text("78M as written")
 
 

@@ -93,7 +93,7 @@ def test_the_report_gives_the_predictions_figures_beside_the_papers(folder):
 def test_serve_opens_the_run_calibrated_with_its_card_and_needs_no_base(folder, monkeypatch):
     run, opened = folder / "runs" / "overlap-both" / "seed-0", []
     monkeypatch.setattr(
-        "gradio.Blocks.block_thread",
+        "clinexplore.cli.serve._wait",
         lambda page: opened.append(httpx.get(f"{page.local_url}config", trust_env=False).text),
     )
     monkeypatch.setattr("signal.signal", lambda *_: None)
