@@ -98,7 +98,7 @@ def auprcs(labels: Labels, probabilities: Scores) -> Weighted:
 def brier_scores(labels: Labels, probabilities: Scores) -> Weighted:
     """The mean squared error of death's probability, or the sum over more classes."""
     errors = ((probabilities - np.eye(probabilities.shape[1])[labels]) ** 2)[:, judged_classes(probabilities)].sum(1)
-    return lambda weights: weights @ errors / weights.sum(1)
+    return lambda weights: (weights * errors).sum(1) / weights.sum(1)  # BLAS would keep every core spinning
 
 
 def _macro_average(
