@@ -51,7 +51,7 @@ def tour(page: Page) -> None:
     page.get_by_label("Two notes").check()
     press(page, "Synthetic example")
     page.locator(".nsewdrag:visible").first.wait_for()
-    save(page, "similarity", "#subject", ".panel")
+    save(page, "similarity", "#subject", ".panel", tallest=2400)
 
     page.get_by_role("tab", name="Cohort").click()
     press(page, "Try a synthetic cohort")

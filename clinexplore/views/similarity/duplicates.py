@@ -65,7 +65,7 @@ def _copy_forward(comparison: EncoderComparison) -> Html:
         "A reworded line may show as one dropped and one new."
     )
     return join(
-        tag("h2", "What the later note changes", tag("span", share)),
+        tag("h2.changes", "What the later note changes", tag("span", share)),
         _guide(method, bool(groups["changed"])),
         (_group(name, TITLES[name], list(map(item, changes)), name != "copied") for name, changes in groups.items()),
     )
