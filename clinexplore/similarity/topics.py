@@ -13,6 +13,7 @@ from clinexplore.similarity.terms import NUMBER_WORDS, ORDERS, SIDES, UNITS, WOR
 
 _AMOUNT = re.compile(rf"(?<![^\W\d_qx])[qx]?\d+ ?(?:(?:{'|'.join(UNITS)})(?!\w| \d+\.\d)/?)*|n['’]t\b|['’]s\b")
 _DOSE = re.compile(r"\d ?(?:mg|mcg|μg|micrograms?|g|units?|meq|tabs?|tablets?|puffs?)\b(?!/d?l)", re.I)
+_FREQUENCY = re.compile(r"\b(?:once|twice|times) (?:a day|daily)\b")  # also an order, where no dose is written
 _WORD = re.compile(r"[^\W\d_][^\W_]*")
 _ENDING = re.compile(r"(?<=\w{3})(?:at(?:ion|ing|ed?|es)|ions?|ing|ness|ly|ed|ies|es|ia|ic|(?<!s)s|e|y)$")
 _SILENT = frozenset(WORDS["fillers"].split()) | ORDERS | SIDES | UNITS | NUMBER_WORDS
@@ -42,7 +43,7 @@ def find_topics(text: str) -> Topics:
     stems = {word: _stem(word) for word in words if word not in _SILENT}
     main = tuple(dict.fromkeys(stem for stem in stems.values() if stem not in _WEAK))
     named = [stem for word, stem in stems.items() if word in _DRUGS or (len(word) > 6 and _DRUG_STEM.search(word))]
-    drugs = named or (main[:1] if _DOSE.search(text) else ())
+    drugs = named or (main[:1] if _DOSE.search(text) or _FREQUENCY.search(spelt_out(text)) else ())
     return Topics(main, _WEAK.intersection(stems.values()), frozenset(drugs))
 
 

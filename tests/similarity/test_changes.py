@@ -96,6 +96,7 @@ def test_deleting_the_first_drug_after_a_label_drops_only_that_drug(compare):
         ("Apixaban 5 mg twice daily for atrial fibrillation", "Warfarin 5 mg twice daily for atrial fibrillation"),
         ("Held: apixaban", "Held: metformin"),
         ("Zorbex 5 mg at night for sleep", "Quillam 5 mg at night for sleep"),
+        ("Zorbex cream to both legs BD", "Quillam cream to both legs BD"),
         ("Blood cultures: no growth", "Urine cultures: no growth"),
         ("Knee pain.", "Chest pain."),
         ("Allergies: None.", "Medications: None."),
