@@ -30,7 +30,7 @@ def open_table(tab, folder, rows):
 
 
 def pick(tab, label, option):
-    tab.get_by_label(label, exact=True).click()
+    tab.get_by_role("combobox", name=label, exact=True).click()  # a list that is fading out may hold the same label
     tab.get_by_role("option", name=option, exact=True).click()
 
 
