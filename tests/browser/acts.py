@@ -38,3 +38,10 @@ def wait_until(page, condition):
             return
         page.wait_for_timeout(50)
     raise TimeoutError
+
+
+def pick(page, label, option):
+    """A menu's list fades out, and until it has gone the next pick could find its options."""
+    page.get_by_label(label, exact=True).click()
+    page.get_by_role("option", name=option, exact=True).click()
+    page.locator("li[role=option]").first.wait_for(state="detached", timeout=10_000)

@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 from clinexplore import load_ensemble
 from clinexplore.outcomes.ensemble import Ensemble
-from tests.browser.acts import held, press, saved, upload, wait_until
+from tests.browser.acts import held, pick, press, saved, upload, wait_until
 from tests.cohorts import labelled_rows, write_table
 
 ROWS = labelled_rows()
@@ -27,11 +27,6 @@ def tab(page):
 def open_table(tab, folder, rows):
     upload(tab, "Open a table", write_table(folder / "ward.csv", rows))
     expect(tab.locator("#cohort-table h2")).to_contain_text(f"{len(rows)} rows")
-
-
-def pick(tab, label, option):
-    tab.get_by_role("combobox", name=label, exact=True).click()  # a list that is fading out may hold the same label
-    tab.get_by_role("option", name=option, exact=True).click()
 
 
 def test_a_table_is_validated_recalibrated_opened_and_taken_away(tab, browser, run, tmp_path):

@@ -2,13 +2,8 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.browser.acts import press, saved, upload
+from tests.browser.acts import pick, press, saved, upload
 from tests.cohorts import labelled_rows, write_table
-
-
-def pick(page, label, option):
-    page.get_by_label(label, exact=True).click()
-    page.get_by_role("option", name=option, exact=True).click()
 
 
 def test_a_comparator_is_chosen_and_saved_and_each_fold_goes_when_it_has_nothing_to_say(page, tmp_path):
