@@ -31,6 +31,12 @@ def opened(page, text=NOTE):
     return page.locator("#compare")
 
 
+def offset(passage):
+    """Of the second side from the first. Both are measured at once, since the page moves as the work ends."""
+    first, second = passage.locator("p").evaluate_all("sides => sides.map(side => side.getBoundingClientRect())")
+    return {axis: second[axis] - first[axis] for axis in "xy"}
+
+
 def test_both_results_and_both_colourings_stand_in_step(page, run, classifier):
     panel = opened(page)
     press(page, "second")
@@ -42,14 +48,13 @@ def test_both_results_and_both_colourings_stand_in_step(page, run, classifier):
     expect(exam.locator(".sum")).to_have_text([wording.signed(r.explanation.section_totals()[1]) for r in results])
     expect(panel.locator(".in-step p").first).to_contain_text("<b>cough</b>")
     expect(panel.locator(".passed")).to_contain_text("Hospital Course is not read")
-    left, right = (side.bounding_box() for side in exam.locator("p").all())
-    assert left["y"] == right["y"] and left["x"] < right["x"]
+    wait_until(page, lambda: offset(exam)["y"] == 0 < offset(exam)["x"])
 
     page.set_viewport_size({"width": 390, "height": 800})
     panel.get_by_role("button", name="Stay > 14 days").click()
     expect(panel.locator(".heads")).to_contain_text("a stay of > 14 days")
-    upper, lower = (side.bounding_box() for side in exam.locator("p").all())
-    assert upper["y"] < lower["y"] and page.evaluate("document.documentElement.scrollWidth") <= 390
+    wait_until(page, lambda: offset(exam)["y"] > 0)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
     press(page, "Appendicitis")
     expect(panel.locator(".in-step").first).not_to_contain_text("cough")
