@@ -45,3 +45,8 @@ def pick(page, label, option):
     page.get_by_label(label, exact=True).click()
     page.get_by_role("option", name=option, exact=True).click()
     page.locator("li[role=option]").first.wait_for(state="detached", timeout=10_000)
+
+
+def train(page, column):
+    pick(page, "Outcome to learn", column)
+    press(page, "Train")

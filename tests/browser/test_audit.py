@@ -7,7 +7,7 @@ from clinexplore.outcomes.ensemble_file import find_ensemble
 from clinexplore.server.model_pool import EncoderOffer, ModelPool
 from clinexplore.ui.page import running
 from clinexplore.whatif.audit.job import AuditJob
-from tests.browser.acts import held, press, upload, wait_until
+from tests.browser.acts import held, press, train, upload, wait_until
 from tests.cohorts import triage_rows, write_table
 from tests.shortcut import SHORTCUT
 
@@ -65,9 +65,7 @@ def test_a_model_that_the_visitor_trained_is_checked_on_their_table_and_can_be_s
     page.get_by_role("tab", name="Cohort").click()
     upload(page, "Open a table", write_table(tmp_path / "ward.csv", triage_rows()))
     page.get_by_role("button", name="Train a model on this cohort").click()
-    page.get_by_label("Outcome to learn", exact=True).click()
-    page.get_by_role("option", name="ICU transfer", exact=True).click()
-    press(page, "Train")
+    train(page, "ICU transfer")
     expect(page.locator("#training-results")).to_contain_text("AUROC")
 
     own, usual, seen = card(page, "ICU transfer"), AuditJob._record, []

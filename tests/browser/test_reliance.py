@@ -5,7 +5,7 @@ from clinexplore.explain.explainer import Explainer
 from clinexplore.outcomes.ensemble_file import find_ensemble
 from clinexplore.server.model_pool import EncoderOffer, ModelPool
 from clinexplore.ui.page import running
-from tests.browser.acts import held, press, saved, upload, wait_until
+from tests.browser.acts import held, press, saved, train, upload, wait_until
 from tests.cohorts import triage_rows, write_table
 from tests.shortcut import SHORTCUT
 
@@ -62,9 +62,7 @@ def test_a_shortcut_is_found_after_a_stop_and_followed_to_its_notes(page, shortc
 def test_a_visitors_own_model_is_explained_and_opens_its_notes(page, tmp_path):
     open_table(page, write_table(tmp_path / "ward.csv", triage_rows()))
     page.get_by_role("button", name="Train a model on this cohort").click()
-    page.get_by_label("Outcome to learn", exact=True).click()
-    page.get_by_role("option", name="unit", exact=True).click()
-    press(page, "Train")
+    train(page, "unit")
     fold = page.locator("#training-reliance")
     press(fold, "What it relies on")
     for label, option in (("Outcome to explain", "unit = north"), ("Sample of each group", "Up to 50 notes")):

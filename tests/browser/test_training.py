@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from clinexplore import load_ensemble
 from clinexplore.cohort.fitting.encoding import Encoders
 from clinexplore.views import wording
-from tests.browser.acts import held, press, saved, upload, wait_until
+from tests.browser.acts import held, press, saved, train, upload, wait_until
 from tests.cohorts import triage_rows, write_table
 
 ROWS = triage_rows()
@@ -16,12 +16,6 @@ def tab(page, tmp_path):
     upload(page, "Open a table", write_table(tmp_path / "ward.csv", ROWS))
     page.get_by_role("button", name="Train a model on this cohort").click()
     return page
-
-
-def train(tab, column):
-    tab.get_by_label("Outcome to learn", exact=True).click()
-    tab.get_by_role("option", name=column, exact=True).click()
-    press(tab, "Train")
 
 
 def test_three_classes_are_learnt_used_in_the_note_tab_by_this_visitor_alone_and_downloaded(

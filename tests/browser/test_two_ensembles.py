@@ -8,7 +8,7 @@ from clinexplore.server.model_pool import ModelPool
 from clinexplore.ui.page import running
 from clinexplore.views import wording
 from tests import tiny
-from tests.browser.acts import held, press, upload, wait_until
+from tests.browser.acts import held, press, train, upload, wait_until
 from tests.cohorts import triage_rows, write_table
 
 NOTE = (
@@ -80,9 +80,7 @@ def test_a_model_that_the_visitor_trained_can_be_compared(page, tmp_path):
     page.get_by_role("tab", name="Cohort").click()
     upload(page, "Open a table", write_table(tmp_path / "ward.csv", triage_rows()))
     page.get_by_role("button", name="Train a model on this cohort").click()
-    page.get_by_label("Outcome to learn", exact=True).click()
-    page.get_by_role("option", name="ICU transfer", exact=True).click()
-    press(page, "Train")
+    train(page, "ICU transfer")
     expect(page.locator("#training-results")).to_contain_text("AUROC")
     page.get_by_role("tab", name="Note").click()
     panel.get_by_role("button", name="your model").click()
