@@ -273,6 +273,21 @@ def test_coming_back_from_a_row_keeps_the_place_and_an_unscored_row_does_not_ope
     expect(tab.locator("#cohort-notes")).to_contain_text("Page 2 of 2")
 
 
+def test_coming_back_from_a_row_does_not_take_the_focus_from_another(tab, tmp_path):
+    score(tab, tmp_path, ROWS[:20])
+    tab.locator("#cohort-notes").get_by_role("button", name="Row").click()
+    first, second = (tab.locator("#cohort-notes .id").nth(at) for at in (0, 1))
+    expect(tab.locator("#cohort-notes [aria-sort]")).to_contain_text("Row")
+    first.click()
+    expect(tab.locator('#explained [data-complete="true"]')).to_be_visible()
+    second.evaluate("button => new ResizeObserver(() => button.focus()).observe(button)")  # as soon as it shows
+    tab.get_by_role("tab", name="Cohort").click()
+    expect(second).to_be_visible()
+    tab.evaluate("async () => { for (let i = 0; i < 3; i++) await new Promise(requestAnimationFrame); }")
+    tab.keyboard.press("Enter")
+    expect(tab.get_by_label("Admission note")).to_have_value(ROWS[1]["text"])
+
+
 def test_a_threshold_typed_as_a_percentage_is_one_and_any_other_misfit_is_refused(tab, tmp_path):
     score(tab, tmp_path, ROWS)
     box, card = tab.get_by_label("number input for Threshold"), tab.locator("#cohort-threshold")

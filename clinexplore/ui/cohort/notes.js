@@ -12,12 +12,13 @@ element.addEventListener("click", (event) => {
     trigger("submit", { row: row.dataset.row, ensemble: event.target.closest("button")?.dataset.ensemble ?? 0 });
   }
 });
-// On coming back from the Note tab, the row is where it was, and has the focus.
+// On coming back from the Note tab, the row is where it was and has the focus, unless the visitor is at another.
 new ResizeObserver(() => {
   if (!opened || !element.offsetWidth) return;
   const { row, top } = opened;
   opened = null;
   requestAnimationFrame(() => {
+    if (element.contains(document.activeElement)) return;
     scrollBy({ top: row.getBoundingClientRect().top - top, behavior: "instant" });
     row.querySelector("button")?.focus({ preventScroll: true });
   });
