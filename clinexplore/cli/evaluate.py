@@ -78,7 +78,7 @@ def _evaluate(options: argparse.Namespace) -> None:
     evaluation = replace(evaluation, slices=tuple(evaluation.sliced(*grouping) for grouping in groups))
     if options.recalibrate:
         evaluation = evaluation.recalibrated()
-    differing = list(disagreements(job))
+    differing = list(disagreements(job, evaluation.excluded))
     relied_on = list(_relied_on(job, evaluation, options.explain, options.threshold)) if options.explain else []
     if options.json:
         print_result(cohort_json(evaluation, relied_on))
@@ -146,7 +146,7 @@ def _relied_on(
     from clinexplore.cohort.reliance.job import RelianceJob
     from clinexplore.explain.notes import explaining
 
-    rows = [row for row, own in enumerate(job.scored[0]) if own.ok]
+    rows = [row for row, own in enumerate(job.scored[0]) if own.ok and row not in evaluation.excluded]
     for task in (own.definition for own in evaluation.tasks.values()):
         sample = RelianceJob(job.cohort, evaluation, rows, task, len(task.labels) - 1, size, threshold)
         with tqdm(desc="Explaining", total=len(sample.wanted), unit="note", leave=False, disable=None) as bar:

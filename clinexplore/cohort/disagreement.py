@@ -1,6 +1,6 @@
 """The notes on which two ensembles disagree most. They are compared by rank, since their scales may differ."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -27,13 +27,13 @@ class Disagreement:
     listed: dict[int, tuple[Verdict, Verdict]]  # by row, the widest gap first
 
 
-def disagreements(job: ScoringJob) -> Iterator[Disagreement]:
+def disagreements(job: ScoringJob, excluded: Container[int] = ()) -> Iterator[Disagreement]:
     """Of a job that has every row: for each other ensemble, and each task that it shares with the first."""
     from scipy.stats import rankdata
 
     for other, ensemble in enumerate(job.ensembles[1:], 1):
         pairs = list(zip(job.scored[0], job.scored[other], strict=True))
-        rows = [row for row, (one, two) in enumerate(pairs) if one.ok and two.ok]
+        rows = [row for row, (one, two) in enumerate(pairs) if one.ok and two.ok and row not in excluded]
         for task in job.ensembles[0].definitions.values():
             if len(rows) < 2 or ensemble.definitions.get(task.name) != task:
                 continue

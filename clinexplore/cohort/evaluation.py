@@ -30,10 +30,8 @@ class CohortEvaluation:
     evaluation_sets: dict[Task, EvaluationSet]
     predicted: dict[Task, PredictionArrays]  # by the first ensemble
     tasks: dict[Task, TaskEvaluation]
-    seen: tuple[
-        int | None, ...
-    ] = ()  # how many rows each ensemble was trained or calibrated on; None if it cannot tell
-    excludes_seen: bool = False
+    seen: tuple[int | None, ...] = ()  # how many rows each ensemble has learnt from; None if it cannot tell
+    excluded: frozenset[int] = frozenset()  # the rows that are left out for that reason
     slices: tuple[Slices, ...] = ()
     recalibration: Recalibration | None = None
     pooling: dict[Task, PoolingComparison] = field(default_factory=dict)

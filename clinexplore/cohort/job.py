@@ -132,7 +132,7 @@ class ScoringJob:
             predicted=firsts,
             tasks=tasks,
             seen=tuple(None if rows is None else int(rows.sum()) for rows in seen),
-            excludes_seen=exclude_seen,
+            excluded=frozenset(np.flatnonzero(excluded).tolist()),
             pooling={task: ways for task in tasks if (ways := compare_pooling(evaluation_sets[task], firsts[task]))},
         )
 

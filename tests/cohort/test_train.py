@@ -209,6 +209,14 @@ def test_seen_rows_are_counted_and_can_be_left_out(mine, capsys):
     assert rest["ensembles"] == evaluated(capsys, mine, rows[50:], "--json")["tasks"]["unit"]["ensembles"]
 
 
+def test_seen_rows_that_are_left_out_are_neither_explained_nor_compared(mine, capsys):
+    rows = [*ROWS[:50], *triage_rows(70, seed=1)]
+    found = evaluated(capsys, mine, rows, "--json", "--exclude-seen", "--explain", "5")
+    assert [own["all"]["notes"] for own in found["relies_on"]] == [70, 70]
+    assert "over 70 notes" in evaluated(capsys, mine, rows, "--exclude-seen", "--ensemble", str(mine))
+    assert "All notes: 0 notes." in evaluated(capsys, mine, ROWS, "--exclude-seen", "--explain", "5")
+
+
 def test_the_hashes_stay_in_the_folder(mine, capsys):
     Path("copy.toml").write_bytes((mine / "ensemble.toml").read_bytes())
     evaluated(capsys, mine, ROWS, "--recalibrate", "recalibrated.toml")

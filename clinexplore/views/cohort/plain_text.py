@@ -54,9 +54,7 @@ def account(evaluation: CohortEvaluation) -> Iterator[str]:
 
 
 def warnings(evaluation: CohortEvaluation) -> Iterator[tuple[str, str]]:
-    effect = (
-        "They are left out." if evaluation.excludes_seen else "That makes it look better than it is on new patients."
-    )
+    effect = "They are left out." if evaluation.excluded else "That makes it look better than it is on new patients."
     for file, seen in zip(evaluation.files, evaluation.seen, strict=False):
         if seen and evaluation.tasks:
             yield "Seen in training", f"{file.name} was trained or calibrated on {wording.count(seen, 'row')}. {effect}"
