@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import PureWindowsPath
 
 from clinexplore.explain import INTEGRATED_GRADIENTS, RELEVANCE, TOLERANCE
+from clinexplore.outcomes.ensemble_file import Calibration
 from clinexplore.outcomes.explanation import Explanation
 from clinexplore.outcomes.prediction import TaskPrediction
 from clinexplore.outcomes.tasks import TaskDefinition
@@ -55,6 +56,11 @@ def calibration(result: TaskPrediction) -> str:
         return f"Calibrated on {result.calibration.population}."
     cause = " The calibration does not hold for these windows or weights." if result.calibration_lapsed else ""
     return f"Not calibrated: a score from 0 to 1 that ranks notes, not a risk.{cause}"
+
+
+def unless_said(population: str | None, fit: Calibration | None) -> str | None:
+    """A model that was trained and calibrated on one cohort need not name it twice."""
+    return None if population and fit and fit.population.startswith(population) else population
 
 
 def training(result: TaskPrediction) -> str:

@@ -24,6 +24,14 @@ def card(page, name):
     return page.locator("#models .model").filter(has=page.get_by_role("heading", name=re.compile(f"^{name}")))
 
 
+def test_the_index_leads_to_a_card(page):
+    heading = card(page, "clinical").locator("h2")
+    expect(heading).to_be_visible()
+    expect(heading).not_to_be_in_viewport()
+    page.get_by_role("link", name="clinical").press("Enter")
+    expect(heading).to_be_in_viewport()
+
+
 def test_a_card_finds_the_shortcut_and_its_worst_example_opens_in_what_if(page, tmp_path):
     expect(card(page, "open-1").locator('[data-group="values"]').first).to_contain_text("pass")  # stored: no model ran
     expect(card(page, "open-1")).to_contain_text("Their wording is not that of any edit used in training")

@@ -25,6 +25,7 @@ def test_three_classes_are_learnt_used_in_the_note_tab_by_this_visitor_alone_and
     results = tab.locator("#training-results")
     for words in ("TF-IDF", "Would more notes help?", "Results on the out-of-fold splits"):
         expect(results).to_contain_text(words)
+    expect(results).not_to_contain_text("among survivors")
     expected = load_ensemble(saved(tab, "Download the model", tmp_path)).predict(ROWS[0]["text"]).tasks["unit"]
     assert "knee pain" not in saved(tab, "Download the report", tmp_path).read_text(encoding="utf-8")
 
@@ -32,8 +33,9 @@ def test_three_classes_are_learnt_used_in_the_note_tab_by_this_visitor_alone_and
     tab.get_by_label("Admission note").fill(ROWS[0]["text"])
     press(tab, "Predict")
     card = tab.locator('#results [data-task="unit"]')
-    for words in (*expected.labels, wording.value(expected, expected.headline), "180 notes of a local cohort"):
+    for words in (*expected.labels, wording.value(expected, expected.headline)):
         expect(card).to_contain_text(words)
+    expect(card.locator("dd").last).to_have_text("Calibrated on 180 notes of a local cohort, by cross-validation.")
 
     with browser.new_context() as context:
         other = context.new_page()

@@ -4,15 +4,10 @@ from collections.abc import Sequence
 
 from clinexplore.outcomes.card import LEAST_RISE, MOST_DRIFT, Card, Checks, MemberCard
 from clinexplore.outcomes.description import AdditiveDescription, Checkpoint, Description, OutcomeResult
-from clinexplore.outcomes.tasks import BUILT_IN, Task, in_order
+from clinexplore.outcomes.tasks import BUILT_IN, STAY, Task, in_order
 from clinexplore.views import wording
 from clinexplore.views.markup import Rows
 
-RESULTS_METHOD = (
-    "Brackets hold 95% intervals from 1,000 bootstrap resamples of patients; the gain is paired. "
-    "Stay is the macro average of one class against the rest, among survivors. "
-    "TF-IDF is a logistic regression on word 1-2-grams, fitted on the same source's labelled training split."
-)
 _EVENTS_METHOD = (
     "Ideally the slope is 1 and the intercept 0; an intercept below 0 means that the predictions are too high. "
     "Age and NEWS2 are read from the text, where most notes give them, and a missing input counts as normal."
@@ -49,6 +44,15 @@ def result_rows(results: Sequence[OutcomeResult]) -> dict[str, Rows]:
             ]
         )
     return tables
+
+
+def results_method(results: Sequence[OutcomeResult]) -> str:
+    stay = "Stay is the macro average of one class against the rest, among survivors. "
+    return (
+        "Brackets hold 95% intervals from 1,000 bootstrap resamples of patients; the gain is paired. "
+        f"{stay if any(result.task == STAY for result in results) else ''}"
+        "TF-IDF is a logistic regression on word 1-2-grams, fitted on the same source's labelled training split."
+    )
 
 
 def event_rows(results: Sequence[OutcomeResult], split: str) -> Rows:
@@ -107,7 +111,8 @@ def task_facts(card: Card) -> list[tuple[str, str]]:
         if fit := entry.calibration:
             classes = "" if task.is_binary else f" ({', '.join(task.class_names)})"
             calibration = f"Calibrated on {fit.population}; base rate {_rates(fit.base_rates)}{classes}."
-        parts = (entry.population and f"Population: {entry.population}.", calibration, entry.caveat)
+        population = wording.unless_said(entry.population, fit)
+        parts = (population and f"Population: {population}.", calibration, entry.caveat)
         facts.append((wording.event_title(task) if task.is_binary else task.title, " ".join(filter(None, parts))))
     return [*facts, ("Averaging", f"{file.average}; chunks weighted {_CHUNK_WEIGHTS[file.chunk_weights]}")]
 

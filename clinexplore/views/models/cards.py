@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from clinexplore.outcomes.card import Card, MemberCard
+from clinexplore.outcomes.description import OutcomeResult
 from clinexplore.similarity.description import DESCRIPTION_FILE, EncoderDescription
 from clinexplore.similarity.names import find_encoder
 from clinexplore.views.markup import Content, Html, Rows, card, fact_list, join, tag, text_table
@@ -10,6 +11,15 @@ from clinexplore.views.models import card_tables, encoder_tables
 from clinexplore.views.wording import without_path
 
 _NOT_MEASURED = tag("p.aside", "No performance has been measured.")
+
+
+def card_index(names: Sequence[str]) -> Html:
+    links = (tag("a", name, href=f"#{card_id(at)}") for at, name in enumerate(names))
+    return tag("nav.card-index", tag("span", "Go to"), links, aria_label="Model cards")
+
+
+def card_id(at: int) -> str:
+    return f"card-{at}"
 
 
 def ensemble_card(ensemble: Card) -> Html:
@@ -29,7 +39,7 @@ def ensemble_facts(ensemble: Card, folded: bool = True) -> Html:
     )
     return join(
         fact_list(card_tables.task_facts(ensemble)),
-        _results(card_tables.result_rows(ensemble.results), card_tables.RESULTS_METHOD) or _NOT_MEASURED,
+        _outcome_results(ensemble.results) or _NOT_MEASURED,
         more,
         _limits(ensemble.file.limits),
         tag("h3", "Members"),
@@ -72,9 +82,13 @@ def _member(member: MemberCard) -> Html:
         "details",
         tag("summary", member.entry.title),
         fact_list(card_tables.member_facts(member)),
-        _results(card_tables.result_rows(own.results), card_tables.RESULTS_METHOD) if own else None,
+        _outcome_results(own.results) if own else None,
         (tag("h3", "Training data"), text_table(card_tables.data_rows(own))) if own and own.data else None,
     )
+
+
+def _outcome_results(results: Sequence[OutcomeResult]) -> Content:
+    return _results(card_tables.result_rows(results), card_tables.results_method(results))
 
 
 def _results(by_split: dict[str, Rows], method: str) -> Content:

@@ -87,10 +87,12 @@ def _key(result: TaskPrediction) -> Html:
 
 
 def _facts(result: TaskPrediction, ensemble: str) -> Html:
+    calibration = wording.calibration(result)
+    population = wording.unless_said(result.population or "not stated", result.calibration)
     facts = {
         "Spread": _spread(result),
         "Models": f"{ensemble}: {wording.training(result)}.",
-        "Population": f"{wording.capitalised(result.population or 'not stated')}. {wording.calibration(result)}",
+        "Population": f"{wording.capitalised(population)}. {calibration}" if population else calibration,
     }
     stated = ((name, fact) for name, fact in facts.items() if fact)
     return join(result.caveat and tag("p.caveat", result.caveat), fact_list(stated, wide=False))

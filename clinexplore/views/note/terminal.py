@@ -38,7 +38,7 @@ def _task_lines(result: TaskPrediction, caution: tuple[str, str] | None) -> Iter
         yield f"  Warning: {' '.join(caution)}"
     yield f"  {wording.calibration(result)}"
     yield f"  Models: {wording.training(result)}."
-    if result.population:
+    if wording.unless_said(result.population, result.calibration):
         yield f"  Population: {result.population}."
     if result.caveat:
         yield f"  {result.caveat}"

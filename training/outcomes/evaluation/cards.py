@@ -9,11 +9,11 @@ from clinexplore.outcomes.description import OutcomeResult
 from clinexplore.outcomes.ensemble_file import find_ensemble
 from clinexplore.views.markup import Rows
 from clinexplore.views.models.card_tables import (
-    RESULTS_METHOD,
     data_rows,
     member_facts,
     more_tables,
     result_rows,
+    results_method,
     task_facts,
 )
 from clinexplore.views.wording import NOTICE
@@ -53,7 +53,7 @@ def _write(
     ]
     for split, rows in result_rows(results).items():
         blocks += [f"## Results on the {split} splits", plain_table(rows)]
-    blocks += [RESULTS_METHOD] if results else ["No split has been scored."]
+    blocks += [results_method(results)] if results else ["No split has been scored."]
     for heading, rows, method in tables:
         blocks += [f"## {heading}", plain_table(rows), method]
     blocks += ["## Training data", plain_table(data_rows(member.description))]
