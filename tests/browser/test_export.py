@@ -1,4 +1,5 @@
 import json
+import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -44,6 +45,7 @@ def test_a_report_is_saved_and_opens_with_no_network(page, browser, tmp_path):
         expect(reader.locator(".figure b")).to_have_text(shown)
         expect(reader.locator('.explained[data-complete="true"]')).to_contain_text(["zqword", "zqword"])
         expect(reader.get_by_role("button")).to_have_count(0)
+        assert not re.search("Click|untick", reader.locator("body").inner_text())
         expect(reader.locator("body")).to_have_css("color", "rgb(241, 245, 249)")
         reader.emulate_media(media="print")
         expect(reader.locator("body")).to_have_css("color", "rgb(30, 41, 59)")

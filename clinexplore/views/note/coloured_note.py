@@ -159,4 +159,4 @@ def _sections(explanation: Explanation) -> Content:
     ]
     hint = "Headings, punctuation, placeholders and separators"
     formatting = tag("li", tag("span.formatting", "Formatting", title=hint), amount(explanation.formatting_total))
-    return tag("h3", "By section", tag("span", " untick to leave out")), tag("ul.sections", rows, formatting)
+    return tag("h3", "By section", tag("span.live", " untick to leave out")), tag("ul.sections", rows, formatting)

@@ -8,7 +8,7 @@ from clinexplore.notes.sections import Section
 from clinexplore.outcomes.explanation import Target
 from clinexplore.outcomes.prediction import ChunkPrediction, Prediction, TaskPrediction
 from clinexplore.views import wording
-from clinexplore.views.markup import Content, Html, action, save_buttons, tag
+from clinexplore.views.markup import Content, Html, action, join, save_buttons, tag
 
 _TITLE = "Chunk by chunk"
 _PALE, _DEEP = (240, 236, 250), (63, 29, 140)  # one hue, so lightness alone orders the scores
@@ -145,11 +145,11 @@ def _legend() -> Html:
     return tag("span.ramp", (tag("i", f"{p:g}", style=_colours(p)) for p in (0, 0.05, 0.2, 0.5, 1)), aria_hidden="true")
 
 
-def _caption(result: TaskPrediction, label: int) -> str:
+def _caption(result: TaskPrediction, label: int) -> Html:
     caption = f"Each box is a chunk, with its score for {result.definition.outcomes[label]}."
     if result.calibration:
         raw = wording.score(result.raw_probabilities[label])
         caption += f" Calibration turns the average, {raw}, into {wording.value(result, label)}."
     if result.has_several_chunks:
         caption += " “First window” is what a model that stops after one chunk would say."
-    return caption + " Click a chunk or a model to see its words. "
+    return join(caption, tag("span.live", " Click a chunk or a model to see its words."), " ")
