@@ -24,12 +24,14 @@ def card(page, name):
     return page.locator("#models .model").filter(has=page.get_by_role("heading", name=re.compile(f"^{name}")))
 
 
-def test_the_index_leads_to_a_card(page):
+def test_the_index_leads_to_a_card_without_leaving_the_page(page, app):
+    page.goto(f"{app.local_url}?__theme=dark")
     heading = card(page, "clinical").locator("h2")
     expect(heading).to_be_visible()
     expect(heading).not_to_be_in_viewport()
-    page.get_by_role("link", name="clinical").press("Enter")
+    page.get_by_role("navigation", name="Model cards").get_by_role("button", name="clinical").press("Enter")
     expect(heading).to_be_in_viewport()
+    expect(heading).to_be_focused()
 
 
 def test_a_card_finds_the_shortcut_and_its_worst_example_opens_in_what_if(page, tmp_path):

@@ -7,6 +7,7 @@ import gradio as gr
 
 from clinexplore.outcomes.card import read_card
 from clinexplore.similarity.names import CRPT
+from clinexplore.ui.browser import script
 from clinexplore.ui.events import Updates, listen
 from clinexplore.ui.models.audit import App, AuditPanel, AuditState
 from clinexplore.ui.note.state import NoteState
@@ -18,7 +19,8 @@ class ModelsTab:
         at_hand = (own for own in app.pool.encoders if own.alias or own.name == CRPT)
         encoders = [(own.shown_name, html) for own in at_hand if (html := encoder_card(own.name, own.alias))]
         with gr.Column(elem_id="models"):
-            gr.HTML(card_index([*(file.name or "" for file in app.pool.ensembles), *(name for name, _ in encoders)]))
+            names = [*(file.name or "" for file in app.pool.ensembles), *(name for name, _ in encoders)]
+            gr.HTML(card_index(names), js_on_load=script("models/index.js"))
             with gr.Column(elem_id="own-model", elem_classes=["card", "model"]):
                 self.heading, self.own, self.facts = gr.HTML(), AuditPanel(app, None), gr.HTML()
             for at, file in enumerate(app.pool.ensembles):

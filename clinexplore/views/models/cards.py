@@ -14,8 +14,9 @@ _NOT_MEASURED = tag("p.aside", "No performance has been measured.")
 
 
 def card_index(names: Sequence[str]) -> Html:
-    links = (tag("a", name, href=f"#{card_id(at)}") for at, name in enumerate(names))
-    return tag("nav.card-index", tag("span", "Go to"), links, aria_label="Model cards")
+    """Buttons, since under Gradio's <base> a link to a fragment can reload the page."""
+    buttons = (tag("button", name, type="button", data_card=card_id(at)) for at, name in enumerate(names))
+    return tag("nav.card-index", tag("span", "Go to"), buttons, aria_label="Model cards")
 
 
 def card_id(at: int) -> str:
