@@ -60,7 +60,7 @@ def calibration(result: TaskPrediction) -> str:
 
 def unless_said(population: str | None, fit: Calibration | None) -> str | None:
     """A model that was trained and calibrated on one cohort need not name it twice."""
-    return None if population and fit and fit.population.startswith(population) else population
+    return None if fit and f"{fit.population},".startswith(f"{population},") else population
 
 
 def training(result: TaskPrediction) -> str:

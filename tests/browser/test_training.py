@@ -25,7 +25,7 @@ def test_three_classes_are_learnt_used_in_the_note_tab_by_this_visitor_alone_and
     results = tab.locator("#training-results")
     for words in ("TF-IDF", "Would more notes help?", "Results on the out-of-fold splits"):
         expect(results).to_contain_text(words)
-    expect(results).not_to_contain_text("among survivors")
+    expect(results).to_contain_text("unit is the macro average of one class against the rest. TF-IDF")
     expected = load_ensemble(saved(tab, "Download the model", tmp_path)).predict(ROWS[0]["text"]).tasks["unit"]
     assert "knee pain" not in saved(tab, "Download the report", tmp_path).read_text(encoding="utf-8")
 

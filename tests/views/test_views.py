@@ -4,7 +4,8 @@ import pytest
 
 from clinexplore import load_ensemble
 from clinexplore.outcomes.card import read_card
-from clinexplore.outcomes.ensemble_file import find_ensemble
+from clinexplore.outcomes.ensemble_file import Calibration, find_ensemble
+from clinexplore.views import wording
 from clinexplore.views.models.cards import ensemble_card
 from clinexplore.views.note.coloured_note import coloured_note
 from clinexplore.views.note.lanes import lanes
@@ -59,3 +60,12 @@ def test_only_a_calibrated_number_has_a_percent_sign_and_a_base_rate(run, classi
 @pytest.mark.parametrize(("words", "shown"), [(20, False), (80, True)])
 def test_the_first_window_is_shown_only_for_a_note_of_several_chunks(run, words, shown):
     assert ("First window" in views(run, tiny.filler(words))[1]) == shown
+
+
+@pytest.mark.parametrize(
+    ("population", "calibrated_on", "said"),
+    [("1,200 notes", "1,200 notes, by cross-validation", None), ("adults", "adults over 80", "adults")],
+)
+def test_a_population_is_left_unsaid_only_if_the_calibration_names_the_same(population, calibrated_on, said):
+    fit = Calibration(population=calibrated_on, base_rates=[0.9, 0.1], scale=1, offsets=[0, 0])
+    assert wording.unless_said(population, fit) == said

@@ -47,10 +47,14 @@ def result_rows(results: Sequence[OutcomeResult]) -> dict[str, Rows]:
 
 
 def results_method(results: Sequence[OutcomeResult]) -> str:
-    stay = "Stay is the macro average of one class against the rest, among survivors. "
+    averaged = dict.fromkeys(result.task for result in results if len(result.base_rates) > 2)
+    averages = "".join(
+        f"{_short_title(task)} is the macro average of one class against the rest"
+        + (", among survivors. " if task == STAY else ". ")
+        for task in averaged
+    )
     return (
-        "Brackets hold 95% intervals from 1,000 bootstrap resamples of patients; the gain is paired. "
-        f"{stay if any(result.task == STAY for result in results) else ''}"
+        f"Brackets hold 95% intervals from 1,000 bootstrap resamples of patients; the gain is paired. {averages}"
         "TF-IDF is a logistic regression on word 1-2-grams, fitted on the same source's labelled training split."
     )
 

@@ -53,7 +53,7 @@ def _write(
     ]
     for split, rows in result_rows(results).items():
         blocks += [f"## Results on the {split} splits", plain_table(rows)]
-    blocks += [results_method(results)] if results else ["No split has been scored."]
+    blocks += [plain(results_method(results))] if results else ["No split has been scored."]
     for heading, rows, method in tables:
         blocks += [f"## {heading}", plain_table(rows), method]
     blocks += ["## Training data", plain_table(data_rows(member.description))]
