@@ -25,7 +25,7 @@ Words = Collection[Hashable]
 Matrix = NDArray[np.floating[Any]]  # (earlier lines, later lines)
 
 # What each sign that two lines are about one thing adds to their score, and the score from which they are paired.
-# Chosen on both halves of benchmarks/changes.
+# Chosen on the `tune` split of benchmarks/changes.
 WEIGHTS = {
     "overlap": 0.5,
     "contained": 0.3,
