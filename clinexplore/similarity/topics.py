@@ -39,11 +39,12 @@ def find_topics(text: str) -> Topics:
     >>> find_topics("Increase Lasix to 80 mg IV for worsening oedema").main
     ('furosemid', 'edema')
     """
-    words = dict.fromkeys(_words(text))
+    spelt = spelt_out(text)
+    words = dict.fromkeys(_words(spelt))
     stems = {word: _stem(word) for word in words if word not in _SILENT}
     main = tuple(dict.fromkeys(stem for stem in stems.values() if stem not in _WEAK))
     named = [stem for word, stem in stems.items() if word in _DRUGS or (len(word) > 6 and _DRUG_STEM.search(word))]
-    drugs = named or (main[:1] if _DOSE.search(text) or _FREQUENCY.search(spelt_out(text)) else ())
+    drugs = named or (main[:1] if _DOSE.search(text) or _FREQUENCY.search(spelt) else ())
     return Topics(main, _WEAK.intersection(stems.values()), frozenset(drugs))
 
 
@@ -52,9 +53,9 @@ def spelt_out(text: str) -> str:
     return " ".join(applied(text, [Change(*rewrite) for rewrite in _shorthand().rewrites(text)]).casefold().split())
 
 
-def _words(text: str) -> list[str]:
+def _words(spelt: str) -> list[str]:
     """Without amounts, and with one name for each thing."""
-    return _WORD.findall(_OTHER_NAME.sub(lambda other: _NAMES[other[0]], _AMOUNT.sub(" ", spelt_out(text))))
+    return _WORD.findall(_OTHER_NAME.sub(lambda other: _NAMES[other[0]], _AMOUNT.sub(" ", spelt)))
 
 
 def _stem(word: str) -> str:
