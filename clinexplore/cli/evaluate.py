@@ -146,7 +146,7 @@ def _relied_on(
     from clinexplore.cohort.reliance.job import RelianceJob
     from clinexplore.explain.notes import explaining
 
-    rows = [row for row, own in enumerate(job.scored[0]) if own.ok and row not in evaluation.excluded]
+    rows = [row for row in job.predicted_rows if row not in evaluation.excluded]
     for task in (own.definition for own in evaluation.tasks.values()):
         sample = RelianceJob(job.cohort, evaluation, rows, task, len(task.labels) - 1, size, threshold)
         with tqdm(desc="Explaining", total=len(sample.wanted), unit="note", leave=False, disable=None) as bar:

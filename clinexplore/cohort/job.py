@@ -57,6 +57,11 @@ class ScoringJob:
     def progress(self) -> Progress:
         return Progress(min(map(len, self.scored)), self.cohort.table.count)
 
+    @property
+    def predicted_rows(self) -> list[int]:
+        """Those that the first ensemble has a prediction for."""
+        return [row for row, own in enumerate(self.scored[0]) if own.ok]
+
     def score(
         self,
         lock: AbstractContextManager[object] | None,

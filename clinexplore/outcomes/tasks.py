@@ -34,6 +34,11 @@ class TaskDefinition:
     def is_binary(self) -> bool:
         return len(self.labels) == 2
 
+    @property
+    def shown_labels(self) -> range:
+        """The positions of those that get a number of their own: a binary task's event, or every class."""
+        return range(int(self.is_binary), len(self.labels))
+
     def in_a_sentence(self, title: str) -> str:
         """A name that the user typed keeps its case."""
         return title if title == self.name else title.lower()

@@ -7,6 +7,7 @@ from typing import Any
 
 import gradio as gr
 
+from clinexplore.cohort.reliance.job import RelianceJob
 from clinexplore.errors import InputError
 from clinexplore.outcomes.explanation import Target
 from clinexplore.outcomes.work import showing, stepwise
@@ -95,9 +96,7 @@ class RelianceEvents:
     def _work(self, owner: TabState[Any]) -> Steps:
         from clinexplore.explain.notes import explaining
 
-        subject: Explainable = owner.shown().explainable
-        if (job := subject.job) is None:
-            raise InputError(RelianceState.GONE)
+        subject, job = _begun(owner)
         began, before = monotonic(), job.done
 
         def working(progress: tuple[int, int]) -> Updates:
@@ -111,9 +110,7 @@ class RelianceEvents:
         yield from self._finish(owner)
 
     def _finish(self, owner: TabState[Any]) -> Steps:
-        subject: Explainable = owner.shown().explainable
-        if (job := subject.job) is None:
-            raise InputError(RelianceState.GONE)
+        subject, job = _begun(owner)
         yield {self.fold.progress: messages.working("Adding up…")}
         done, reliance = job.done, job.result()
         yield {}  # work that has been superseded meanwhile ends here
@@ -144,3 +141,10 @@ class RelianceEvents:
         note_state.target = Target(subject.reliance.task.name, subject.reliance.label)
         yield {self.tabs: gr.Tabs(selected="note"), self.fold.status: ""}
         yield from steps
+
+
+def _begun(owner: TabState[Any]) -> tuple[Explainable, RelianceJob]:
+    subject: Explainable = owner.shown().explainable
+    if subject.job is None:
+        raise InputError(RelianceState.GONE)
+    return subject, subject.job

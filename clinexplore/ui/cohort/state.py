@@ -69,7 +69,7 @@ class Explainable:
     def outcomes(self) -> list[tuple[TaskDefinition, int]]:
         """A binary task's event, and each class of the others. Those that the table has come first."""
         tasks = sorted(self.ensemble.definitions.values(), key=lambda task: task.name not in self.evaluation.tasks)
-        return [(task, label) for task in tasks for label in range(task.is_binary, len(task.labels))]
+        return [(task, label) for task in tasks for label in task.shown_labels]
 
     def begin(self, task: TaskDefinition, label: int, size: int) -> None:
         flagged, explained = self.evaluation.flagged, self.explained.setdefault(Target(task.name, label), {})
@@ -102,7 +102,7 @@ class CohortResult:
             view.order, view.ascending = View.order, View.ascending
         slices = evaluation.sliced(*job.cohort.groups(view.slice_by))
         offered = comparator_choices(job.cohort) if evaluation.comparable else []
-        rows = [row for row, own in enumerate(job.scored[0]) if own.ok]
+        rows = job.predicted_rows
         explainable = Explainable(job.ensembles[0], choices.ensemble, job.cohort, evaluation, rows, explained, view)
         differing = list(disagreements(job))
         result = cls(choices, progress, job, evaluation, ranking, view, slices, offered, differing, explainable)

@@ -29,9 +29,8 @@ def prediction_text(prediction: Prediction) -> str:
 
 def _task_lines(result: TaskPrediction, caution: tuple[str, str] | None) -> Iterator[str]:
     task, width = result.definition, max(10, *map(len, result.labels))
-    shown = [result.headline] if task.is_binary else range(len(result.labels))
     yield task.title + (", given survival" if task.given_survival else "")
-    for label in shown:
+    for label in task.shown_labels:
         rate = result.calibration and f"(base rate {wording.percent(result.calibration.base_rates[label])})"
         yield f"  {result.labels[label]:<{width}} {wording.value(result, label):>6}  {rate or '(score)'}"
     if caution:

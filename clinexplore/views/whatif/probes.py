@@ -54,7 +54,7 @@ def _outcome(probed: Probed, written: TaskPrediction) -> Html:
 
     def cells(point: Point) -> Iterator[Content]:
         result = point.comparison.after.tasks[task.name]
-        yield from (wording.value(result, label) for label in ([1] if task.is_binary else range(len(task.labels))))
+        yield from (wording.value(result, label) for label in task.shown_labels)
         if task.is_binary:
             change = amount(point.comparison.difference(task.name, 1), bool(written.calibration))
             yield change if point.version.changes else None

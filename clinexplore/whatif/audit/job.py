@@ -174,5 +174,4 @@ def _outcomes(task: TaskDefinition, is_directed: bool) -> list[_Outcome]:
     """Of several unordered classes, none is the one that "rise" speaks of."""
     if task.name == STAY:
         return [_Outcome(STAY, (2, 3), "a stay of over 7 days", is_directed)]
-    classes = [1] if task.is_binary else range(len(task.labels))
-    return [_Outcome(task.name, (i,), task.outcomes[i], is_directed and task.is_binary) for i in classes]
+    return [_Outcome(task.name, (i,), task.outcomes[i], is_directed and task.is_binary) for i in task.shown_labels]
